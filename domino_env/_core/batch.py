@@ -1,0 +1,54 @@
+"""Loops over many matches, so that Python makes one call for a whole batch."""
+
+from domino_env._core.dealing import deal_round, reset_match
+from domino_env._core.jit import compiled
+from domino_env._core.legal import write_mask
+from domino_env._core.observation import observe
+from domino_env._core.play import REFUSED, judge, play_for_rewards
+from domino_env._core.state import NOBODY, PLAYING, Buffer, Match
+
+
+@compiled
+def observe_mover(match: Match, observation: Buffer, mask: Buffer) -> None:
+    """Write the observation and the mask of the seat to move."""
+    table = match.table
+    hand = match.hands[table.turn]
+    observe(table, hand, table.turn, observation)
+    write_mask(table, hand, mask)
+
+
+@compiled
+def judge_all(matches: Buffer, actions: Buffer, action_count: int, moves: Buffer) -> int:
+    """Fill `moves` with what `actions` come to. Return the first game to refuse, or `NOBODY`."""
+    for row in range(len(matches)):
+        action = actions[row]
+        moves[row] = judge(matches[row], action) if 0 <= action < action_count else REFUSED
+        if moves[row] == REFUSED:
+            return row
+    return NOBODY
+
+
+@compiled
+def step_all(
+    matches: Buffer,
+    moves: Buffer,
+    for_points: bool,
+    rewards: Buffer,
+    done: Buffer,
+    observations: Buffer,
+    masks: Buffer,
+    turns: Buffer,
+) -> None:
+    """Play one move in each match, restart those that are over, and show each to its mover."""
+    for row in range(len(matches)):
+        match = matches[row]
+        if not match.over:
+            play_for_rewards(match, moves[row], for_points, rewards[row])
+        done[row] = match.over
+        if match.over:
+            reset_match(match)
+            deal_round(match)
+        elif match.ending != PLAYING:
+            deal_round(match)
+        observe_mover(match, observations[row], masks[row])
+        turns[row] = match.table.turn

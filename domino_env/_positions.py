@@ -1,0 +1,132 @@
+"""Reading a position: its moves are replayed on a public table, and each must be possible."""
+
+import dataclasses
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from domino_env._core.hands import add_tile, holds
+from domino_env._core.inference import places_for
+from domino_env._core.legal import is_legal, is_misplay
+from domino_env._core.machine import LANES
+from domino_env._core.state import MAX_MOVES, MAX_TILES, MISPLAY, Hand, Table, new_matches
+from domino_env._core.turns import clear_table, show_move
+from domino_env._refusals import explain
+from domino_env._values import check_format, fields_of, flag, listed, located, one_of, whole
+from domino_env.errors import InvalidPosition
+from domino_env.rules import Rules
+from domino_env.tiles import Move, Tile, all_tiles, read_tiles
+
+FORMAT = 1
+MAX_SCORE = 1_000_000
+_REQUIRED = ("rules", "seat", "hand", "leader", "lead", "moves")
+_FIELDS = (*_REQUIRED, "scores", "due", "over", "format")
+
+
+class Position(NamedTuple):
+    rules: Rules
+    seat: int
+    moves: tuple[Move, ...]
+    over: bool
+    table: Table
+    hand: Hand
+
+
+def read_position(position: object) -> Position:
+    """Check a position, and rebuild the table that it describes."""
+    with located("", InvalidPosition):
+        fields = fields_of(position, _FIELDS, _REQUIRED)
+        check_format(fields.get("format", FORMAT), FORMAT)
+        with located("rules"):
+            given = fields["rules"]  # never a path: positions come from strangers
+            rules = Rules.preset(given) if isinstance(given, str) else Rules.from_dict(given)
+        seat = whole(fields["seat"], "seat", 0, rules.players - 1)
+        with located("hand"):
+            tiles = read_tiles(listed(fields["hand"], "it", MAX_TILES), rules)
+        table = _set_table(rules, fields)
+        moves = []
+        for number, written in enumerate(listed(fields["moves"], "moves", MAX_MOVES), 1):
+            with located(f"move {number}"):
+                moves.append(_replay(rules, table, Move.parse(written)))
+        _check_hand(table, seat, tiles)
+        over = flag(fields.get("over", False), "over") or _someone_is_out(rules, table)
+        return Position(rules, seat, tuple(moves), over, table, _hand_of(tiles))
+
+
+def upright(move: Move, table: Table) -> Move:
+    """`move`, turned to have its higher half first if it opens the round."""
+    if table["moves"] == 0 and move.matched < move.left_open:
+        return dataclasses.replace(move, matched=move.left_open, left_open=move.matched)
+    return move
+
+
+def _set_table(rules: Rules, fields: dict[str, Any]) -> Table:
+    leader = whole(fields["leader"], "leader", 0, rules.players - 1)
+    due = whole(fields.get("due", leader), "due", 0, rules.players - 1)
+    by_highest = one_of(fields["lead"], ("highest", "free"), "lead") == "highest"
+    if due != leader and (by_highest or rules.layout != "cross"):
+        raise InvalidPosition("due differs from leader only after a free lead in a cross game")
+    scores = listed(fields.get("scores", [0] * rules.sides), "scores", MAX_TILES)
+    if len(scores) != rules.sides:
+        raise InvalidPosition(f"scores must have one number for each of the {rules.sides} sides")
+    table = new_matches(rules, 1)[0]["table"]
+    table["scores"][: rules.sides] = [whole(score, "each score", 0, MAX_SCORE) for score in scores]
+    clear_table(table, leader, due, by_highest)
+    return table
+
+
+def _replay(rules: Rules, table: Table, move: Move) -> Move:
+    """Make `move` on the table, if some hand would allow it."""
+    move = upright(move, table)
+    action, seat = move.to_action(rules), int(table["turn"])
+    if _someone_is_out(rules, table):
+        raise InvalidPosition(f"the round was over before {move}")
+    # The kindest hand holds just the tile, and for a misplay also whatever else would fit.
+    tiles = [] if move.tile is None else [move.tile]
+    if move.misplay:
+        tiles = [tile for tile in all_tiles(rules.max_pip) if _could_hold(table, seat, tile)]
+    hand = _hand_of(tiles)
+    if move.tile is not None:
+        _check_could_hold(table, seat, move.tile)
+    legal = is_legal(table, hand, action)
+    if move.misplay and (legal or not is_misplay(table, hand, action)):
+        raise InvalidPosition(f"{move} is marked as a misplay, but cannot be one here")
+    if not move.misplay and not legal:
+        raise InvalidPosition(f"{move} is not possible: {explain(rules, table, hand, move)}")
+    show_move(table, action + MISPLAY * move.misplay)
+    return move
+
+
+def _check_hand(table: Table, seat: int, tiles: list[Tile]) -> None:
+    size = table["hand_sizes"][seat]
+    if len(tiles) != size:
+        raise InvalidPosition(
+            f"hand has {len(tiles)} tiles, but after these moves seat {seat} holds {size}"
+        )
+    with located("hand"):
+        for tile in tiles:
+            _check_could_hold(table, seat, tile)
+
+
+def _could_hold(table: Table, seat: int, tile: Tile) -> bool:
+    return not holds(table["placed"], *tile) and places_for(table, seat, *tile) > 0
+
+
+def _check_could_hold(table: Table, seat: int, tile: Tile) -> None:
+    if holds(table["placed"], *tile):
+        raise InvalidPosition(f"{tile} is already on the table")
+    if not _could_hold(table, seat, tile):
+        raise InvalidPosition(
+            f"seat {seat} cannot hold {tile}: the lead, or its own draw or pass, ruled that out"
+        )
+
+
+def _someone_is_out(rules: Rules, table: Table) -> bool:
+    return 0 in table["hand_sizes"].tolist()[: rules.players]
+
+
+def _hand_of(tiles: list[Tile]) -> Hand:
+    hand = np.zeros(LANES, np.int16)
+    for tile in tiles:
+        add_tile(hand, *tile)
+    return hand

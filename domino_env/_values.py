@@ -1,0 +1,113 @@
+"""Checks on the values that users type, with messages that say what to type instead."""
+
+import difflib
+import math
+import numbers
+import re
+import reprlib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from domino_env.errors import DominoError
+
+
+@contextmanager
+def located(where: object, kind: type[DominoError] | None = None) -> Iterator[None]:
+    """Put `where` in front of any input error raised inside, and optionally change its kind."""
+    try:
+        yield
+    except DominoError as error:
+        raise (kind or type(error))(f"{where}: {error}" if where else str(error)) from None
+
+
+def shown(value: object) -> str:
+    """`value` as a message quotes it, cut short if it is long."""
+    if isinstance(value, int) and value.bit_length() > 128:
+        return "a huge number"
+    return repr(value[:80]) if isinstance(value, str) else reprlib.repr(value)
+
+
+def fold(name: str) -> str:
+    """The spelling in which letter case and `-` against `_` no longer differ."""
+    return name.strip().lower().replace("-", "_")
+
+
+def one_of(value: object, choices: Collection[str], what: str) -> str:
+    """The choice that `value` spells. A mistyped one is refused with the nearest."""
+    by_spelling = {fold(choice): choice for choice in choices}
+    spelling = fold(value) if isinstance(value, str) else ""
+    if spelling in by_spelling:
+        return by_spelling[spelling]
+    nearest = difflib.get_close_matches(spelling[:80], by_spelling, n=1)
+    hint = f"did you mean {by_spelling[nearest[0]]!r}? " if nearest else ""
+    raise DominoError(f"unknown {what} {shown(value)}: {hint}choose from {', '.join(choices)}")
+
+
+def whole(value: object, what: str, low: int = 0, high: int | None = None) -> int:
+    """`value` as an integer from `low` to `high`. It may be quoted."""
+    if isinstance(value, str) and re.fullmatch(r"\s*[+-]?[0-9]{1,30}\s*", value):
+        value = int(value)
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+        number = int(value)
+        if number >= low and (high is None or number <= high):
+            return number
+    span = f"{low} or more" if high is None else f"from {low} to {high}"
+    raise DominoError(f"{what} must be a whole number, {span}, not {shown(value)}")
+
+
+def real(value: Any, what: str, low: float = 0.0, high: float = math.inf) -> float:
+    """`value` as a finite number from `low` to `high`. It may be quoted."""
+    try:
+        number = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if math.isfinite(number) and low <= number <= high:
+        return number
+    span = f"{low:g} or more" if high == math.inf else f"from {low:g} to {high:g}"
+    raise DominoError(f"{what} must be a number, {span}, not {shown(value)}")
+
+
+def flag(value: object, what: str) -> bool:
+    """`value` as true or false. It may be quoted."""
+    spelling = fold(value) if isinstance(value, str) else shown(value).lower()
+    if spelling in ("true", "false", "np.true_", "np.false_"):
+        return "true" in spelling
+    raise DominoError(f"{what} must be true or false, not {shown(value)}")
+
+
+def listed(value: object, what: str, most: int) -> list[Any]:
+    """`value` as a list of at most `most` items."""
+    if not isinstance(value, list | tuple):
+        raise DominoError(f"{what} must be a list, not {shown(value)}")
+    if len(value) > most:
+        raise DominoError(f"{what} has {len(value):,} entries, and the limit is {most:,}")
+    return list(value)
+
+
+def fields_of(
+    value: object, known: Collection[str], required: Collection[str] = ()
+) -> dict[str, Any]:
+    """`value` as a dict with its keys spelled as in `known`. Unknown keys are refused."""
+    if not isinstance(value, Mapping):
+        raise DominoError(f"expected an object with named fields, not {shown(value)}")
+    fields = {}
+    for key, item in value.items():
+        name = one_of(key, known, "field")
+        if name in fields:
+            raise DominoError(f"the field {name!r} is given twice: keep one")
+        fields[name] = item
+    for name in required:
+        if name not in fields:
+            raise DominoError(f"the field {name!r} is missing")
+    return fields
+
+
+def check_format(value: object, newest: int) -> None:
+    """Refuse a format version that this release cannot read."""
+    version = whole(value, "format", 1)
+    if version > newest:
+        raise DominoError(
+            f"format {shown(version)} is newer than this release reads ({newest}): "
+            "upgrade domino-env"
+        )

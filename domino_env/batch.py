@@ -1,0 +1,152 @@
+"""`BatchGame`: many games stepped in one compiled call."""
+
+import functools
+import itertools
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Literal, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from domino_env._core.batch import judge_all, step_all
+from domino_env._core.chance import streams
+from domino_env._core.features import observation_size
+from domino_env._core.state import NOBODY, Match, new_matches
+from domino_env._values import located, one_of, whole
+from domino_env.errors import IllegalMove
+from domino_env.game import refusal
+from domino_env.rules import Rules, RulesLike, as_rules
+from domino_env.tiles import Move
+
+MAX_SIZE = 250_000
+MAX_THREADS = 256
+
+Reward = Literal["win", "points"]
+Result = TypeVar("Result")
+
+
+class BatchGame:
+    """`size` matches that restart as they finish.
+
+    `observations`, `masks` and `turns` have one row per game, for the seat to move, and each step
+    overwrites them. Game i plays the same deals whatever `size` and `threads` are.
+    """
+
+    def __init__(
+        self,
+        rules: RulesLike = "draw",
+        size: int = 1024,
+        seed: int | None = None,
+        *,
+        reward: Reward = "win",
+        threads: int = 1,
+    ) -> None:
+        self._rules = rules = as_rules(rules)
+        self._size = size = whole(size, "size", 1, MAX_SIZE)
+        self._for_points = is_for_points(reward)
+        threads = min(whole(threads, "threads", 1, MAX_THREADS), size)
+        edges = [size * part // threads for part in range(threads + 1)]
+        self._parts = [slice(*pair) for pair in itertools.pairwise(edges)]
+        self._observations = np.empty((size, observation_size(rules.max_pip)), np.float32)
+        self._masks = np.empty((size, rules.action_count), np.int8)
+        self._turns = np.empty(size, np.int64)
+        self._moves = np.zeros(size, np.int64)
+        self._matches = new_matches(rules, size)
+        self._matches["shuffler"][:, 0] = streams(seed, size)
+        self._matches["over"] = True  # so that the first step only deals
+        self._advance()
+
+    @property
+    def rules(self) -> Rules:
+        """The rules of every game."""
+        return self._rules
+
+    @property
+    def size(self) -> int:
+        """How many games there are."""
+        return self._size
+
+    @property
+    def observations(self) -> NDArray[np.float32]:
+        """What the seat to move sees."""
+        return self._observations
+
+    @property
+    def masks(self) -> NDArray[np.int8]:
+        """1 at each legal action."""
+        return self._masks
+
+    @property
+    def turns(self) -> NDArray[np.int64]:
+        """The seat to move."""
+        return self._turns
+
+    def step(self, actions: ArrayLike) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        """Play one action in each game. Return every seat's reward, and which games ended.
+
+        If any action is refused, `IllegalMove` is raised and no game changes.
+        """
+        wanted = read_actions(actions, self._size)
+        matches, moves, count = self._matches, self._moves, self._masks.shape[1]
+        refused = self._in_parts(lambda at: judge_all(matches[at], wanted[at], count, moves[at]))
+        for part, row in zip(self._parts, refused, strict=True):
+            if row != NOBODY:
+                row += part.start
+                raise refuse_action(self._rules, matches[row], row, wanted[row])
+        return self._advance()
+
+    def _advance(self) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        rewards = np.zeros((self._size, self._rules.players), np.float32)
+        done = np.empty(self._size, np.bool_)
+        self._in_parts(
+            lambda at: step_all(
+                self._matches[at],
+                self._moves[at],
+                self._for_points,
+                rewards[at],
+                done[at],
+                self._observations[at],
+                self._masks[at],
+                self._turns[at],
+            )
+        )
+        return rewards, done
+
+    def _in_parts(self, work: Callable[[slice], Result]) -> list[Result]:
+        """Do `work` on each thread's share of the games. This thread takes the first."""
+        first, *rest = self._parts
+        others = [_helpers(len(rest), os.getpid()).submit(work, part) for part in rest]
+        return [work(first), *(other.result() for other in others)]
+
+
+@functools.cache
+def _helpers(count: int, process: int) -> ThreadPoolExecutor:
+    """Threads do not survive a fork, so each process has its own."""
+    return ThreadPoolExecutor(count, "domino-env")
+
+
+def is_for_points(reward: str) -> bool:
+    """Check the name of a reward, and say whether it is `points`."""
+    return one_of(reward, ("win", "points"), "reward") == "points"
+
+
+def read_actions(actions: ArrayLike, size: int) -> NDArray[np.int64]:
+    """One integer for each of `size` games, as the core takes them."""
+    try:
+        array = np.asarray(actions)
+    except ValueError:
+        raise IllegalMove(f"actions must be a flat list of {size} integers") from None
+    if array.dtype.kind not in "iu":
+        raise IllegalMove(f"actions must be integers, not {array.dtype}")
+    if array.shape != (size,):
+        raise IllegalMove(f"actions must have shape ({size},), one per game, not {array.shape}")
+    return array.astype(np.int64)
+
+
+def refuse_action(rules: Rules, match: Match, row: int, action: int) -> IllegalMove:
+    """The error for an action that game `row` refused."""
+    with located(f"game {row}"):
+        move = Move.from_action(int(action), rules)
+    return IllegalMove(f"game {row}: {refusal(rules, match, move)}")

@@ -1,0 +1,7 @@
+"""Players: built-in, trained and your own."""
+
+from domino_env.bots.base import Bot
+from domino_env.bots.loading import load_bot
+from domino_env.bots.network import NetworkBot
+
+__all__ = ["Bot", "NetworkBot", "load_bot"]

@@ -1,0 +1,1 @@
+"""The compiled parts of the bots. Like the core, they trust their input."""

@@ -1,0 +1,103 @@
+"""Playing matches on until they need an answer from Python."""
+
+from domino_env._core.batch import observe_mover
+from domino_env._core.chance import roll
+from domino_env._core.dealing import deal_round, reset_match
+from domino_env._core.jit import compiled
+from domino_env._core.legal import list_legal
+from domino_env._core.observation import observe, reveal
+from domino_env._core.play import REFUSED, judge, play_for_rewards
+from domino_env._core.state import NOBODY, PLAYING, Buffer, Match
+from domino_env.bots._compiled.strategies import pick
+
+# A seat has a strategy, or else Python is asked: on every turn, or only when there is a choice.
+ASK_ALWAYS, ASK_CHOICES = -2, -1
+
+
+@compiled
+def restart_rows(matches: Buffer, rows: Buffer) -> None:
+    for row in rows:
+        reset_match(matches[row])
+        deal_round(matches[row])
+
+
+@compiled
+def judge_rows(matches: Buffer, rows: Buffer, actions: Buffer, moves: Buffer) -> int:
+    """Fill `moves` with what `actions` come to. Return the index of a refused one, or `NOBODY`."""
+    refused = NOBODY
+    for index in range(len(rows) - 1, -1, -1):
+        moves[index] = judge(matches[rows[index]], actions[index])
+        if moves[index] == REFUSED:
+            refused = index
+    return refused
+
+
+@compiled
+def play_rows(
+    matches: Buffer, rows: Buffer, moves: Buffer, for_points: Buffer, rewards: Buffer, logs: Buffer
+) -> None:
+    for index, row in enumerate(rows):
+        _play(matches[row], moves[index], for_points[row], rewards[row], logs[row])
+
+
+@compiled
+def autoplay(
+    matches: Buffer,
+    strategies: Buffer,
+    dice: Buffer,
+    for_points: Buffer,
+    rewards: Buffer,
+    logs: Buffer,
+    legal: Buffer,
+    waiting: Buffer,
+) -> None:
+    """Make every move that needs no Python. `waiting` gets the seat to ask, or `NOBODY`."""
+    for row in range(len(matches)):
+        match = matches[row]
+        table = match.table
+        while not match.over:
+            strategy = strategies[row, table.turn]
+            if strategy == ASK_ALWAYS:
+                break
+            hand = match.hands[table.turn]
+            count = list_legal(table, hand, legal)
+            if strategy == ASK_CHOICES and count > 1:
+                break
+            action = pick(strategy, table, hand, legal[:count], dice[row])
+            _play(match, action, for_points[row], rewards[row], logs[row])
+        waiting[row] = NOBODY if match.over else table.turn
+
+
+@compiled
+def _play(match: Match, move: int, for_points: bool, rewards: Buffer, log: Buffer) -> None:
+    if len(log):
+        log[match.table.moves] = move
+    play_for_rewards(match, move, for_points, rewards)
+    if match.ending != PLAYING and not match.over:
+        deal_round(match)
+
+
+@compiled
+def observe_movers(matches: Buffer, rows: Buffer, observations: Buffer, masks: Buffer) -> None:
+    for index, row in enumerate(rows):
+        observe_mover(matches[row], observations[index], masks[index])
+
+
+@compiled
+def observe_seats(matches: Buffer, rows: Buffer, seats: Buffer, observations: Buffer) -> None:
+    for index, row in enumerate(rows):
+        match = matches[row]
+        observe(match.table, match.hands[seats[index]], seats[index], observations[index])
+
+
+@compiled
+def reveal_rows(matches: Buffer, rows: Buffer, hidden: Buffer) -> None:
+    for index, row in enumerate(rows):
+        reveal(matches[row], matches[row].table.turn, hidden[index])
+
+
+@compiled
+def roll_rows(dice: Buffer, rows: Buffer, luck: Buffer) -> None:
+    """A number from 0 up to 1 from the dice of each row."""
+    for index, row in enumerate(rows):
+        luck[index] = roll(dice[row], 1 << 24) / (1 << 24)

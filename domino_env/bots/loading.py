@@ -1,0 +1,102 @@
+"""`load_bot`: from a name, a path or `module:factory` to a bot."""
+
+import importlib
+import inspect
+import os
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from domino_env._files import PathLike
+from domino_env._values import fields_of, located, one_of, shown, whole
+from domino_env.bots.base import Bot
+from domino_env.bots.files import BotFile
+from domino_env.bots.network import NetworkBot
+from domino_env.bots.simple import STRATEGIES, CompiledBot
+from domino_env.errors import InvalidBot
+
+BOT_FILE_NAME = "bot.safetensors"
+
+BotSpec = Bot | PathLike
+Maker = Callable[..., Bot]
+
+_OPTIONS = re.compile(r"(.+):([^:=/\\]+=[^:/\\]*)")
+_FACTORY = re.compile(r"([^\W\d][\w.]+|[^\W\d]):([^\W\d][\w.]*)")
+
+
+def _compiled(name: str) -> Maker:
+    return lambda seed: CompiledBot(name, seed)
+
+
+# Each maker takes the seed, and then the bot's options by name.
+BUILT_IN: dict[str, Maker] = {name: _compiled(name) for name in STRATEGIES}
+
+
+def load_bot(spec: BotSpec, seed: int | None = None, **options: Any) -> Bot:
+    """A bot from a built-in name, a bot file, a run folder or `module:factory`.
+
+    Options go in keywords or after a colon, as in `expert:temperature=1`.
+    An object that already has `choose` is returned as it is.
+    """
+    if isinstance(spec, Bot) and not isinstance(spec, type) and not options:
+        return spec
+    if not isinstance(spec, str | os.PathLike):
+        raise InvalidBot(
+            f"{shown(spec)} is not a bot: give a name, a path, or an object with choose"
+        )
+    with located("", InvalidBot):
+        seed = None if seed is None else whole(seed, "seed")
+        name = os.fspath(spec)
+        if not _exists(name) and (match := _OPTIONS.fullmatch(name)):
+            name, pairs = match[1], (pair.partition("=") for pair in match[2].split(","))
+            options = {key: value for key, _, value in pairs} | options
+        make = _find(name, may_be_built_in=isinstance(spec, str))
+        known = list(inspect.signature(make).parameters)[1:]
+        if options and not known:
+            raise InvalidBot(f"{name} takes no options")
+        with located(name):
+            options = fields_of(options, known)
+        return make(seed, **options)
+
+
+def _find(name: str, may_be_built_in: bool) -> Maker:
+    if may_be_built_in and name.strip().lower() in BUILT_IN:
+        return BUILT_IN[name.strip().lower()]
+    if may_be_built_in and not _exists(name) and (match := _FACTORY.fullmatch(name)):
+        return lambda seed: _from_factory(match[1], match[2], seed)
+    if may_be_built_in and not (_exists(name) or Path(name).suffix or len(Path(name).parts) > 1):
+        try:
+            one_of(name, BUILT_IN, "bot")
+        except ValueError as error:
+            raise InvalidBot(f"{error}, a bot file, a run folder or module:factory") from None
+    return lambda seed, temperature=0.0: _from_path(Path(name), temperature, seed)
+
+
+def _exists(name: str) -> bool:
+    return os.path.exists(name)  # noqa: PTH110 unlike Path.exists, it never raises
+
+
+def _from_path(path: Path, temperature: float, seed: int | None) -> Bot:
+    file = path / BOT_FILE_NAME if os.path.isdir(path) else path  # noqa: PTH112
+    return NetworkBot(BotFile.read(file), str(path), temperature, seed)
+
+
+def _from_factory(module: str, attribute: str, seed: int | None) -> Bot:
+    """Call a user's function or class, with the seed if it takes one."""
+    # The `domino-env` command, unlike `python -m`, does not look in the current folder.
+    if "" not in sys.path and str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        factory: Any = importlib.import_module(module)
+        for name in attribute.split("."):
+            factory = getattr(factory, name)
+        takes_seed = "seed" in inspect.signature(factory).parameters
+        bot = factory(seed=seed) if takes_seed else factory()
+    except Exception as error:
+        problem = f"{type(error).__name__}: {error}"
+        raise InvalidBot(f"cannot make a bot from {module}:{attribute}: {problem}") from error
+    if not isinstance(bot, Bot):
+        raise InvalidBot(f"{module}:{attribute} gave {shown(bot)}, which has no choose method")
+    return bot

@@ -1,0 +1,109 @@
+"""`NetworkBot`: a trained network as a player, without torch."""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from domino_env._values import located, real
+from domino_env.bots.base import check_on_turn
+from domino_env.bots.symmetric import Floats
+from domino_env.errors import InvalidBot
+from domino_env.rules import Rules
+from domino_env.tiles import Move, all_moves
+from domino_env.view import PlayerView
+
+_CHUNK = 256  # rows at a time: a layer's outputs then stay in the processor's cache
+
+
+class Network(Protocol):
+    """What a `NetworkBot` runs, such as a `BotFile`."""
+
+    @property
+    def objectives(self) -> tuple[str, ...]: ...
+
+    def misfit(self, rules: Rules) -> str | None: ...
+
+    def evaluate(self, observations: Floats, masks: NDArray[np.int8]) -> tuple[Floats, Floats]: ...
+
+
+class NetworkBot:
+    """Plays its most likely move. A `temperature` above 0 samples instead, which weakens it."""
+
+    def __init__(
+        self, network: Network, name: str, temperature: float = 0.0, seed: int | None = None
+    ) -> None:
+        self.network = network
+        self.name = name
+        with located("", InvalidBot):
+            self.temperature = real(temperature, "temperature")
+        self._random = np.random.default_rng(seed)
+
+    def choose(self, view: PlayerView) -> Move:
+        """A legal move for the seat of `view`."""
+        observations, masks = self._read(view)
+        luck = self._random.random(1)
+        return all_moves(view.rules.max_pip)[self.act(observations, masks, luck)[0]]
+
+    def probabilities(self, view: PlayerView) -> dict[Move, float]:
+        """The policy's probability for each legal move, at the bot's temperature if it has one."""
+        observations, masks = self._read(view)
+        logits, _ = self.evaluate(observations, masks)
+        chances, moves = (
+            _softmax(logits, masks, self.temperature or 1.0),
+            all_moves(view.rules.max_pip),
+        )
+        return {moves[action]: float(chances[0, action]) for action in np.flatnonzero(masks)}
+
+    def value(self, view: PlayerView) -> float:
+        """What the seat to move expects: net points to come in a round, or a match's win reward."""
+        value, objectives = self.evaluate(*self._read(view))[1][0], self.network.objectives
+        for_win = "win" in objectives and (view.rules.target > 0 or "points" not in objectives)
+        if for_win:
+            return float(np.clip(value, -1, 1))
+        return float(value * points_unit(view.rules) if objectives else value)
+
+    def check_fit(self, rules: Rules) -> None:
+        """Raise `InvalidBot` if the bot cannot play `rules`."""
+        if reason := self.network.misfit(rules):
+            raise InvalidBot(f"{self.name} does not fit the rules: {reason}")
+
+    def evaluate(self, observations: Floats, masks: NDArray[np.int8]) -> tuple[Floats, Floats]:
+        """Logits and raw values for a batch. Illegal actions get a huge negative logit."""
+        if len(masks) <= _CHUNK:
+            return self.network.evaluate(observations, masks)
+        chunks = [
+            self.network.evaluate(observations[at : at + _CHUNK], masks[at : at + _CHUNK])
+            for at in range(0, len(masks), _CHUNK)
+        ]
+        logits, values = map(np.concatenate, zip(*chunks, strict=True))
+        return logits, values
+
+    def act(
+        self, observations: Floats, masks: NDArray[np.int8], luck: NDArray[np.float64]
+    ) -> NDArray[np.int64]:
+        """An action for each row. `luck`, from 0 up to 1, picks it if there is a temperature."""
+        logits, _ = self.evaluate(observations, masks)
+        if not self.temperature:
+            return np.where(masks, logits, -np.inf).argmax(1)  # type: ignore[no-any-return]
+        totals = _softmax(logits, masks, self.temperature).cumsum(1)
+        return (totals > luck[:, None] * totals[:, -1:]).argmax(1)  # type: ignore[no-any-return]
+
+    def _read(self, view: PlayerView) -> tuple[Floats, NDArray[np.int8]]:
+        check_on_turn(view)
+        self.check_fit(view.rules)
+        return view.observation()[None], view.action_mask()[None]
+
+    def __repr__(self) -> str:
+        return f"<bot {self.name}>"
+
+
+def points_unit(rules: Rules) -> float:
+    """Roughly the size of a round's award. Networks count points in this unit."""
+    return 4.0 if rules.count == "tiles" and not rules.fives else 4.0 * rules.max_pip
+
+
+def _softmax(logits: Floats, masks: NDArray[np.int8], temperature: float) -> NDArray[np.float64]:
+    legal = np.where(masks, logits.astype(np.float64), -np.inf)
+    odds: NDArray[np.float64] = np.exp((legal - legal.max(1, keepdims=True)) / temperature)
+    return odds / odds.sum(1, keepdims=True)  # type: ignore[no-any-return]

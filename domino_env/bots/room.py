@@ -1,0 +1,184 @@
+"""`Room`: many matches with bots seated at them. Vector environments, the arena and the trainer
+are all built on it."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from domino_env._core.chance import streams
+from domino_env._core.features import hidden_size, observation_size
+from domino_env._core.state import (
+    MAX_ACTIONS,
+    MAX_MOVES,
+    MISPLAY,
+    NOBODY,
+    SEATS,
+    new_matches,
+    pack_rules,
+)
+from domino_env._values import whole
+from domino_env.batch import MAX_SIZE, Reward, is_for_points, read_actions, refuse_action
+from domino_env.bots._compiled import autoplay as kernels
+from domino_env.bots.base import Bot, ask, check_fit
+from domino_env.bots.network import NetworkBot
+from domino_env.bots.simple import CompiledBot
+from domino_env.rules import Rules
+from domino_env.tiles import all_moves
+from domino_env.view import PlayerView, view_of
+
+CALLER = -1
+
+Rows = NDArray[np.int64]
+
+
+class Room:
+    """`size` matches. Each seat belongs to one of `bots`, or to the caller.
+
+    Fill the seats with `seat` and `restart` the rows. Then `advance` plays the bots' moves, and
+    `play` the caller's. Nothing restarts by itself, so a finished match can still be read.
+    `rules` may differ from row to row, but not in `max_pip`. Rows and seats are trusted.
+    """
+
+    def __init__(
+        self,
+        rules: Rules | Sequence[Rules],
+        size: int,
+        bots: Sequence[Bot] = (),
+        *,
+        seed: int | None = None,
+        reward: Reward = "points",
+        skip_forced: bool = False,
+    ) -> None:
+        self.size = size = whole(size, "size", 1, MAX_SIZE)
+        self.bots = list(bots)
+        self.rules = [rules] * size if isinstance(rules, Rules) else list(rules)
+        kinds = [rules] if isinstance(rules, Rules) else set(rules)
+        for kind in kinds:
+            for bot in bots:
+                check_fit(bot, kind)
+        self.max_pip = self.rules[0].max_pip
+        self.action_count = max(kind.action_count for kind in kinds)
+        self.rows = np.arange(size)
+        self.matches = new_matches(self.rules[0], size)
+        if len(kinds) > 1:
+            self.matches["table"]["rules"] = [pack_rules(each) for each in self.rules]
+        self.matches["over"] = True
+        self.for_points = np.full(size, is_for_points(reward))
+        # What each seat has been paid. It only adds up, so take what you read and zero it.
+        self.rewards = np.zeros((size, SEATS), np.float32)
+        # After `advance`: the caller's seat to move in each match, or NOBODY if it is over.
+        self.waiting = np.full(size, NOBODY)
+        self.lineups = np.full((size, SEATS), CALLER)
+        caller = kernels.ASK_CHOICES if skip_forced else kernels.ASK_ALWAYS
+        self._strategy_of = np.array([*map(_strategy, bots), caller])
+        self._strategies = self._strategy_of[self.lineups]
+        self._asked = [i for i, bot in enumerate(bots) if not isinstance(bot, CompiledBot)]
+        needs_views = any(not isinstance(bots[i], NetworkBot) for i in self._asked)
+        self._logs = np.zeros((size, MAX_MOVES if needs_views else 0), np.int16)
+        self._legal = np.zeros(MAX_ACTIONS, np.int16)
+        self._dice = np.zeros((size, 1), np.uint64)
+        self.reseed(self.rows, streams(seed, size))
+
+    def seat(self, rows: Rows, lineups: ArrayLike) -> None:
+        """Give each seat of `rows` to a bot, by its index in `bots`, or to `CALLER`."""
+        seats = np.asarray(lineups)
+        self.lineups[rows, : seats.shape[-1]] = seats
+        self._strategies[rows] = self._strategy_of[self.lineups[rows]]
+
+    def reseed(self, rows: Rows, deals: NDArray[np.uint64], luck: ArrayLike | None = None) -> None:
+        """Set the generators of `rows`: one that deals, and one for the bots' `luck`."""
+        self.matches["shuffler"][rows, 0] = deals
+        self._dice[rows, 0] = ~deals if luck is None else luck
+
+    def restart(self, rows: Rows) -> None:
+        """Deal a new match in each of `rows`."""
+        kernels.restart_rows(self.matches, rows)
+
+    def advance(self) -> None:
+        """Play until each match is over or waits for the caller."""
+        while True:
+            kernels.autoplay(
+                self.matches,
+                self._strategies,
+                self._dice,
+                self.for_points,
+                self.rewards,
+                self._logs,
+                self._legal,
+                self.waiting,
+            )
+            if not self._asked:
+                return
+            live = np.flatnonzero(self.waiting != NOBODY)
+            movers = self.lineups[live, self.waiting[live]]
+            if (movers == CALLER).all():
+                return
+            for index in self._asked:
+                if len(rows := live[movers == index]):
+                    self.play(rows, self._answers(self.bots[index], rows))
+
+    def judge(self, rows: Rows, actions: ArrayLike) -> NDArray[np.int64]:
+        """What each action comes to, as the core's `judge` says. Nothing is played."""
+        return self._judge(rows, actions)[0]
+
+    def play(self, rows: Rows, actions: ArrayLike) -> None:
+        """Make one move in each of `rows`. If one is refused, none is made."""
+        moves, refused = self._judge(rows, actions)
+        if refused != NOBODY:
+            row, action = int(rows[refused]), np.asarray(actions)[refused]
+            raise refuse_action(self.rules[row], self.matches[row], row, action)
+        kernels.play_rows(self.matches, rows, moves, self.for_points, self.rewards, self._logs)
+
+    def observe(self, rows: Rows) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
+        """New observations and masks for the seat to move in each of `rows`."""
+        observations = np.empty((len(rows), observation_size(self.max_pip)), np.float32)
+        masks = np.empty((len(rows), self.action_count), np.int8)
+        kernels.observe_movers(self.matches, rows, observations, masks)
+        return observations, masks
+
+    def observe_seats(self, rows: Rows, seats: Rows) -> NDArray[np.float32]:
+        """New observations for one seat in each of `rows`, on turn or off, over or not."""
+        observations = np.empty((len(rows), observation_size(self.max_pip)), np.float32)
+        kernels.observe_seats(self.matches, rows, seats, observations)
+        return observations
+
+    def reveal(self, rows: Rows) -> NDArray[np.float32]:
+        """What the seat to move cannot see, for a training critic only."""
+        hidden = np.empty((len(rows), hidden_size(self.max_pip)), np.float32)
+        kernels.reveal_rows(self.matches, rows, hidden)
+        return hidden
+
+    def _judge(self, rows: Rows, actions: ArrayLike) -> tuple[NDArray[np.int64], int]:
+        wanted = read_actions(actions, len(rows))
+        # Negative actions wrap round to huge ones, so one comparison finds both kinds.
+        outside = wanted.view(np.uint64) >= self.action_count
+        if outside.any():
+            row = int(rows[outside.argmax()])
+            raise refuse_action(self.rules[row], self.matches[row], row, wanted[outside][0])
+        moves = np.empty(len(rows), np.int64)
+        return moves, kernels.judge_rows(self.matches, rows, wanted, moves)
+
+    def _answers(self, bot: Bot, rows: Rows) -> ArrayLike:
+        if isinstance(bot, NetworkBot):
+            luck = np.empty(len(rows))
+            kernels.roll_rows(self._dice, rows, luck)
+            return bot.act(*self.observe(rows), luck)
+        return [ask(bot, self._view(row)).to_action(self.rules[row]) for row in rows.tolist()]
+
+    def _view(self, row: int) -> PlayerView:
+        match, known = self.matches[row], all_moves(self.max_pip)
+        moves = tuple(
+            known[move]
+            if move < MISPLAY
+            else dataclasses.replace(known[move - MISPLAY], misplay=True)
+            for move in self._logs[row, : match["table"]["moves"]].tolist()
+        )
+        return view_of(self.rules[row], match, int(match["table"]["turn"]), moves)
+
+
+def _strategy(bot: Bot) -> int:
+    if isinstance(bot, CompiledBot):
+        return bot.strategy
+    return kernels.ASK_CHOICES if isinstance(bot, NetworkBot) else kernels.ASK_ALWAYS

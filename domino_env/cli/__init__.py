@@ -1,0 +1,84 @@
+"""The `domino-env` command. Each command imports what it needs as it runs, to keep help quick."""
+
+import sys
+
+import typer
+
+from domino_env import __version__
+from domino_env.cli import (
+    bench,
+    bot,
+    compare,
+    convert,
+    exploit,
+    export,
+    play,
+    replay,
+    rules,
+    serve,
+    train,
+)
+from domino_env.errors import DominoError
+
+__all__ = ["main"]
+
+# The extra that installs each optional module.
+_EXTRAS = {
+    **dict.fromkeys(("torch", "stable_baselines3", "sb3_contrib", "tensorboard"), "train"),
+    **dict.fromkeys(("matplotlib", "onnx", "onnxruntime"), "train"),
+    **dict.fromkeys(("fastapi", "starlette", "pydantic", "uvicorn"), "serve"),
+}
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    train.train,
+    compare.compare,
+    exploit.exploit,
+    convert.convert,
+    export.export,
+    bot.bot,
+    serve.serve,
+    play.play,
+    replay.replay,
+    rules.rules,
+    bench.bench,
+):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: bool = typer.Option(
+        False, "--version", callback=_print_version, is_eager=True, help="Show the version."
+    ),
+) -> None:
+    """Train, compare, export and play dominoes bots."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. A user's mistake gives one message on standard error, and status 2."""
+    try:
+        app(arguments, prog_name="domino-env")
+    except DominoError as error:
+        _fail(str(error))
+    except ModuleNotFoundError as error:
+        extra = _EXTRAS.get((error.name or "").partition(".")[0])
+        if extra is None:
+            raise
+        _fail(f'this needs the {extra} extra: in the project, run pip install ".[{extra}]"')
+
+
+def _fail(message: str) -> None:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,6 @@
+"""`domino-env bench`."""
+
+
+def bench() -> None:
+    """Not built yet."""
+    raise NotImplementedError

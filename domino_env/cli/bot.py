@@ -1,0 +1,6 @@
+"""`domino-env bot`."""
+
+
+def bot() -> None:
+    """Not built yet."""
+    raise NotImplementedError

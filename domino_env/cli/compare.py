@@ -1,0 +1,6 @@
+"""`domino-env compare`."""
+
+
+def compare() -> None:
+    """Not built yet."""
+    raise NotImplementedError

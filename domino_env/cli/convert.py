@@ -1,0 +1,6 @@
+"""`domino-env convert`."""
+
+
+def convert() -> None:
+    """Not built yet."""
+    raise NotImplementedError

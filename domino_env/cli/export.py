@@ -1,0 +1,6 @@
+"""`domino-env export`."""
+
+
+def export() -> None:
+    """Not built yet."""
+    raise NotImplementedError

@@ -1,0 +1,6 @@
+"""`domino-env play`."""
+
+
+def play() -> None:
+    """Not built yet."""
+    raise NotImplementedError

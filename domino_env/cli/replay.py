@@ -1,0 +1,6 @@
+"""`domino-env replay`."""
+
+
+def replay() -> None:
+    """Not built yet."""
+    raise NotImplementedError

@@ -1,0 +1,6 @@
+"""`domino-env serve`."""
+
+
+def serve() -> None:
+    """Not built yet."""
+    raise NotImplementedError

@@ -1,0 +1,6 @@
+"""`domino-env train`."""
+
+
+def train() -> None:
+    """Not built yet."""
+    raise NotImplementedError

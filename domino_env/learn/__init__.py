@@ -1,0 +1,1 @@
+"""Training. This is the only part of the package that imports torch."""

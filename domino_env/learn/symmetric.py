@@ -1,0 +1,120 @@
+"""The number-symmetric network, in torch. `bots.symmetric` explains it, and plays it in NumPy."""
+
+import functools
+
+import torch
+from torch import Tensor, nn
+
+from domino_env._core import features as at
+from domino_env.bots.symmetric import (
+    DRAW,
+    FIVES,
+    ILLEGAL,
+    KINDS,
+    MAX_SUM,
+    NUMBERS_BY_SIZE,
+    Symmetric,
+    Weights,
+    action_table,
+)
+
+
+class _Layer(nn.Module):
+    """Each number hears from those joined to it by own and by unseen tiles, and from the game."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.mix = nn.Linear(3 * width, width)
+        self.summarise = nn.Linear(3 * width, 2 * width)
+        self.tell_numbers = nn.Linear(2 * width, width)
+
+    def forward(self, game: Tensor, each: Tensor, links: Tensor) -> tuple[Tensor, Tensor]:
+        game = game + self.summarise(torch.cat((game, each.mean(1)), 1)).relu()
+        heard = torch.bmm(links, each).view(-1, self.mix.in_features)
+        return game, each + _per_number(self.mix, heard, self.tell_numbers(game))
+
+
+class SymmetricNetwork(nn.Module):
+    """Maps observations and masks, of a set of any size, to logits and values."""
+
+    def __init__(self, width: int = 32, layers: int = 2) -> None:
+        super().__init__()
+        self.architecture = Symmetric(width, layers)
+        wide = 2 * width
+        self.read_game = nn.Linear(at.VALUES, wide)
+        self.read_numbers = nn.Linear(at.ROWS, width)
+        self.tell_numbers = nn.Linear(wide, width)
+        self.layers = nn.ModuleList(_Layer(width) for _ in range(layers))
+        self.conclude = nn.Linear(wide + width, wide)
+        self.value = nn.Linear(wide, 1)
+        self.weigh_move = nn.Linear(2 * width + wide, wide)
+        self.kinds = nn.Parameter(torch.zeros(KINDS, wide))
+        self.sums = nn.Parameter(torch.zeros(MAX_SUM + 1, wide))
+        self.score_move = nn.Linear(wide, 1)
+        with torch.no_grad():
+            # Scores and options that training never shows then stay without effect in play.
+            self.read_game.weight[:, at.SCORES :] = 0
+
+    def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        """The logit of every action, hugely negative if illegal, and the value."""
+        game, each = self.read(observations)
+        row, action = masks.nonzero(as_tuple=True)
+        scores = self.score(observations, game, each, row, action)
+        logits = scores.new_full(masks.shape, ILLEGAL).index_put((row, action), scores)
+        return logits, self.value(game)[:, 0]
+
+    def read(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        """A vector for the game as a whole, and one for each number."""
+        numbers = NUMBERS_BY_SIZE[int(observations.shape[1])]
+        planes = at.VALUES + at.ROWS * numbers
+        rows = observations[:, at.VALUES : planes].reshape(-1, at.ROWS, numbers)
+        hand, table = observations[:, planes:].reshape(-1, 2, numbers, numbers).unbind(1)
+        itself = torch.eye(numbers, device=observations.device).expand_as(hand)
+        links = torch.stack((itself, hand * 0.5, (1 - hand - table) * 0.25), 2).flatten(1, 2)
+
+        game = self.read_game(observations[:, : at.VALUES]).relu()
+        features = rows.transpose(1, 2).reshape(-1, at.ROWS)
+        each = _per_number(self.read_numbers, features, self.tell_numbers(game))
+        for layer in self.layers:
+            game, each = layer(game, each, links)
+        return self.conclude(torch.cat((game, each.mean(1)), 1)).relu(), each
+
+    def score(
+        self, observations: Tensor, game: Tensor, each: Tensor, row: Tensor, action: Tensor
+    ) -> Tensor:
+        """The logit of each `action` in its `row`. Scoring only legal moves saves most work."""
+        numbers = int(each.shape[1])
+        matched, left_open, kind, sum_row, adds = _actions(numbers, each.device)[action].unbind(1)
+        is_play = (kind < DRAW)[:, None]
+        halves = torch.stack((matched, left_open), 1) + row[:, None] * numbers
+        tiles = each.flatten(0, 1).index_select(0, halves.flatten()).view(-1, game.shape[1])
+        moves = self.weigh_move(torch.cat((tiles * is_play, game.index_select(0, row)), 1))
+        moves = moves + self.kinds.index_select(0, kind)
+        fives = observations[row, FIVES, None] * is_play
+        if torch.jit.is_tracing() or fives.any():
+            rest = observations[row, at.VALUES + sum_row * numbers + matched] * at.SUM_UNIT
+            opening = observations[row, at.OPENING_MOVE] > 0
+            sums = torch.where(opening, matched + left_open, rest.long() + adds)
+            moves = moves + self.sums.index_select(0, sums.clamp(max=MAX_SUM)) * fives
+        scores: Tensor = self.score_move(moves.relu())[:, 0]
+        return scores
+
+    def weights(self) -> Weights:
+        """A copy of the weights, as a bot file holds them."""
+        return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
+
+    def load_weights(self, weights: Weights) -> None:
+        """Take the weights of a bot file."""
+        self.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+
+
+def _per_number(linear: nn.Linear, inputs: Tensor, news: Tensor) -> Tensor:
+    """`linear` on each number's inputs, plus the same `news` for all the numbers of a game."""
+    outputs = (inputs @ linear.weight.T).view(news.shape[0], -1, linear.out_features)
+    return (outputs + (news + linear.bias)[:, None]).relu_()
+
+
+@functools.cache
+def _actions(numbers: int, device: torch.device) -> Tensor:
+    with torch.inference_mode(False):
+        return torch.tensor(action_table(numbers), device=device)

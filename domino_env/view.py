@@ -1,0 +1,164 @@
+"""`PlayerView`: all that one seat knows, and nothing else."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from domino_env._core.features import observation_size
+from domino_env._core.hands import tiles_of
+from domino_env._core.legal import list_legal, write_mask
+from domino_env._core.observation import observe
+from domino_env._core.state import MAX_ACTIONS, TABLE, Hand, Match, Table
+from domino_env._positions import FORMAT, read_position
+from domino_env.rules import Rules
+from domino_env.tiles import Move, Tile, all_moves
+
+
+@dataclass(frozen=True, repr=False)
+class PlayerView:
+    """What `seat` knows. Get one from `Game.view`, or from a position with `from_dict`."""
+
+    rules: Rules
+    seat: int
+    moves: tuple[Move, ...]
+    """This round's moves, from the leader on."""
+    over: bool
+    """Whether the match has ended."""
+    # Copies of the core's records, as bytes so that a view is immutable and hashable.
+    _table_bytes: bytes
+    _hand_bytes: bytes
+
+    @classmethod
+    def from_dict(cls, position: Mapping[str, Any]) -> "PlayerView":
+        """The view of a position. One that no game could reach raises `InvalidPosition`."""
+        rules, seat, moves, over, table, hand = read_position(position)
+        return cls(rules, seat, moves, over, table.tobytes(), hand.tobytes())
+
+    def to_dict(self) -> dict[str, Any]:
+        """The view as a position, ready for JSON."""
+        return {
+            "format": FORMAT,
+            "rules": self.rules.to_dict(),
+            "seat": self.seat,
+            "scores": list(self.scores),
+            "hand": [str(tile) for tile in self.hand],
+            "leader": self.leader,
+            "lead": self.lead,
+            **({"due": self.due} if self.due != self.leader else {}),
+            "moves": [str(move) for move in self.moves],
+            **({"over": True} if self.over else {}),
+        }
+
+    @cached_property
+    def hand(self) -> tuple[Tile, ...]:
+        """The seat's tiles, highest first."""
+        return tiles_of(self._hand)
+
+    @property
+    def turn(self) -> int:
+        """The seat to move."""
+        return int(self._table["turn"])
+
+    @property
+    def on_turn(self) -> bool:
+        """Whether this seat has a move to make."""
+        return not self.over and self.turn == self.seat
+
+    @property
+    def scores(self) -> tuple[int, ...]:
+        """Points by side."""
+        return tuple(self._table["scores"][: self.rules.sides].tolist())
+
+    @property
+    def hand_sizes(self) -> tuple[int, ...]:
+        """How many tiles each seat holds."""
+        return tuple(self._table["hand_sizes"][: self.rules.players].tolist())
+
+    @property
+    def boneyard(self) -> int:
+        """How many tiles are left face down."""
+        return int(self._table["boneyard"])
+
+    @property
+    def ends(self) -> tuple[int, ...]:
+        """The number on each open end, free sides and tips of doubles included."""
+        counts = (self._table["ends"] + self._table["double_ends"]).tolist()
+        return tuple(number for number, count in enumerate(counts) for _ in range(count))
+
+    @property
+    def leader(self) -> int:
+        """The seat that opens this round."""
+        return int(self._table["leader"])
+
+    @property
+    def lead(self) -> Literal["highest", "free"]:
+        """`highest` if that rule chose the leader."""
+        return "highest" if self._table["led_by_highest"] else "free"
+
+    @property
+    def due(self) -> int:
+        """The seat first due to lead. In a cross game, seats skipped from there held no double."""
+        return int(self._table["due"])
+
+    @property
+    def movers(self) -> tuple[int, ...]:
+        """The seat that made each of `moves`."""
+        seats = [self.leader]
+        for move in self.moves:
+            seats.append((seats[-1] + (move.kind != "draw")) % self.rules.players)
+        return tuple(seats[:-1])
+
+    def legal_moves(self) -> list[Move]:
+        """The seat's legal moves. There are none off turn."""
+        return legal_moves(self.rules, self._table, self._hand) if self.on_turn else []
+
+    def observation(self) -> NDArray[np.float32]:
+        """The flat observation that the environments give this seat."""
+        observation = np.empty(observation_size(self.rules.max_pip), np.float32)
+        observe(self._table, self._hand, self.seat, observation)
+        return observation
+
+    def action_mask(self) -> NDArray[np.int8]:
+        """1 at each legal action. All zeros off turn."""
+        mask = np.zeros(self.rules.action_count, np.int8)
+        if self.on_turn:
+            write_mask(self._table, self._hand, mask)
+        return mask
+
+    @cached_property
+    def _table(self) -> Table:
+        return np.frombuffer(bytearray(self._table_bytes), TABLE)[0]
+
+    @cached_property
+    def _hand(self) -> Hand:
+        return np.frombuffer(bytearray(self._hand_bytes), np.int16)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A position outlives any change to the core's records.
+        return PlayerView.from_dict, (self.to_dict(),)
+
+    def __repr__(self) -> str:
+        hand, moves = (" ".join(map(str, items)) for items in (self.hand, self.moves))
+        return f"<PlayerView of seat {self.seat}, hand [{hand}], moves [{moves}]>"
+
+    def _repr_svg_(self) -> str:
+        from domino_env.render import to_svg
+
+        return to_svg(self)
+
+
+def view_of(rules: Rules, match: Match, seat: int, moves: tuple[Move, ...]) -> PlayerView:
+    """Copy out what `seat` knows of a live match."""
+    table, hand = match["table"].tobytes(), match["hands"][seat].tobytes()
+    return PlayerView(rules, seat, moves, bool(match["over"]), table, hand)
+
+
+def legal_moves(rules: Rules, table: Table, hand: Hand) -> list[Move]:
+    """The legal moves of the seat to move, which holds `hand`."""
+    actions = np.empty(MAX_ACTIONS, np.int16)
+    moves = all_moves(rules.max_pip)
+    return [moves[action] for action in actions[: list_legal(table, hand, actions)].tolist()]
