@@ -30,8 +30,15 @@ def _compiled(name: str) -> Maker:
     return lambda seed: CompiledBot(name, seed)
 
 
+def _expert(seed: int | None, temperature: float = 0.0) -> Bot:
+    from domino_env.bots.shipped import load_expert
+
+    return load_expert(seed, temperature)
+
+
 # Each maker takes the seed, and then the bot's options by name.
 BUILT_IN: dict[str, Maker] = {name: _compiled(name) for name in STRATEGIES}
+BUILT_IN |= {"expert": _expert}
 
 
 def load_bot(spec: BotSpec, seed: int | None = None, **options: Any) -> Bot:
@@ -79,6 +86,10 @@ def _exists(name: str) -> bool:
 
 
 def _from_path(path: Path, temperature: float, seed: int | None) -> Bot:
+    if path.suffix.lower() == ".onnx":
+        from domino_env.bots.onnx import read_onnx
+
+        return NetworkBot(read_onnx(path), str(path), temperature, seed)
     file = path / BOT_FILE_NAME if os.path.isdir(path) else path  # noqa: PTH112
     return NetworkBot(BotFile.read(file), str(path), temperature, seed)
 
