@@ -41,9 +41,12 @@ def _cache_folder(package: Path) -> Path | None:
     """A writable folder named after every source that `package` compiles in, if there is one.
 
     Numba itself checks only the file of the cached function, and not those of its callees.
+    Compiled code may call the core, its own folder, and a `_compiled` folder that encloses it.
     """
+    enclosing = [parent for parent in package.parents if parent.name == "_compiled"]
+    folders = {Path(__file__).parent, package, *enclosing}
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for source in sorted({*Path(__file__).parent.glob("*.py"), *package.glob("*.py")}):
+    for source in sorted(source for folder in folders for source in folder.glob("*.py")):
         digest.update(source.read_bytes())
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path())
     folder = root / "domino-env" / digest.hexdigest()[:16]
