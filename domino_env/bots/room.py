@@ -2,18 +2,22 @@
 are all built on it."""
 
 import dataclasses
+import time
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from domino_env._core.chance import streams
 from domino_env._core.features import hidden_size, observation_size
+from domino_env._core.hands import unpack_deal
 from domino_env._core.state import (
     MAX_ACTIONS,
     MAX_MOVES,
     MISPLAY,
     NOBODY,
+    PLAYING,
     SEATS,
     new_matches,
     pack_rules,
@@ -24,8 +28,9 @@ from domino_env.bots._compiled import autoplay as kernels
 from domino_env.bots.base import Bot, ask, check_fit
 from domino_env.bots.network import NetworkBot
 from domino_env.bots.simple import CompiledBot
+from domino_env.game import RECORD_FORMAT
 from domino_env.rules import Rules
-from domino_env.tiles import all_moves
+from domino_env.tiles import Move, all_moves
 from domino_env.view import PlayerView, view_of
 
 CALLER = -1
@@ -39,6 +44,7 @@ class Room:
     Fill the seats with `seat` and `restart` the rows. Then `advance` plays the bots' moves, and
     `play` the caller's. Nothing restarts by itself, so a finished match can still be read.
     `rules` may differ from row to row, but not in `max_pip`. Rows and seats are trusted.
+    A `counted` room keeps `counts` of how each seat plays, and a `recorded` one keeps records.
     """
 
     def __init__(
@@ -50,6 +56,8 @@ class Room:
         seed: int | None = None,
         reward: Reward = "points",
         skip_forced: bool = False,
+        counted: bool = False,
+        recorded: bool = False,
     ) -> None:
         self.size = size = whole(size, "size", 1, MAX_SIZE)
         self.bots = list(bots)
@@ -71,12 +79,19 @@ class Room:
         # After `advance`: the caller's seat to move in each match, or NOBODY if it is over.
         self.waiting = np.full(size, NOBODY)
         self.lineups = np.full((size, SEATS), CALLER)
+        # By row and seat, in the columns that `autoplay` names. Like rewards, they only add up.
+        self.counts = np.zeros((size, SEATS if counted else 0, kernels.COUNTS), np.int32)
+        # By bot: how many moves Python was asked for, and the seconds that they took.
+        self.answers, self.seconds = np.zeros((2, len(bots)))
+        # A recorded room stops after each round, so that it is written down before the next deal.
+        self._deal_on = not recorded
+        self._rounds: dict[int, list[dict[str, list[str]]]] = {}
         caller = kernels.ASK_CHOICES if skip_forced else kernels.ASK_ALWAYS
         self._strategy_of = np.array([*map(_strategy, bots), caller])
         self._strategies = self._strategy_of[self.lineups]
         self._asked = [i for i, bot in enumerate(bots) if not isinstance(bot, CompiledBot)]
         needs_views = any(not isinstance(bots[i], NetworkBot) for i in self._asked)
-        self._logs = np.zeros((size, MAX_MOVES if needs_views else 0), np.int16)
+        self._logs = np.zeros((size, MAX_MOVES if needs_views or recorded else 0), np.int16)
         self._legal = np.zeros(MAX_ACTIONS, np.int16)
         self._dice = np.zeros((size, 1), np.uint64)
         self.reseed(self.rows, streams(seed, size))
@@ -95,6 +110,8 @@ class Room:
     def restart(self, rows: Rows) -> None:
         """Deal a new match in each of `rows`."""
         kernels.restart_rows(self.matches, rows)
+        if not self._deal_on:
+            self._rounds |= {row: [] for row in rows.tolist()}
 
     def advance(self) -> None:
         """Play until each match is over or waits for the caller."""
@@ -106,9 +123,13 @@ class Room:
                 self.for_points,
                 self.rewards,
                 self._logs,
+                self.counts,
+                self._deal_on,
                 self._legal,
                 self.waiting,
             )
+            if self._write_down_rounds():
+                continue
             if not self._asked:
                 return
             live = np.flatnonzero(self.waiting != NOBODY)
@@ -117,7 +138,11 @@ class Room:
                 return
             for index in self._asked:
                 if len(rows := live[movers == index]):
-                    self.play(rows, self._answers(self.bots[index], rows))
+                    began = time.perf_counter()
+                    answers = self._answers(self.bots[index], rows)
+                    self.seconds[index] += time.perf_counter() - began
+                    self.answers[index] += len(rows)
+                    self.play(rows, answers)
 
     def judge(self, rows: Rows, actions: ArrayLike) -> NDArray[np.int64]:
         """What each action comes to, as the core's `judge` says. Nothing is played."""
@@ -129,7 +154,14 @@ class Room:
         if refused != NOBODY:
             row, action = int(rows[refused]), np.asarray(actions)[refused]
             raise refuse_action(self.rules[row], self.matches[row], row, action)
-        kernels.play_rows(self.matches, rows, moves, self.for_points, self.rewards, self._logs)
+        kept = self.rewards, self._logs, self.counts
+        kernels.play_rows(self.matches, rows, moves, self.for_points, *kept, self._deal_on)
+        self._write_down_rounds()
+
+    def record(self, row: int) -> dict[str, Any]:
+        """The finished rounds of a match in a recorded room, as `Game.record` gives them."""
+        rules, rounds = self.rules[row].to_dict(), list(self._rounds[row])
+        return {"format": RECORD_FORMAT, "rules": rules, "rounds": rounds}
 
     def observe(self, rows: Rows) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
         """New observations and masks for the seat to move in each of `rows`."""
@@ -167,15 +199,32 @@ class Room:
             return bot.act(*self.observe(rows), luck)
         return [ask(bot, self._view(row)).to_action(self.rules[row]) for row in rows.tolist()]
 
+    def _write_down_rounds(self) -> bool:
+        """Record the rounds that have just ended and deal the next. Return whether any was."""
+        if self._deal_on:
+            return False
+        ended = np.flatnonzero(self.matches["ending"] != PLAYING)
+        for row, rounds in zip(ended.tolist(), self.matches["rounds"][ended].tolist(), strict=True):
+            if len(self._rounds[row]) < rounds:
+                deal = unpack_deal(self.matches["deal"][row, : self.rules[row].tile_count])
+                written = {"deal": list(map(str, deal)), "moves": list(map(str, self._moves(row)))}
+                self._rounds[row].append(written)
+        going_on = ended[~self.matches["over"][ended]]
+        kernels.deal_rows(self.matches, going_on)
+        return len(going_on) > 0
+
     def _view(self, row: int) -> PlayerView:
+        match = self.matches[row]
+        return view_of(self.rules[row], match, int(match["table"]["turn"]), self._moves(row))
+
+    def _moves(self, row: int) -> tuple[Move, ...]:
         match, known = self.matches[row], all_moves(self.max_pip)
-        moves = tuple(
+        return tuple(
             known[move]
             if move < MISPLAY
             else dataclasses.replace(known[move - MISPLAY], misplay=True)
             for move in self._logs[row, : match["table"]["moves"]].tolist()
         )
-        return view_of(self.rules[row], match, int(match["table"]["turn"]), moves)
 
 
 def _strategy(bot: Bot) -> int:

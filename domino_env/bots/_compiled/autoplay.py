@@ -4,20 +4,30 @@ from domino_env._core.batch import observe_mover
 from domino_env._core.chance import roll
 from domino_env._core.dealing import deal_round, reset_match
 from domino_env._core.jit import compiled
-from domino_env._core.legal import list_legal
+from domino_env._core.legal import can_play, draw_action, is_play, list_legal
 from domino_env._core.observation import observe, reveal
 from domino_env._core.play import REFUSED, judge, play_for_rewards
-from domino_env._core.state import NOBODY, PLAYING, Buffer, Match
+from domino_env._core.state import BLOCKED, NOBODY, OUT, PLAYING, Buffer, Match
 from domino_env.bots._compiled.strategies import pick
 
 # A seat has a strategy, or else Python is asked: on every turn, or only when there is a choice.
 ASK_ALWAYS, ASK_CHOICES = -2, -1
+
+# What is counted for each seat. A blocked round counts once, for the seat that made its last move.
+COUNTS = 6
+DRAWS, FORCED_DRAWS, PASSES, OUTS, BLOCKS, BLOCKS_WON = range(COUNTS)
 
 
 @compiled
 def restart_rows(matches: Buffer, rows: Buffer) -> None:
     for row in rows:
         reset_match(matches[row])
+        deal_round(matches[row])
+
+
+@compiled
+def deal_rows(matches: Buffer, rows: Buffer) -> None:
+    for row in rows:
         deal_round(matches[row])
 
 
@@ -34,10 +44,18 @@ def judge_rows(matches: Buffer, rows: Buffer, actions: Buffer, moves: Buffer) ->
 
 @compiled
 def play_rows(
-    matches: Buffer, rows: Buffer, moves: Buffer, for_points: Buffer, rewards: Buffer, logs: Buffer
+    matches: Buffer,
+    rows: Buffer,
+    moves: Buffer,
+    for_points: Buffer,
+    rewards: Buffer,
+    logs: Buffer,
+    counts: Buffer,
+    deal_on: bool,
 ) -> None:
     for index, row in enumerate(rows):
-        _play(matches[row], moves[index], for_points[row], rewards[row], logs[row])
+        move = moves[index]
+        _play(matches[row], move, for_points[row], rewards[row], logs[row], counts[row], deal_on)
 
 
 @compiled
@@ -48,6 +66,8 @@ def autoplay(
     for_points: Buffer,
     rewards: Buffer,
     logs: Buffer,
+    counts: Buffer,
+    deal_on: bool,
     legal: Buffer,
     waiting: Buffer,
 ) -> None:
@@ -55,7 +75,7 @@ def autoplay(
     for row in range(len(matches)):
         match = matches[row]
         table = match.table
-        while not match.over:
+        while not match.over and match.ending == PLAYING:
             strategy = strategies[row, table.turn]
             if strategy == ASK_ALWAYS:
                 break
@@ -64,16 +84,39 @@ def autoplay(
             if strategy == ASK_CHOICES and count > 1:
                 break
             action = pick(strategy, table, hand, legal[:count], dice[row])
-            _play(match, action, for_points[row], rewards[row], logs[row])
+            _play(match, action, for_points[row], rewards[row], logs[row], counts[row], deal_on)
         waiting[row] = NOBODY if match.over else table.turn
 
 
 @compiled
-def _play(match: Match, move: int, for_points: bool, rewards: Buffer, log: Buffer) -> None:
+def _play(
+    match: Match,
+    move: int,
+    for_points: bool,
+    rewards: Buffer,
+    log: Buffer,
+    counts: Buffer,
+    deal_on: bool,
+) -> None:
+    """Make a move. An empty `log` or `counts` is not wanted."""
+    table = match.table
+    seat = table.turn
     if len(log):
-        log[match.table.moves] = move
+        log[table.moves] = move
+    if len(counts) and move == draw_action(table.rules):
+        counts[seat, DRAWS] += 1
+        counts[seat, FORCED_DRAWS] += not can_play(table, match.hands[seat])
+    elif len(counts) and not is_play(table.rules, move):
+        counts[seat, PASSES] += 1
     play_for_rewards(match, move, for_points, rewards)
-    if match.ending != PLAYING and not match.over:
+    if match.ending == PLAYING:
+        return
+    if len(counts):
+        counts[seat, OUTS] += match.ending == OUT
+        counts[seat, BLOCKS] += match.ending == BLOCKED
+        if match.ending == BLOCKED and match.round_winner != NOBODY:
+            counts[match.round_winner, BLOCKS_WON] += 1
+    if deal_on and not match.over:
         deal_round(match)
 
 

@@ -1,0 +1,91 @@
+"""95% intervals over deals. The games of one deal share their luck, so a deal is one sample."""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+Interval = tuple[float, float]
+Floats = NDArray[np.float64]
+
+ERROR_RATE = 0.05
+_NORMAL = NormalDist().inv_cdf(1 - ERROR_RATE / 2)
+_POWER = NormalDist().inv_cdf(0.8)
+_MIXTURE_DEALS = 200  # the sequential test is keenest at about ten times this many deals
+_PRIOR_DEALS = 2  # imagined deals wholly won, and as many wholly lost, as Agresti and Coull add
+
+
+def critical_value(deals: int, sequential: bool) -> float:
+    """How many standard errors a 95% interval reaches each way.
+
+    Sequential intervals use Robbins's normal mixture boundary. Together they hold the truth at
+    every number of deals 95% of the time, so a run may stop on seeing any one of them.
+    """
+    student = _student(max(deals - 1, 1))
+    if not sequential:
+        return student
+    growth = 1 + deals / _MIXTURE_DEALS
+    boundary = math.sqrt(growth / (growth - 1) * math.log(growth / ERROR_RATE**2))
+    return boundary * student / _NORMAL
+
+
+def deals_needed(deals: int, gap: float, error: float, sequential: bool) -> float:
+    """The deals that give four chances in five of confirming `gap`, if it is the true one."""
+    needed = float(deals)
+    for _ in range(4):  # the critical value itself depends on the answer, but only slightly
+        reach = critical_value(max(math.ceil(needed), 30), sequential) + _POWER
+        needed = deals * (reach * error / gap) ** 2
+    return needed
+
+
+class Moments:
+    """The sums and products of some columns over deals, in memory that never grows."""
+
+    def __init__(self, columns: int) -> None:
+        self.deals = 0
+        self.sums = np.zeros(columns)
+        self.products = np.zeros((columns, columns))
+
+    def add(self, rows: Floats) -> None:
+        """Take in one row for each deal."""
+        self.deals += len(rows)
+        self.sums += rows.sum(0)
+        self.products += rows.T @ rows
+
+    def ratio(self, top: int, bottom: int) -> tuple[float, float]:
+        """The ratio of two columns' sums, and its standard error. One deal shows no error."""
+        ratio = float(self.sums[top] / self.sums[bottom])
+        if self.deals < 2:
+            return ratio, math.inf
+        spread = self._residuals(top, bottom, ratio) * self.deals / (self.deals - 1)
+        return ratio, math.sqrt(spread) / float(self.sums[bottom])
+
+    def share(self, part: int, whole: int) -> tuple[float, float]:
+        """The centre and standard error of an interval for a share, even one of none or all."""
+        size = max(float(self.sums[whole]) / self.deals, 1.0)
+        total = float(self.sums[whole]) + 2 * _PRIOR_DEALS * size
+        centre = (float(self.sums[part]) + _PRIOR_DEALS * size) / total
+        imagined = _PRIOR_DEALS * size**2 * (centre**2 + (1 - centre) ** 2)
+        return centre, math.sqrt(self._residuals(part, whole, centre) + imagined) / total
+
+    def _residuals(self, top: int, bottom: int, ratio: float) -> float:
+        weights = np.array([1, -ratio])
+        return max(
+            float(weights @ self.products[np.ix_([top, bottom], [top, bottom])] @ weights), 0
+        )
+
+
+def _student(freedom: int) -> float:
+    """Student's t for 95%: exact for 1 and 2 degrees of freedom, then Fisher's expansion."""
+    level, z = 1 - ERROR_RATE, _NORMAL
+    if freedom == 1:
+        return math.tan(math.pi * level / 2)
+    if freedom == 2:
+        return level * math.sqrt(2 / (1 - level**2))
+    terms = (
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+    )
+    return z + sum(term / freedom**power for power, term in enumerate(terms, 1))

@@ -1,0 +1,33 @@
+"""Saving games as records, one file each."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from domino_env._files import PathLike, write_atomically
+from domino_env.arena.seating import Table
+from domino_env.errors import DominoError
+
+
+class RecordFolder:
+    """Records have no field for the players, so each file's name lists them, seat by seat."""
+
+    def __init__(self, path: PathLike, names: Sequence[str]) -> None:
+        self._path = Path(path)
+        try:
+            self._path.mkdir(parents=True, exist_ok=True)
+            if any(self._path.iterdir()):
+                raise DominoError(f"{path} is not empty: name a new folder for the records")
+        except OSError as error:
+            raise DominoError(f"cannot keep records in {path}: {error.strerror}") from None
+        self._labels = [re.sub(r"[\W_]+", "-", name, flags=re.A)[-40:].strip("-") for name in names]
+        self._saved = 0
+
+    def save(self, table: Table, records: Sequence[dict[str, Any]]) -> None:
+        """Write the records of a batch, which go through the table's rotations in turn."""
+        for game, record in enumerate(records):
+            self._saved += 1
+            seats = "_".join(self._labels[bot] for bot in table[game % len(table)])
+            write_atomically(self._path / f"{self._saved:06}_{seats}.json", json.dumps(record))

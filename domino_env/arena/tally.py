@@ -1,0 +1,179 @@
+"""Adding games up as they come in, and reading results from the totals."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from domino_env.arena.intervals import Floats, Interval, Moments, critical_value, deals_needed
+from domino_env.arena.playing import Games
+from domino_env.arena.ratings import fit_ratings
+from domino_env.arena.results import Pair, Standing, Verdict
+from domino_env.arena.seating import Contest, Table, sides_of
+from domino_env.bots._compiled.autoplay import (
+    BLOCKS,
+    BLOCKS_WON,
+    COUNTS,
+    DRAWS,
+    FORCED_DRAWS,
+    OUTS,
+    PASSES,
+)
+from domino_env.rules import Rules
+
+# What one deal adds to a contest, over all its rotations.
+_COLUMNS = 6
+_POINTS, _ROUNDS, _WINS, _DECIDED, _ROUND_WINS, _ROUNDS_DECIDED = range(_COLUMNS)
+
+
+class Tally:
+    """The running totals of a comparison."""
+
+    def __init__(
+        self,
+        rules: Rules,
+        names: Sequence[str],
+        tables: Sequence[Table],
+        contests: Sequence[Contest],
+        sequential: bool,
+    ) -> None:
+        self.rules, self.names, self.sequential = rules, names, sequential
+        self.tables, self.contests = tables, contests
+        self.deals = 0
+        self.answers, self.seconds = np.zeros((2, len(names)))
+        self._moments = [Moments(_COLUMNS) for _ in contests]
+        self._rated = [at for at, contest in enumerate(contests) if contest.opponent is not None]
+        self._wins = Moments(2 * len(self._rated))
+        # By table, rotation and seat, and by table and rotation.
+        self._counts = np.zeros((len(tables), *tables[0].shape, COUNTS))
+        self._rounds = np.zeros((len(tables), len(tables[0])))
+
+    def add(self, played: Mapping[int, Games]) -> None:
+        """Take in the games that some tables played on the same deals."""
+        deals = len(next(iter(played.values())).rounds)
+        wins = np.zeros((deals, 2, len(self.contests)))
+        for at, contest in enumerate(self.contests):
+            if contest.table in played:
+                rows = _by_deal(contest, played[contest.table])
+                self._moments[at].add(rows)
+                wins[:, 0, at] = rows[:, _WINS]
+                wins[:, 1, at] = rows[:, _DECIDED] - rows[:, _WINS]
+        self._wins.add(wins[:, :, self._rated].reshape(deals, -1))
+        for table, games in played.items():
+            self._counts[table] += games.counts.sum(0)
+            self._rounds[table] += games.rounds.sum(0)
+            # The first deal waits for imports and compilation, so its timings hardly count.
+            weight = 1 if self.deals else 1e-6
+            self.answers += weight * games.answers
+            self.seconds += weight * games.seconds
+        self.deals += deals
+
+    def undecided(self) -> set[int]:
+        """The tables at which some pair is too close to call."""
+        close = [at for at in self._rated if self.pair(at).verdict == "too close to call"]
+        return {self.contests[at].table for at in close}
+
+    def pair(self, at: int) -> Pair:
+        """The result of one of `contests`."""
+        contest, moments = self.contests[at], self._moments[at]
+        reach = critical_value(moments.deals, self.sequential)
+        even = 1 / (1 + contest.rivals)
+        win_rate, win_rate_ci = _rate(moments, _WINS, _DECIDED, reach, even)
+        round_win_rate, round_win_rate_ci = _rate(
+            moments, _ROUND_WINS, _ROUNDS_DECIDED, reach, even
+        )
+        points, error = moments.ratio(_POINTS, _ROUNDS)
+        if math.isinf(error):  # one deal says only that a round is worth no more than the set
+            error = (self.rules.tile_count * self.rules.max_pip + abs(points)) / reach
+        points_ci = points - reach * error, points + reach * error
+
+        gap, verdict = points, _verdict(points_ci, 0.0)
+        if self.rules.target:
+            gap, verdict = win_rate - even, _verdict(win_rate_ci, even)
+            error = moments.share(_WINS, _DECIDED)[1]
+        games, games_needed = moments.deals * len(contest.ours), None
+        if verdict == "too close to call" and abs(gap) > 1e-9:
+            needed = deals_needed(moments.deals, gap, error, self.sequential) * len(contest.ours)
+            games_needed = int(float(f"{max(needed, 1.5 * games):.2g}"))
+        return Pair(
+            bot=self.names[contest.bot],
+            opponent="the table" if contest.opponent is None else self.names[contest.opponent],
+            games=games,
+            win_rate=win_rate,
+            win_rate_ci=win_rate_ci,
+            points=points,
+            points_ci=points_ci,
+            rounds=int(moments.sums[_ROUNDS]),
+            round_win_rate=round_win_rate,
+            round_win_rate_ci=round_win_rate_ci,
+            even_win_rate=even,
+            verdict=verdict,
+            games_needed=games_needed,
+        )
+
+    def standings(self, seconds_per_move: Sequence[float]) -> tuple[Standing, ...]:
+        """Each bot's rating and habits."""
+        pairs = [self.contests[at] for at in self._rated]
+        ratings, errors = fit_ratings(len(self.names), pairs, self._wins)
+        reaches = errors * critical_value(self.deals, self.sequential)
+        return tuple(
+            self._standing(bot, float(ratings[bot]), float(reaches[bot]), seconds)
+            for bot, seconds in enumerate(seconds_per_move)
+        )
+
+    def _standing(self, bot: int, rating: float, reach: float, seconds: float) -> Standing:
+        seats = np.equal(self.tables, bot)
+        sides = np.array([sides_of(bot, table, self.rules) for table in self.tables])
+        by_side = self._counts.reshape(*sides.shape[:2], -1, self.rules.sides, COUNTS).sum(2)
+        seat_rounds, side_rounds = ((at.sum(2) * self._rounds).sum() for at in (seats, sides))
+        blocks = (sides.sum(2) * self._counts[..., BLOCKS].sum(2)).sum()
+        own, following = self._counts[seats].sum(0), np.roll(self._counts, -1, 2)[seats].sum(0)
+        return Standing(
+            bot=self.names[bot],
+            rating=rating,
+            rating_ci=(rating - reach, rating + reach),
+            draws=float(own[DRAWS] / seat_rounds),
+            passes=float(own[PASSES] / seat_rounds),
+            draws_forced=float(following[FORCED_DRAWS] / seat_rounds),
+            out_rate=float(by_side[sides][:, OUTS].sum() / side_rounds),
+            blocks_won=float(by_side[sides][:, BLOCKS_WON].sum() / blocks) if blocks else None,
+            seconds_per_move=seconds,
+        )
+
+
+def _by_deal(contest: Contest, games: Games) -> Floats:
+    deals, rotations, sides = games.scores.shape
+    won = games.winners[..., None] == np.arange(sides)
+    rounds_won = games.counts[..., OUTS] + games.counts[..., BLOCKS_WON]
+    rounds_won = rounds_won.reshape(deals, rotations, -1, sides).sum(2)
+    ours, theirs = contest.ours.ravel() * 1.0, contest.theirs.ravel() * 1.0
+    scores, won, rounds_won = (each.reshape(deals, -1) for each in (games.scores, won, rounds_won))
+    points = scores @ ours - scores @ theirs / contest.rivals
+    either = ours + theirs
+    return np.column_stack(
+        [
+            points,
+            games.rounds.sum(1),
+            won @ ours,
+            won @ either,
+            rounds_won @ ours,
+            rounds_won @ either,
+        ]
+    )
+
+
+def _rate(
+    moments: Moments, part: int, whole: int, reach: float, even: float
+) -> tuple[float, Interval]:
+    if not moments.sums[whole]:
+        return even, (0.0, 1.0)
+    rate = float(moments.sums[part] / moments.sums[whole])
+    centre, error = moments.share(part, whole)
+    low, high = min(centre - reach * error, rate), max(centre + reach * error, rate)
+    return rate, (max(low, 0.0), min(high, 1.0))
+
+
+def _verdict(interval: Interval, even: float) -> Verdict:
+    if interval[0] > even:
+        return "better"
+    return "worse" if interval[1] < even else "too close to call"

@@ -1,0 +1,88 @@
+"""A comparison in words and plain tables."""
+
+import io
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from domino_env.arena.intervals import Interval
+from domino_env.arena.results import Comparison, Pair
+from domino_env.rules import Rules
+
+
+def to_text(results: Comparison) -> str:
+    """What the command prints."""
+    matches = results.rules.target > 0
+    wins = ["matches won", "rounds won"] if matches else ["rounds won"]
+    pairs = (*results.pairs, *results.lineup)
+    rows = [
+        [
+            pair.bot,
+            pair.opponent,
+            f"{pair.games:,}",
+            measured(pair.points, pair.points_ci, "+z.2f"),
+            *([measured(pair.win_rate, pair.win_rate_ci, ".1%")] if matches else []),
+            measured(pair.round_win_rate, pair.round_win_rate_ci, ".1%"),
+        ]
+        for pair in pairs
+    ]
+    ratings = [
+        [standing.bot, measured(standing.rating, standing.rating_ci, "+z.0f")]
+        for standing in sorted(results.standings, key=lambda standing: -standing.rating)
+    ]
+    parts = [
+        setting(results),
+        _table(["bot", "opponent"], ["games", "points a round", *wins], rows),
+        _table(["bot"], [f"rating, by {wins[0]}"], ratings),
+        "\n".join(map(verdict, results.pairs)),
+    ]
+    return "\n\n".join(parts)
+
+
+def setting(results: Comparison) -> str:
+    """What was played, in a sentence or two."""
+    rules = results.rules
+    games = f"Matches to {rules.target}" if rules.target else "Single rounds"
+    kind = "95% sequential intervals" if results.sequential else "95% intervals"
+    played = f"{games} of {_game(rules)} for {rules.players} players"
+    return f"{played}, seed {results.seed}, with {kind}."
+
+
+def verdict(pair: Pair) -> str:
+    """The pair's verdict as a sentence."""
+    if pair.verdict != "too close to call":
+        return f"{pair.bot} is {pair.verdict} than {pair.opponent}."
+    close = f"{pair.bot} and {pair.opponent} are too close to call"
+    if pair.games_needed is None:
+        return f"{close}: they are exactly level."
+    return f"{close}: a gap this small takes about {pair.games_needed:,} games."
+
+
+def measured(value: float, interval: Interval, style: str) -> str:
+    """A figure and its interval."""
+    return f"{value:{style}} ({interval[0]:{style}} to {interval[1]:{style}})"
+
+
+def _game(rules: Rules) -> str:
+    """The nearest preset, and the fields that differ from it."""
+
+    def changes(preset: str) -> list[str]:
+        players = None if Rules.preset(preset).teams else rules.players
+        usual = Rules.preset(preset, players, target=rules.target).to_dict()
+        fields = rules.to_dict().items()
+        return [f"{name}={value}".lower() for name, value in fields if value != usual[name]]
+
+    nearest = min(Rules.presets(), key=lambda preset: (len(changes(preset)), len(preset)))
+    return f"{nearest} ({', '.join(changes(nearest))})" if changes(nearest) else nearest
+
+
+def _table(names: Sequence[str], figures: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    columns = (Column(title, justify="right") for title in figures)
+    table = Table(*names, *columns, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(Text, row))
+    text = io.StringIO()
+    Console(file=text, width=1000, color_system=None, force_jupyter=False).print(table)
+    return text.getvalue().rstrip()
