@@ -3,9 +3,12 @@
 from domino_env._core.dealing import deal_round, reset_match
 from domino_env._core.jit import compiled
 from domino_env._core.legal import write_mask
+from domino_env._core.machine import prefetch
 from domino_env._core.observation import observe
 from domino_env._core.play import REFUSED, judge, play_for_rewards
 from domino_env._core.state import NOBODY, PLAYING, Buffer, Match
+
+_CACHE_LINE = 64
 
 
 @compiled
@@ -42,6 +45,8 @@ def step_all(
     """Play one move in each match, restart those that are over, and show each to its mover."""
     for row in range(len(matches)):
         match = matches[row]
+        # A batch outgrows the cache. Memory is fetched while the rules run, a little at a time.
+        _fetch(observations, row, 0, 2)
         if not match.over:
             play_for_rewards(match, moves[row], for_points, rewards[row])
         done[row] = match.over
@@ -50,5 +55,14 @@ def step_all(
             deal_round(match)
         elif match.ending != PLAYING:
             deal_round(match)
+        _fetch(observations, row, 1, 2)
         observe_mover(match, observations[row], masks[row])
         turns[row] = match.table.turn
+        _fetch(matches, row + 2, 0, 1)
+
+
+@compiled
+def _fetch(array: Buffer, row: int, part: int, parts: int) -> None:
+    length = array.strides[0] // parts
+    for byte in range(0, length, _CACHE_LINE):
+        prefetch(array, row * array.strides[0] + part * length + byte)

@@ -8,7 +8,7 @@ The extra entry `ABOVE_LEAD` does the same for the tiles that the lead ruled out
 
 from domino_env._core.hands import DOUBLES_RANK, rank
 from domino_env._core.jit import compiled
-from domino_env._core.machine import LANES
+from domino_env._core.machine import EVERY_LANE, LANES, at_least, scale_and_add
 from domino_env._core.state import CROSS, Table
 
 ABOVE_LEAD = LANES - 1
@@ -19,8 +19,7 @@ TOP_RANK = 2 * DOUBLES_RANK
 def note_deal(table: Table) -> None:
     rules = table.rules
     for seat in range(rules.players):
-        for number in range(LANES):
-            table.may_hold[seat, number] = rules.hand_size
+        scale_and_add(table.may_hold[seat], EVERY_LANE, 0, rules.hand_size)
     table.lead_rank = TOP_RANK
     seat = table.due + 0
     while seat != table.leader:  # skipped in a cross game, for want of a double
@@ -31,17 +30,12 @@ def note_deal(table: Table) -> None:
 
 @compiled
 def note_stuck(table: Table) -> None:
-    playable = table.open_ends | table.open_doubles
-    may_hold = table.may_hold[table.turn]
-    for number in range(LANES):
-        may_hold[number] *= 1 - (playable >> number & 1)
+    scale_and_add(table.may_hold[table.turn], table.open_ends | table.open_doubles, 0, 0)
 
 
 @compiled
 def note_draw(table: Table) -> None:
-    may_hold = table.may_hold[table.turn]
-    for number in range(LANES):
-        may_hold[number] += 1
+    scale_and_add(table.may_hold[table.turn], EVERY_LANE, 1, 1)
 
 
 @compiled
@@ -49,9 +43,7 @@ def note_play(table: Table, matched: int, left_open: int) -> None:
     seat = table.turn
     # Striking off the oldest tile that this one could have been keeps every count true.
     oldest = places_for(table, seat, matched, left_open)
-    may_hold = table.may_hold[seat]
-    for number in range(LANES):
-        may_hold[number] -= may_hold[number] >= oldest
+    scale_and_add(table.may_hold[seat], at_least(table.may_hold[seat], oldest), 1, -1)
     table.matched[seat, matched] += 1
     table.left_open[seat, left_open] += 1
     table.last_matched[seat] = matched

@@ -27,6 +27,7 @@ def compiled(function: Function) -> Function:
             function,
             cache=folder is not None,
             nogil=True,
+            forceinline=True,
             error_model="numpy",
             no_cfunc_wrapper=True,
             _nrt=False,  # counting references to arrays would cost more than the rules do

@@ -2,6 +2,7 @@
 
 from domino_env._core.hands import add_tile
 from domino_env._core.jit import compiled
+from domino_env._core.machine import at_least
 from domino_env._core.state import (
     CROSS,
     NO_BRANCHES,
@@ -28,12 +29,8 @@ def place(table: Table, matched: int, left_open: int, on_double: bool) -> None:
     numbers = table.rules.numbers
     if table.duty_sides and table.placed[table.duty] == (1 << numbers) - 1:
         table.duty_sides = 0  # nothing is left that could cover them
-    ends = doubles = 0
-    for number in range(len(table.ends)):
-        ends |= (table.ends[number] > 0) << number
-        doubles |= (table.double_ends[number] > 0) << number
-    table.open_ends = 1 << table.duty if table.duty_sides else ends
-    table.open_doubles = doubles
+    table.open_ends = 1 << table.duty if table.duty_sides else at_least(table.ends, 1)
+    table.open_doubles = at_least(table.double_ends, 1)
 
 
 @compiled

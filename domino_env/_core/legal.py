@@ -1,8 +1,10 @@
 """Which moves a seat may make, and how moves are numbered as actions."""
 
+import numpy as np
+
 from domino_env._core.hands import holds, rank, top_rank
 from domino_env._core.jit import compiled
-from domino_env._core.machine import lowest_bit, write_bits
+from domino_env._core.machine import at_least, lowest_bit, write_bits
 from domino_env._core.state import (
     CROSS,
     FORCED_PASS,
@@ -13,6 +15,9 @@ from domino_env._core.state import (
     Options,
     Table,
 )
+
+# Multiplying by these and shifting divides an action exactly, in a fifth of the time.
+_RECIPROCALS = 2**16 // np.arange(16).clip(min=1) + 1
 
 
 @compiled
@@ -32,19 +37,15 @@ def read_play(rules: Options, action: int) -> tuple[int, int, bool]:
     on_double = action > draw_action(rules)
     if on_double:
         action -= draw_action(rules) + 2
-    matched = action // rules.numbers
-    return matched, action - matched * rules.numbers, on_double
+    matched = action * _RECIPROCALS[rules.numbers & 15] >> 16 & 15
+    return matched, (action - matched * rules.numbers) & 15, on_double
 
 
 @compiled
 def can_play(table: Table, hand: Hand) -> bool:
     """Whether `hand` holds a tile that fits now."""
-    playable = table.open_ends | table.open_doubles
-    while playable:
-        if hand[lowest_bit(playable)]:
-            return True
-        playable &= playable - 1
-    return bool(table.moves == 0)
+    fitting = at_least(hand, 1) & (table.open_ends | table.open_doubles)
+    return bool((fitting != 0) | (table.moves == 0))
 
 
 @compiled
@@ -136,11 +137,8 @@ def list_legal(table: Table, hand: Hand, actions: Buffer) -> int:
 def write_mask(table: Table, hand: Hand, mask: Buffer) -> None:
     """Set `mask` to 1 at the legal actions, and to 0 elsewhere."""
     numbers, draw = table.rules.numbers, draw_action(table.rules)
-    playable = 0
-    for on_double in (False, True):
-        start = on_double * (draw + 2)
-        for matched in range(numbers if start < len(mask) else 0):
-            plays = _plays(table, hand, matched, on_double)
-            write_bits(mask, start + matched * numbers, numbers, plays)
-            playable |= plays
-    write_bits(mask, draw, 2, _draw_or_pass(table, playable != 0))
+    for matched in range(numbers):
+        write_bits(mask, matched * numbers, numbers, _plays(table, hand, matched, False))
+    write_bits(mask, draw, 2, _draw_or_pass(table, can_play(table, hand)))
+    for matched in range(numbers if len(mask) > draw + 2 else 0):
+        write_bits(mask, draw + 2 + matched * numbers, numbers, _plays(table, hand, matched, True))

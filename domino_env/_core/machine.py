@@ -12,6 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 LANES = 16
+EVERY_LANE = (1 << LANES) - 1
 CEILING = 4.0  # no feature is larger
 
 _I1, _I32 = ir.IntType(1), ir.IntType(32)
@@ -44,17 +45,55 @@ def _write_bits(_: Any, out: Any, start: Any, length: Any, bits: Any) -> Any:
 
 def _write_counts(_: Any, out: Any, start: Any, length: Any, counts: Any, scale: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        source = context.make_array(counts)(context, builder, args[3]).data
-        lanes = ir.VectorType(context.get_value_type(counts.dtype), LANES)
-        values = builder.load(builder.bitcast(source, lanes.as_pointer()), align=1)
-        scales = builder.insert_element(_FLOATS(None), args[4], _I32(0))
-        scales = builder.shuffle_vector(scales, scales, ir.VectorType(_I32, LANES)(None))
-        values = builder.fmul(builder.sitofp(values, _FLOATS), scales)
+        values = builder.load(_lanes(context, builder, counts, args[3]), align=1)
+        values = builder.fmul(builder.sitofp(values, _FLOATS), _repeat(builder, args[4]))
         ceiling = _FLOATS([CEILING] * LANES)
         values = builder.select(builder.fcmp_ordered("<", values, ceiling), values, ceiling)
         _store(context, builder, out, args, values)
 
     return types.void(out, types.int64, types.int64, counts, types.float32), emit
+
+
+def _at_least(_: Any, counts: Any, least: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values = builder.load(_lanes(context, builder, counts, args[0]), align=1)
+        flags = builder.icmp_signed(">=", values, _repeat(builder, args[1]))
+        return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(counts, counts.dtype), emit
+
+
+def _scale_and_add(_: Any, counts: Any, bits: Any, factor: Any, term: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        lanes = _lanes(context, builder, counts, args[0])
+        old = builder.load(lanes, align=1)
+        new = builder.add(builder.mul(old, _repeat(builder, args[2])), _repeat(builder, args[3]))
+        builder.store(builder.select(_flags(builder, args[1]), new, old), lanes, align=1)
+
+    return types.void(counts, types.int64, counts.dtype, counts.dtype), emit
+
+
+def _prefetch(_: Any, array: Any, byte: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(array)(context, builder, args[0]).data
+        address = builder.gep(builder.bitcast(data, cgutils.voidptr_t), [args[1]])
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, _I32(1), _I32(3), _I32(1)])  # to write, to keep, data
+
+    return types.void(array, types.int64), emit
+
+
+def _lanes(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+    lanes = ir.VectorType(context.get_value_type(kind.dtype), LANES)
+    return builder.bitcast(
+        context.make_array(kind)(context, builder, array).data, lanes.as_pointer()
+    )
+
+
+def _repeat(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, _I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_I32, LANES)(None))
 
 
 def _flags(builder: Any, bits: Any) -> Any:
@@ -92,7 +131,19 @@ if TYPE_CHECKING:
     def write_counts(out: Any, start: int, length: int, counts: Any, scale: float) -> None:
         """Write the first `length` of `LANES` counts, scaled and capped at `CEILING`."""
 
+    def at_least(counts: Any, least: int) -> int:
+        """A bit for each of `LANES` counts that is `least` or more."""
+
+    def scale_and_add(counts: Any, bits: int, factor: int, term: int) -> None:
+        """Multiply by `factor` and add `term`, for each of `LANES` counts whose bit is set."""
+
+    def prefetch(array: Any, byte: int) -> None:
+        """Start to bring this byte of `array` into the cache. One past the end does no harm."""
+
 else:
+    at_least = intrinsic(_at_least)
+    scale_and_add = intrinsic(_scale_and_add)
+    prefetch = intrinsic(_prefetch)
     count_bits = intrinsic(_count_bits)
     lowest_bit = intrinsic(_lowest_bit)
     write_bits = intrinsic(_write_bits)

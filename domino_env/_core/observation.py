@@ -1,7 +1,9 @@
 """A seat's observation, written from the public table and its own hand alone."""
 
+import numpy as np
+
 from domino_env._core import features as at
-from domino_env._core.hands import rank
+from domino_env._core.hands import DOUBLES_RANK
 from domino_env._core.inference import ABOVE_LEAD
 from domino_env._core.jit import compiled
 from domino_env._core.layout import lost_by_covering, sum_of_ends
@@ -11,97 +13,101 @@ from domino_env._core.scoring import side_of
 from domino_env._core.state import RULE_FLAGS, SEATS, Buffer, Hand, Match, Table
 
 _FLAGS = len(RULE_FLAGS)
+_NUMBERS = np.arange(LANES, dtype=np.int8)
+# Looking these up is quicker than converting, dividing and capping.
+_QUARTERS = np.minimum(np.arange(128) / 4, CEILING).astype(np.float32)
+_EIGHTHS = np.minimum(np.arange(128) / 8, CEILING).astype(np.float32)
+_ONE_OVER = (1 / np.arange(128).clip(min=1)).astype(np.float32)
 
 
 @compiled
 def observe(table: Table, hand: Hand, seat: int, out: Buffer) -> None:
     """Write every entry of the observation of `seat`, which holds `hand`."""
+    numbers = table.rules.numbers & 15  # the mask spares every index its check for a minus sign
     _write_rules(table, out)
-    _write_seats(table, seat, out)
-    _write_tiles(table, hand, out)
-    _write_layout(table, out)
+    _write_tiles(table, hand, numbers, out)
+    _write_layout(table, numbers, out)
+    _write_seats(table, seat, numbers, out)
 
 
 @compiled
 def _write_rules(table: Table, out: Buffer) -> None:
     rules = table.rules
     out[at.IS_MATCH] = rules.target > 0
-    out[at.TARGET] = min(rules.target * (1 / 256), CEILING)
-    out[at.MAX_PIP] = rules.max_pip * (1 / 8)
-    out[at.DEALT] = min(rules.hand_size * (1 / 8), CEILING)
-    out[at.DRAW_LIMIT] = min(rules.draw_limit * (1 / 4), CEILING)
+    out[at.TARGET] = min(rules.target, 1024) * (1 / 256)
+    out[at.MAX_PIP] = _EIGHTHS[rules.max_pip]
+    out[at.DEALT] = _EIGHTHS[rules.hand_size]
+    out[at.DRAW_LIMIT] = _QUARTERS[rules.draw_limit]
     write_bits(out, at.RULES, LANES, rules.flags)
     write_bits(out, at.RULES + LANES, _FLAGS - LANES, rules.flags >> LANES)
 
 
 @compiled
-def _write_seats(table: Table, observer: int, out: Buffer) -> None:
+def _write_seats(table: Table, observer: int, numbers: int, out: Buffer) -> None:
     rules = table.rules
-    numbers = rules.numbers
-    per_point = 1 / (rules.target if rules.target else 128)
-    for start in range(at.SEATED, at.IS_MATCH, LANES):
+    players, target = rules.players & 7, rules.target
+    per_point = np.float32(1) / np.float32(target if target else 128)
+    for start in range(at.DREW, at.IS_MATCH, LANES):
         write_bits(out, start, min(LANES, at.IS_MATCH - start), 0)
-    for place in range(SEATS):
-        row = at.VALUES + place * numbers
-        last_play = row + at.LAST_PLAY * numbers
-        write_bits(out, last_play, numbers, 0)
-        if place >= rules.players:
-            for feature in (at.MAY_HOLD, at.MATCHED, at.LEFT_OPEN):
-                write_bits(out, row + feature * numbers, numbers, 0)
-            continue
+    flags = 0  # seated, turn, leader and passed, four bits each
+    for place in range(players):
+        seat = (observer + place - players * (observer + place >= players)) & 3
+        leads, passed = seat == table.leader, table.passed[seat]
+        flags |= (1 | (seat == table.turn) << 4 | leads << 8 | passed << 12) << place
+        score, tiles = table.scores[side_of(rules, seat)], table.hand_sizes[seat] & 127
+        per_tile = _ONE_OVER[tiles]
+        out[at.DREW + place] = _QUARTERS[table.drew[seat] & 127]
+        out[at.HAND_SIZES + place] = _EIGHTHS[tiles]
+        out[at.MAY_HOLD_ABOVE_LEAD + place] = (
+            np.float32(table.may_hold[seat, ABOVE_LEAD]) * per_tile
+        )
+        out[at.SCORES + place] = min(np.float32(score) * per_point, np.float32(CEILING))
+        out[at.POINTS_TO_GO + place] = min(max(target - score, 0), 512) * (1 / 128)
 
-        seat = observer + place
-        seat -= rules.players if seat >= rules.players else 0
-        score = table.scores[side_of(rules, seat)]
-        per_tile = 1 / max(table.hand_sizes[seat], 1)
-        out[at.SEATED + place] = 1
-        out[at.TURN + place] = seat == table.turn
-        out[at.LEADER + place] = seat == table.leader
-        out[at.PASSED + place] = table.passed[seat]
-        out[at.DREW + place] = min(table.drew[seat] * (1 / 4), CEILING)
-        out[at.HAND_SIZES + place] = min(table.hand_sizes[seat] * (1 / 8), CEILING)
-        out[at.MAY_HOLD_ABOVE_LEAD + place] = table.may_hold[seat, ABOVE_LEAD] * per_tile
-        out[at.SCORES + place] = min(score * per_point, CEILING)
-        out[at.POINTS_TO_GO + place] = min(max(rules.target - score, 0) * (1 / 128), CEILING)
+        row = at.VALUES + place * numbers
         write_counts(out, row + at.MAY_HOLD * numbers, numbers, table.may_hold[seat], per_tile)
         write_counts(out, row + at.MATCHED * numbers, numbers, table.matched[seat], 1 / 2)
         write_counts(out, row + at.LEFT_OPEN * numbers, numbers, table.left_open[seat], 1 / 2)
+        row += at.LAST_PLAY * numbers
+        write_bits(out, row, numbers, 0)
         if table.last_matched[seat] >= 0:
-            out[last_play + table.last_matched[seat]] = 0.5
-            out[last_play + table.last_left_open[seat]] = 1
+            out[row + table.last_matched[seat]] = 0.5
+            out[row + (table.last_left_open[seat] & 15)] = 1
+    write_bits(out, at.SEATED, LANES, flags)
+    for place in range(players, SEATS):
+        for feature in range(at.MAY_HOLD, at.ROWS, SEATS):
+            write_bits(out, at.VALUES + (feature + place) * numbers, numbers, 0)
 
 
 @compiled
-def _write_tiles(table: Table, hand: Hand, out: Buffer) -> None:
-    numbers = table.rules.numbers
+def _write_tiles(table: Table, hand: Hand, numbers: int, out: Buffer) -> None:
     planes = at.VALUES + at.ROWS * numbers
-    per_number = 1 / table.rules.max_pip
-    pips = unseen_pips = doubles = unseen_doubles = above_lead = 0
+    pips = unseen_pips = doubles = seen_doubles = 0
     for number in range(numbers):
-        own, placed = hand[number], table.placed[number]
-        unseen = ((1 << numbers) - 1) & ~(own | placed)
+        own, placed = hand[number] & 0x1FFF, table.placed[number] & 0x1FFF
         write_bits(out, planes + number * numbers, numbers, own)
         write_bits(out, planes + (numbers + number) * numbers, numbers, placed)
-        out[at.VALUES + at.NUMBER * numbers + number] = number * per_number
-        out[at.VALUES + at.IN_HAND * numbers + number] = count_bits(own) * (1 / 4)
-        out[at.VALUES + at.UNSEEN * numbers + number] = count_bits(unseen) * (1 / 4)
-        pips += number * (count_bits(own) + (own >> number & 1))
-        unseen_pips += number * (count_bits(unseen) + (unseen >> number & 1))
+        held, unseen = count_bits(own), (numbers - count_bits(own | placed)) & 15
+        out[at.VALUES + at.IN_HAND * numbers + number] = _QUARTERS[held]
+        out[at.VALUES + at.UNSEEN * numbers + number] = _QUARTERS[unseen]
+        pips += number * (held + (own >> number & 1))
+        unseen_pips += number * (unseen + (~(own | placed) >> number & 1))
         doubles |= own & 1 << number
-        unseen_doubles |= unseen & 1 << number
-        above_lead |= (rank(number, number) > table.lead_rank) << number
+        seen_doubles |= (own | placed) & 1 << number
+    per_number = _ONE_OVER[(numbers - 1) & 15]
+    above_lead = -1 << min(max(table.lead_rank - DOUBLES_RANK, 0), LANES)
+    write_counts(out, at.VALUES + at.NUMBER * numbers, numbers, _NUMBERS, per_number)
     write_bits(out, at.VALUES + at.DOUBLE_IN_HAND * numbers, numbers, doubles)
-    write_bits(out, at.VALUES + at.DOUBLE_UNSEEN * numbers, numbers, unseen_doubles)
+    write_bits(out, at.VALUES + at.DOUBLE_UNSEEN * numbers, numbers, ~seen_doubles)
     write_bits(out, at.VALUES + at.DOUBLE_ABOVE_LEAD * numbers, numbers, above_lead)
     out[at.PIPS] = min(pips * per_number * (1 / 8), CEILING)
     out[at.UNSEEN_PIPS] = unseen_pips * per_number * (1 / 32)
-    out[at.BONEYARD] = min(table.boneyard * (1 / 16), CEILING)
-    out[at.DRAWS_LEFT] = min(draws_left(table), 4) * (1 / 4)
+    out[at.BONEYARD] = min(table.boneyard, 64) * (1 / 16)
+    out[at.DRAWS_LEFT] = _QUARTERS[min(draws_left(table), 4)]
 
 
 @compiled
-def _write_layout(table: Table, out: Buffer) -> None:
-    numbers = table.rules.numbers
+def _write_layout(table: Table, numbers: int, out: Buffer) -> None:
     out[at.OPENING_MOVE] = table.moves == 0
     out[at.LED_BY_HIGHEST] = table.led_by_highest
     playable = table.open_ends | table.open_doubles
@@ -110,7 +116,7 @@ def _write_layout(table: Table, out: Buffer) -> None:
     write_bits(out, at.VALUES + at.PLAYABLE * numbers, numbers, playable)
     write_counts(out, at.VALUES + at.ENDS * numbers, numbers, table.ends, 1 / 2)
     write_bits(out, at.VALUES + at.DUTY * numbers, numbers, 0)
-    out[at.VALUES + at.DUTY * numbers + table.duty] = table.duty_sides * (1 / 2)
+    out[at.VALUES + at.DUTY * numbers + (table.duty & 15)] = table.duty_sides * (1 / 2)
     write_counts(out, at.VALUES + at.DOUBLE_ENDS * numbers, numbers, table.double_ends, 1 / 2)
     write_bits(out, at.VALUES + at.SPINNER * numbers, numbers, spinner)
     write_bits(out, at.VALUES + at.SUM_WITHOUT_END * numbers, numbers, 0)

@@ -83,7 +83,7 @@ def _is_blocked(match: Match) -> bool:
     table = match.table
     if table.boneyard and table.rules.draw != NO_DRAW:
         return False
-    for seat in range(table.rules.players):  # noqa: SIM110 Numba compiles no generators
-        if can_play(table, match.hands[seat]):
-            return False
-    return True
+    someone_can = False
+    for seat in range(table.rules.players):
+        someone_can |= can_play(table, match.hands[seat])
+    return not someone_can
