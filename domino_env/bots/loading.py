@@ -14,6 +14,7 @@ from domino_env._values import fields_of, located, one_of, shown, whole
 from domino_env.bots.base import Bot
 from domino_env.bots.files import BotFile
 from domino_env.bots.network import NetworkBot
+from domino_env.bots.shipped import load_expert
 from domino_env.bots.simple import STRATEGIES, CompiledBot
 from domino_env.errors import InvalidBot
 
@@ -30,15 +31,9 @@ def _compiled(name: str) -> Maker:
     return lambda seed: CompiledBot(name, seed)
 
 
-def _expert(seed: int | None, temperature: float = 0.0) -> Bot:
-    from domino_env.bots.shipped import load_expert
-
-    return load_expert(seed, temperature)
-
-
 # Each maker takes the seed, and then the bot's options by name.
 BUILT_IN: dict[str, Maker] = {name: _compiled(name) for name in STRATEGIES}
-BUILT_IN |= {"expert": _expert}
+BUILT_IN |= {"expert": load_expert}
 
 
 def load_bot(spec: BotSpec, seed: int | None = None, **options: Any) -> Bot:

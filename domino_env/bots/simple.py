@@ -3,12 +3,12 @@
 import numpy as np
 
 from domino_env._core.chance import streams
-from domino_env.bots._compiled.strategies import GREEDY, RANDOM, pick
+from domino_env.bots._compiled.strategies import GREEDY, HEURISTIC, RANDOM, pick
 from domino_env.bots.base import check_on_turn
 from domino_env.tiles import Move, all_moves
 from domino_env.view import PlayerView
 
-STRATEGIES = {"random": RANDOM, "greedy": GREEDY}
+STRATEGIES = {"random": RANDOM, "greedy": GREEDY, "heuristic": HEURISTIC}
 
 
 class CompiledBot:

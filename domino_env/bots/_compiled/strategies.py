@@ -1,33 +1,34 @@
 """Bots simple enough to run inside the engine. Each sees the table and its own hand alone."""
 
+import math
+
 from domino_env._core.chance import roll
 from domino_env._core.jit import compiled
 from domino_env._core.legal import is_play, read_play
 from domino_env._core.state import Buffer, Hand, Options, Table
+from domino_env.bots._compiled.heuristic import merit
 
-RANDOM, GREEDY = range(2)
+RANDOM, GREEDY, HEURISTIC = range(3)
 
 
 @compiled
 def pick(strategy: int, table: Table, hand: Hand, legal: Buffer, dice: Buffer) -> int:
-    """The action that `strategy` takes among the `legal` ones."""
+    """The action that `strategy` takes among the `legal` ones. Ties are broken at random."""
     if len(legal) == 1:
         return int(legal[0])
-    if strategy == GREEDY:
-        return _heaviest(table.rules, legal, dice)
-    return int(legal[roll(dice, len(legal))])
+    if strategy == RANDOM:
+        return int(legal[roll(dice, len(legal))])
+    best, most, ties = int(legal[0]), -math.inf, 0
+    for index in range(len(legal)):
+        action = int(legal[index])
+        score = _weight(table.rules, action) if strategy == GREEDY else merit(table, hand, action)
+        ties = 1 if score > most else ties + (score == most)
+        if score > most or (score == most and roll(dice, ties) == 0):
+            best, most = action, score
+    return best
 
 
 @compiled
-def _heaviest(rules: Options, legal: Buffer, dice: Buffer) -> int:
-    best, most, ties = 0, -1, 0
-    for index in range(len(legal)):
-        action = int(legal[index])
-        if not is_play(rules, action):
-            continue
-        matched, left_open, _ = read_play(rules, action)
-        pips = matched + left_open
-        ties = 1 if pips > most else ties + (pips == most)
-        if pips > most or (pips == most and roll(dice, ties) == 0):
-            best, most = action, pips
-    return best
+def _weight(rules: Options, action: int) -> float:
+    matched, left_open, _ = read_play(rules, action)
+    return matched + left_open if is_play(rules, action) else -1.0
