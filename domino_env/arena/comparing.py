@@ -60,14 +60,14 @@ def compare(
     workers = usable_cores() if workers is None else whole(workers, "workers", 1, MAX_WORKERS)
     recorded = 0 if records is None else whole(max_records, "max_records", 1)
     names, specs = _read_bots(bots)
-    tables, contests = (seat_lineup if lineup else seat_pairs)(len(specs), rules)
+    seating = (seat_lineup if lineup else seat_pairs)(names, rules)
     loaded = [load_bot(spec, seed) for spec in specs]
     for bot in loaded:
         check_fit(bot, rules)
     folder = None if records is None else RecordFolder(records, names)
-    dealer = Dealer(rules, specs, loaded, tables, seed, recorded)
-    tally = Tally(rules, names, tables, contests, sequential)
-    deals = -(-games // len(tables[0]))
+    dealer = Dealer(rules, specs, loaded, seating.tables, seed, recorded)
+    tally = Tally(rules, seating, sequential)
+    deals = -(-games // len(seating.tables[0]))
     try:
         with threadpool_limits(1):
             failure = _run(dealer, tally, deals, workers, folder, progress)

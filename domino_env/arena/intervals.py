@@ -58,7 +58,9 @@ class Moments:
         ratio = float(self.sums[top] / self.sums[bottom])
         if self.deals < 2:
             return ratio, math.inf
-        spread = self._residuals(top, bottom, ratio) * self.deals / (self.deals - 1)
+        # A few deals may agree by chance, so allow that one of them could have given nothing.
+        least = float(self.sums[top] / self.deals) ** 2
+        spread = max(self._residuals(top, bottom, ratio) * self.deals / (self.deals - 1), least)
         return ratio, math.sqrt(spread) / float(self.sums[bottom])
 
     def share(self, part: int, whole: int) -> tuple[float, float]:

@@ -20,7 +20,7 @@ def fit_ratings(bots: int, pairs: Sequence[Contest], wins: Moments) -> tuple[Flo
     """
     design = np.zeros((len(pairs), bots))
     for row, pair in enumerate(pairs):
-        design[row, [pair.bot, pair.opponent or 0]] = 1, -1
+        design[row, [pair.entrant, pair.opponent or 0]] = 1, -1
     rivals = np.array([pair.rivals for pair in pairs])
     won, lost = wins.sums.reshape(2, -1)
     games = won + lost + _PRIOR_GAMES

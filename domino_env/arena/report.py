@@ -1,5 +1,6 @@
 """A comparison as one HTML page, with no script and nothing to fetch."""
 
+import itertools
 import math
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,13 +49,7 @@ def to_html(results: Comparison) -> str:
 
 def _cells(results: Comparison) -> dict[tuple[int, int], _Cell]:
     """By the bots' places in the list, since two may share a name."""
-    bots, rules = range(len(results.standings)), results.rules
-    places = [
-        (bot, opponent)
-        for bot in bots
-        for opponent in bots[bot + 1 :]
-        if not results.lineup or rules.side_of(bot) != rules.side_of(opponent)
-    ]
+    places = itertools.combinations(range(len(results.standings)), 2)
     cells = {}
     for (bot, opponent), pair in zip(places, results.pairs, strict=True):
         cells[bot, opponent] = _Cell(

@@ -69,7 +69,7 @@ class Comparison:
     pairs: tuple[Pair, ...]
     standings: tuple[Standing, ...]
     lineup: tuple[Pair, ...]
-    """If all the bots sat at one table: each against the rest of it."""
+    """In a lineup of three or four sides: each bot against the rest of the table."""
 
     def to_dict(self) -> dict[str, Any]:
         """The results, ready for JSON. Timings are left out, so that a seed always repeats them."""

@@ -1,6 +1,7 @@
 """Who sits where, and whose games are set against whose."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,59 +12,68 @@ from domino_env.rules import Rules
 
 # A table is the bot in each seat, by rotation. Every deal is played once in each rotation.
 Table = NDArray[np.int64]
-Sides = NDArray[np.bool_]
+Sides = NDArray[np.bool_]  # by rotation and side
 
 
 @dataclass(frozen=True)
 class Contest:
-    """A bot against an opponent at one table, or against all the other sides there."""
+    """An entrant against an opponent at one table, or against all the other sides there."""
 
     table: int
-    bot: int
+    entrant: int
     opponent: int | None
     ours: Sides
     theirs: Sides
 
     @property
     def rivals(self) -> int:
-        """How many sides the bot is measured against in one game."""
+        """How many sides the entrant is measured against in one game."""
         return int(self.theirs[0].sum())
 
 
-def seat_pairs(bots: int, rules: Rules) -> tuple[list[Table], list[Contest]]:
+@dataclass(frozen=True)
+class Seating:
+    """The plan of a comparison. An entrant is a bot, or in a lineup of teams a partnership."""
+
+    entrants: list[str]
+    tables: list[Table]
+    contests: list[Contest]
+
+    def entrant_of(self, bots: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The entrant that each of `bots` plays for."""
+        return bots % len(self.entrants)
+
+
+def seat_pairs(names: Sequence[str], rules: Rules) -> Seating:
     """A table for each pair: one side for the first bot, and the others for the second."""
-    tables: list[Table] = []
-    contests = []
-    for bot, opponent in itertools.combinations(range(bots), 2):
+    seating = Seating(list(names), [], [])
+    for index, (bot, opponent) in enumerate(itertools.combinations(range(len(names)), 2)):
         seats = [opponent if rules.side_of(seat) else bot for seat in range(rules.players)]
         table = _rotations(seats, rules.sides)
-        ours = sides_of(bot, table, rules)
-        contests.append(Contest(len(tables), bot, opponent, ours, ~ours))
-        tables.append(table)
-    return tables, contests
+        ours = table[:, : rules.sides] == bot
+        seating.tables.append(table)
+        seating.contests.append(Contest(index, bot, opponent, ours, ~ours))
+    return seating
 
 
-def seat_lineup(bots: int, rules: Rules) -> tuple[list[Table], list[Contest]]:
-    """One table for all the bots, in their order. Partners have no contest with each other."""
-    if bots != rules.players:
+def seat_lineup(names: Sequence[str], rules: Rules) -> Seating:
+    """One table for all the bots, in their order."""
+    if len(names) != rules.players:
         raise DominoError(
-            f"a lineup takes one bot for each seat, but there are {bots} bots and "
+            f"a lineup takes one bot for each seat, but there are {len(names)} bots and "
             f"{rules.players} seats: change the bots or the number of players"
         )
-    table = _rotations(list(range(bots)), bots)
-    sides = [sides_of(bot, table, rules) for bot in range(bots)]
-    pairs = [
-        Contest(0, bot, opponent, sides[bot], sides[opponent])
-        for bot, opponent in itertools.combinations(range(bots), 2)
-        if rules.side_of(bot) != rules.side_of(opponent)
+    entrants = range(rules.sides)
+    table = _rotations(range(rules.players), rules.players)
+    sides = [table[:, : rules.sides] % rules.sides == entrant for entrant in entrants]
+    contests = [
+        Contest(0, entrant, opponent, sides[entrant], sides[opponent])
+        for entrant, opponent in itertools.combinations(entrants, 2)
     ]
-    return [table], pairs + [Contest(0, bot, None, ours, ~ours) for bot, ours in enumerate(sides)]
+    if rules.sides > 2:
+        contests += [Contest(0, entrant, None, ours, ~ours) for entrant, ours in enumerate(sides)]
+    return Seating([" & ".join(names[side :: rules.sides]) for side in entrants], [table], contests)
 
 
-def sides_of(bot: int, table: Table, rules: Rules) -> Sides:
-    """By rotation and side, whether `bot` plays for it."""
-    return np.asarray((table == bot).reshape(len(table), -1, rules.sides).any(1))
-
-
-def _rotations(seats: list[int], count: int) -> Table:
+def _rotations(seats: Sequence[int], count: int) -> Table:
     return np.array([np.roll(seats, step) for step in range(count)])

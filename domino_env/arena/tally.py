@@ -9,7 +9,7 @@ from domino_env.arena.intervals import Floats, Interval, Moments, critical_value
 from domino_env.arena.playing import Games
 from domino_env.arena.ratings import fit_ratings
 from domino_env.arena.results import Pair, Standing, Verdict
-from domino_env.arena.seating import Contest, Table, sides_of
+from domino_env.arena.seating import Contest, Seating
 from domino_env.bots._compiled.autoplay import (
     BLOCKS,
     BLOCKS_WON,
@@ -29,24 +29,19 @@ _POINTS, _ROUNDS, _WINS, _DECIDED, _ROUND_WINS, _ROUNDS_DECIDED = range(_COLUMNS
 class Tally:
     """The running totals of a comparison."""
 
-    def __init__(
-        self,
-        rules: Rules,
-        names: Sequence[str],
-        tables: Sequence[Table],
-        contests: Sequence[Contest],
-        sequential: bool,
-    ) -> None:
-        self.rules, self.names, self.sequential = rules, names, sequential
-        self.tables, self.contests = tables, contests
+    def __init__(self, rules: Rules, seating: Seating, sequential: bool) -> None:
+        self.rules, self.names, self.sequential = rules, seating.entrants, sequential
+        self.contests = contests = seating.contests
         self.deals = 0
-        self.answers, self.seconds = np.zeros((2, len(names)))
+        # By bot, as a room counts them.
+        self.answers, self.seconds = np.zeros((2, np.max(seating.tables) + 1))
         self._moments = [Moments(_COLUMNS) for _ in contests]
         self._rated = [at for at, contest in enumerate(contests) if contest.opponent is not None]
         self._wins = Moments(2 * len(self._rated))
-        # By table, rotation and seat, and by table and rotation.
-        self._counts = np.zeros((len(tables), *tables[0].shape, COUNTS))
-        self._rounds = np.zeros((len(tables), len(tables[0])))
+        # These are by table and rotation, and the first two by seat.
+        self._entrants = seating.entrant_of(np.array(seating.tables))
+        self._counts = np.zeros((*self._entrants.shape, COUNTS))
+        self._rounds = np.zeros(self._entrants.shape[:2])
 
     def add(self, played: Mapping[int, Games]) -> None:
         """Take in the games that some tables played on the same deals."""
@@ -96,7 +91,7 @@ class Tally:
             needed = deals_needed(moments.deals, gap, error, self.sequential) * len(contest.ours)
             games_needed = int(float(f"{max(needed, 1.5 * games):.2g}"))
         return Pair(
-            bot=self.names[contest.bot],
+            bot=self.names[contest.entrant],
             opponent="the table" if contest.opponent is None else self.names[contest.opponent],
             games=games,
             win_rate=win_rate,
@@ -112,24 +107,23 @@ class Tally:
         )
 
     def standings(self, seconds_per_move: Sequence[float]) -> tuple[Standing, ...]:
-        """Each bot's rating and habits."""
+        """Each entrant's rating and habits, given the time that each bot takes."""
         pairs = [self.contests[at] for at in self._rated]
         ratings, errors = fit_ratings(len(self.names), pairs, self._wins)
         reaches = errors * critical_value(self.deals, self.sequential)
-        return tuple(
-            self._standing(bot, float(ratings[bot]), float(reaches[bot]), seconds)
-            for bot, seconds in enumerate(seconds_per_move)
-        )
+        seconds = np.reshape(seconds_per_move, (-1, len(self.names))).mean(0)
+        rows = np.column_stack([ratings, reaches, seconds]).tolist()
+        return tuple(self._standing(entrant, *row) for entrant, row in enumerate(rows))
 
-    def _standing(self, bot: int, rating: float, reach: float, seconds: float) -> Standing:
-        seats = np.equal(self.tables, bot)
-        sides = np.array([sides_of(bot, table, self.rules) for table in self.tables])
+    def _standing(self, entrant: int, rating: float, reach: float, seconds: float) -> Standing:
+        seats = self._entrants == entrant
+        sides = seats[..., : self.rules.sides]
         by_side = self._counts.reshape(*sides.shape[:2], -1, self.rules.sides, COUNTS).sum(2)
         seat_rounds, side_rounds = ((at.sum(2) * self._rounds).sum() for at in (seats, sides))
         blocks = (sides.sum(2) * self._counts[..., BLOCKS].sum(2)).sum()
         own, following = self._counts[seats].sum(0), np.roll(self._counts, -1, 2)[seats].sum(0)
         return Standing(
-            bot=self.names[bot],
+            bot=self.names[entrant],
             rating=rating,
             rating_ci=(rating - reach, rating + reach),
             draws=float(own[DRAWS] / seat_rounds),

@@ -12,6 +12,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from domino_env.errors import DominoError
 
 Task = TypeVar("Task")
@@ -93,7 +95,7 @@ def _serve(work: Callable[[Task], object], pipe: Connection, inherited: list[Con
     sys.stderr = sys.__stderr__  # the progress bar's stand-in needs a thread that was not forked
     for end in inherited:
         end.close()  # or the worker would outlive a parent that is killed
-    with suppress(EOFError, ConnectionError):
+    with threadpool_limits(1), suppress(EOFError, ConnectionError):
         while True:
             try:
                 result = work(pipe.recv())

@@ -1,0 +1,306 @@
+import csv
+import io
+import json
+import multiprocessing
+import os
+import random
+import subprocess
+import sys
+import tracemalloc
+
+import numpy as np
+import pytest
+from helpers import DATA, run
+
+from domino_env import DominoError, Game, PlayerView, Rules
+from domino_env.arena import ComparisonFailed, compare
+from domino_env.arena.workers import can_fork
+
+needs_fork = pytest.mark.skipif(not can_fork(), reason="workers are forked only on Linux")
+
+
+def quietly(bots, rules="draw", **options):
+    return compare(bots, rules, **{"seed": 1, "workers": 1, "progress": False} | options)
+
+
+class First:
+    def choose(self, view):
+        return view.legal_moves()[0]
+
+
+class Whimsical:
+    """It uses its own generator and both global ones."""
+
+    def __init__(self, seed=None):
+        self.dice = random.Random(seed)
+
+    def choose(self, view):
+        moves = view.legal_moves()
+        total = self.dice.randrange(60) + random.randrange(60) + np.random.randint(60)  # noqa: NPY002
+        return moves[total % len(moves)]
+
+
+class Chatty(First):
+    def choose(self, view):
+        print("hmm")
+        return super().choose(view)
+
+
+class Superstitious(First):
+    """It fails in a position rare enough for some games to finish first."""
+
+    def choose(self, view):
+        return self.fail() if len(view.hand) >= 15 else super().choose(view)
+
+    def fail(self):
+        raise RuntimeError("too many tiles")
+
+
+class Cheat(Superstitious):
+    def fail(self):
+        return "9-9"
+
+
+class Impatient(Superstitious):
+    def fail(self):
+        raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize(
+    ("preset", "players", "known", "margin"),
+    [
+        ("draw", 2, 1.19, 0.08),
+        ("draw", 4, 1.04, 0.09),
+        ("cross", 2, 5.56, 0.2),
+        ("cross", 4, 1.76, 0.23),
+    ],
+)
+def test_greedy_against_random_gives_the_known_answers(preset, players, known, margin):
+    rules = Rules.preset(preset, players)
+    low, high = quietly(["greedy", "random"], rules, rounds=200_000).pairs[0].points_ci
+    assert low < known + margin and high > known - margin
+    assert high - low < 3 * margin
+
+
+@pytest.mark.parametrize(
+    ("rules", "length"),
+    [
+        (Rules.preset("draw", 3), "rounds"),
+        (Rules.preset("all-fives", target=60), "matches"),
+        (Rules.preset("block-partnership", target=60), "matches"),
+    ],
+)
+def test_every_figure_follows_from_the_saved_records(tmp_path, rules, length):
+    results = quietly(["greedy", "random"], rules, **{length: 60}, records=tmp_path)
+    assert results == quietly(["greedy", "random"], rules, **{length: 60})
+    points = rounds = draws = forced = outs = 0
+    wins, round_wins, blocks, deals = [], [], [], []
+    for path in sorted(tmp_path.iterdir()):
+        record, seats = json.loads(path.read_text()), path.stem.split("_")[1:]
+        game, side = Game.from_record(record), seats.index("greedy")
+        assert game.over
+        deals.append(record["rounds"][0]["deal"])
+        others = sum(game.scores) - game.scores[side]
+        points += game.scores[side] - others / (rules.sides - 1)
+        wins += [] if game.winner is None else [game.winner == side]
+        for result in game.results:
+            ours = result.winner is not None and rules.side_of(result.winner) == side
+            rounds += 1
+            round_wins += [] if result.winner is None else [ours]
+            blocks += [ours] if result.ending == "blocked" else []
+            outs += ours and result.ending == "out"
+        again = Game(game.rules, deals=[each["deal"] for each in record["rounds"]])
+        for move in (move for each in record["rounds"] for move in each["moves"]):
+            draws += move == "draw" and seats[again.turn] == "greedy"
+            forced += move == "draw" and seats[again.turn - 1] == "greedy"
+            again.play(move)
+
+    pair, standing = results.pairs[0], results.standings[0]
+    assert (pair.games, pair.rounds, len(deals)) == (60, rounds, 60)
+    assert deals == [deal for deal in deals[:: rules.sides] for _ in range(rules.sides)]
+    assert pair.points == pytest.approx(points / rounds)
+    assert pair.win_rate == pytest.approx(np.mean(wins))
+    assert pair.round_win_rate == pytest.approx(np.mean(round_wins))
+    assert (standing.draws, standing.draws_forced) == pytest.approx(
+        (draws / rounds, forced / rounds)
+    )
+    assert (standing.out_rate, standing.blocks_won) == pytest.approx(
+        (outs / rounds, np.mean(blocks))
+    )
+
+
+def test_a_python_bots_matches_are_recorded_up_to_the_limit(tmp_path):
+    quietly([First(), "greedy"], matches=12, records=tmp_path, max_records=5)
+    games = [Game.from_record(json.loads(path.read_text())) for path in tmp_path.iterdir()]
+    assert [game.over for game in games] == [True] * 5
+    with pytest.raises(DominoError, match="not empty"):
+        quietly([First(), "greedy"], matches=2, records=tmp_path)
+
+
+def test_luck_of_the_deal_cancels_between_copies_of_a_bot():
+    pair = quietly([First(), First()], Rules.preset("draw", 3), rounds=31).pairs[0]
+    assert (pair.games, pair.points, pair.points_ci) == (33, 0, (0, 0))
+    assert pair.win_rate == pytest.approx(pair.even_win_rate) == 1 / 3
+    assert (pair.verdict, pair.games_needed) == ("too close to call", None)
+
+
+@pytest.mark.parametrize(
+    ("bot", "rounds"),
+    [("random", 3000), ("expert:temperature=1", 1200), (f"{__name__}:Whimsical", 60)],
+)
+def test_a_seed_gives_the_same_results_with_any_number_of_workers(bot, rounds):
+    state = random.getstate()
+    results = quietly([bot, "greedy"], rounds=rounds)
+    assert random.getstate() == state
+    assert results == quietly([bot, "greedy"], rounds=rounds, workers=3)
+    assert results.pairs != quietly([bot, "greedy"], rounds=rounds, seed=2).pairs
+    assert not multiprocessing.active_children()
+
+
+def test_a_run_without_a_seed_reports_one_that_repeats_it():
+    results = quietly(["greedy", "random"], rounds=100, seed=None)
+    assert results == quietly(["greedy", "random"], rounds=100, seed=results.seed)
+
+
+def test_pairs_come_in_order_and_do_not_depend_on_the_other_bots():
+    pairs = quietly({"a": "greedy", "b": "random", "c": "greedy"}, rounds=400).pairs
+    assert [pair.bot + pair.opponent for pair in pairs] == ["ab", "ac", "bc"]
+    assert pairs[2] == quietly({"b": "random", "c": "greedy"}, rounds=400).pairs[0]
+
+
+@needs_fork
+def test_an_unguarded_script_with_an_unpicklable_bot_uses_several_processes(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import os, pathlib, types\n"
+        "from threadpoolctl import threadpool_info\n"
+        "from domino_env.arena import compare\n"
+        "parent = os.getpid()\n"
+        "def choose(view):\n"
+        "    mark = pathlib.Path(f'{os.getpid()}.pid')\n"
+        "    if os.getpid() != parent and not mark.exists():\n"
+        "        mark.write_text(str(max(pool['num_threads'] for pool in threadpool_info())))\n"
+        "    return view.legal_moves()[0]\n"
+        "bot = types.SimpleNamespace(choose=lambda view: choose(view))\n"
+        "print(compare([bot, 'greedy'], rounds=40, workers=2).pairs[0].games)\n"
+    )
+    environment = os.environ | {"OMP_NUM_THREADS": "2"}
+    output = subprocess.check_output([sys.executable, script], cwd=tmp_path, env=environment)
+    assert output == b"40\n"
+    assert [path.read_text() for path in tmp_path.glob("*.pid")] == ["1", "1"]
+
+
+def test_a_lineup_shares_one_table():
+    rules = Rules.preset("draw", 3)
+    results = quietly(["greedy", "random", "random"], rules, rounds=60_000, lineup=True)
+    alone = quietly(["greedy", "random"], rules, rounds=60_000).pairs[0]
+    assert results.lineup[0].points_ci == pytest.approx(alone.points_ci)
+    assert sum(each.points for each in results.lineup) == pytest.approx(0, abs=1e-9)
+    assert sum(each.win_rate for each in results.lineup) == pytest.approx(1)
+    assert [pair.verdict for pair in results.pairs[:2]] == ["better", "better"]
+
+
+def test_a_lineup_of_teams_compares_the_partnerships():
+    bots = {"n": "greedy", "e": "random", "s": "greedy", "w": "random"}
+    results = quietly(bots, "block-partnership", rounds=4000, lineup=True)
+    (pair,) = results.pairs
+    assert (pair.bot, pair.opponent, pair.verdict) == ("n & s", "e & w", "better")
+    assert [standing.bot for standing in results.standings] == ["n & s", "e & w"]
+
+
+def test_a_sequential_run_stops_each_pair_when_it_is_decided():
+    bots = ["greedy", "random", "random"]
+    results = quietly(bots, "cross", rounds=20_000, sequential=True)
+    assert [pair.verdict for pair in results.pairs] == ["better", "better", "too close to call"]
+    assert results.pairs[0].games < 5000 < results.pairs[2].games == 20_000
+    assert results == quietly(bots, "cross", rounds=20_000, sequential=True, workers=2)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize(("bot", "problem"), [(Superstitious, "too many tiles"), (Cheat, "9-9")])
+def test_a_failing_bot_stops_the_run_and_the_results_so_far_are_kept(bot, problem, workers):
+    with pytest.raises(ComparisonFailed, match=f"{bot.__name__} .*{problem}") as caught:
+        quietly(["greedy", bot()], rounds=10_000, workers=workers)
+    failure = caught.value
+    assert failure.bot == bot.__name__
+    assert len(PlayerView.from_dict(failure.position).hand) == 15
+    assert failure.results == quietly(["greedy", bot()], rounds=failure.results.pairs[0].games)
+
+
+@needs_fork
+def test_a_worker_that_dies_stops_the_run():
+    class Fragile(First):
+        def choose(self, view):
+            return os._exit(1) if multiprocessing.parent_process() else super().choose(view)
+
+    with pytest.raises(ComparisonFailed, match="worker process died") as caught:
+        quietly([Fragile(), "greedy"], rounds=100, workers=2)
+    assert caught.value.results.pairs[0].games == 2
+
+
+def test_memory_does_not_grow_with_the_run():
+    def peak(rounds):
+        tracemalloc.start()
+        quietly(["greedy", "random"], Rules(max_pip=2, hand_size=2), rounds=rounds)
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    assert peak(50_000) * 1.02 > peak(500_000)
+
+
+@pytest.mark.parametrize(
+    ("bots", "options", "cause"),
+    [
+        (["greedy"], {"rounds": 2}, "at least two bots"),
+        ("greedy", {"rounds": 2}, "must be a list"),
+        (["greedy"] * 33, {"rounds": 2}, "limit is 32"),
+        (["greedy", "gredy"], {"rounds": 2}, "did you mean 'greedy'"),
+        (["greedy", "random"], {}, "either rounds or matches"),
+        (["greedy", "random"], {"rounds": 2, "matches": 2}, "not both"),
+        (["greedy", "random"], {"rounds": 0}, "rounds must be"),
+        (["greedy", "random"], {"rounds": 2, "workers": 0}, "workers must be"),
+        (["greedy", "random"], {"rounds": 2, "seed": -1}, "seed must be"),
+        (["greedy"] * 3, {"rounds": 2, "lineup": True}, "one bot for each seat"),
+    ],
+)
+def test_bad_requests_are_refused(bots, options, cause):
+    with pytest.raises(DominoError, match=cause):
+        quietly(bots, **options)
+
+
+def test_names_stay_text_in_every_output():
+    results = quietly({"=1+1": "greedy", "<b>[red]x": "random"}, rounds=10)
+    assert next(csv.DictReader(io.StringIO(results.to_csv())))["bot"] == "'=1+1"
+    assert "<b>" not in results.to_html() and "&lt;b&gt;[red]x" in results.to_html()
+    assert str(results).count("<b>[red]x") == 3
+
+
+def test_the_command_prints_json_alone_and_writes_its_files(capsys, tmp_path):
+    table, page = tmp_path / "é é.csv", tmp_path / "new" / "report.html"
+    arguments = "--matches", 5, "--seed", 3, "--json", "--csv", table, "--report", page
+    status, out, err = run(capsys, "compare", f"{__name__}:Chatty", "greedy", *arguments)
+    (pair,) = json.loads(out)["pairs"]
+    assert (status, pair["games"], "hmm" in err) == (0, 6, True)
+    (row,) = csv.DictReader(io.StringIO(table.read_text()))
+    assert [float(row["points_low"]), float(row["points_high"])] == pair["points_ci"]
+    assert "blocks won" in page.read_text() and "http" not in page.read_text()
+
+
+@pytest.mark.parametrize(
+    ("bot", "code", "note"), [("Cheat", 2, '"hand"'), ("Impatient", 130, "so far")]
+)
+def test_a_command_that_is_cut_short_prints_what_it_has(capsys, bot, code, note):
+    arguments = "--rounds", 10_000, "--seed", 1, "--workers", 1, "--json"
+    status, out, err = run(capsys, "compare", "greedy", f"{__name__}:{bot}", *arguments)
+    assert (status, note in err) == (code, True)
+    assert 0 < json.loads(out)["pairs"][0]["games"] < 10_000
+
+
+def test_the_json_keeps_every_field_of_its_first_format():
+    sample = json.loads((DATA / "formats" / "comparison-1.json").read_text())
+    rules = Rules.from_dict(sample["rules"])
+    results = quietly(["greedy", "random", "random"], rules, matches=30, lineup=True).to_dict()
+    assert sample.keys() <= results.keys()
+    for part in ("pairs", "standings", "lineup"):
+        assert sample[part][0].keys() <= results[part][0].keys()
