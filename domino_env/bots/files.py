@@ -57,7 +57,7 @@ class BotFile:
     def read(cls, path: PathLike) -> "BotFile":
         """Open a bot file. Nothing in it is ever run."""
         with located(path, InvalidBot):
-            weights, metadata = read_safetensors(path)
+            weights, metadata = parse_safetensors(read_bytes(path, MAX_BYTES))
             if "architecture" not in metadata:
                 raise InvalidBot("these weights are not a domino-env bot: they have no metadata")
             check_format(metadata.get("format"), FORMAT)
@@ -109,9 +109,8 @@ class BotFile:
         return self.architecture.evaluate(self.weights, observations, masks)
 
 
-def read_safetensors(path: PathLike) -> tuple[dict[str, NDArray[Any]], dict[str, str]]:
+def parse_safetensors(data: bytes) -> tuple[dict[str, NDArray[Any]], dict[str, str]]:
     """The arrays and the metadata of a safetensors file."""
-    data = read_bytes(path, MAX_BYTES)
     try:
         arrays = safetensors.numpy.load(data)
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:

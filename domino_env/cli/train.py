@@ -1,6 +1,126 @@
-"""`domino-env train`."""
+"""`domino-env train`: self-play, or MaskablePPO."""
+
+import itertools
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from domino_env._values import fields_of, fold, one_of
+from domino_env.cli.options import (
+    PlayersOption,
+    RulesOption,
+    SeedOption,
+    SetOption,
+    read_settings,
+    rule_changes,
+)
+from domino_env.errors import InvalidConfig
+from domino_env.rules import Rules, as_rules
+
+if TYPE_CHECKING:
+    from domino_env.learn import TrainingConfig
+
+MinutesOption = Annotated[
+    float | None, typer.Option(metavar="M", help="How long to train.  [default: 1]")
+]
+TuneOption = Annotated[
+    list[str] | None,
+    typer.Option("--with", metavar="SETTING=VALUE", help="Change one training setting."),
+]
 
 
-def train() -> None:
-    """Not built yet."""
-    raise NotImplementedError
+def train(
+    config: Annotated[
+        str | None, typer.Argument(help="A training config, or the name of a shipped one.")
+    ] = None,
+    rules: RulesOption = None,
+    players: PlayersOption = None,
+    settings: SetOption = None,
+    matches: Annotated[
+        bool, typer.Option("--matches", help="Play whole matches to win, not rounds for points.")
+    ] = False,
+    minutes: MinutesOption = None,
+    seed: SeedOption = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run's folder.  [default: runs/run-N]")
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with the run in --out, for M more minutes.")
+    ] = False,
+    algo: Annotated[str | None, typer.Option(help="ppo or maskable-ppo.  [default: ppo]")] = None,
+    device: Annotated[str | None, typer.Option(help="cpu or cuda.  [default: cpu]")] = None,
+    tuning: TuneOption = None,
+) -> None:
+    """Train a bot by self-play."""
+    from domino_env import learn
+    from domino_env.learn.runs import RunFolder
+    from domino_env.learn.team import is_follower
+
+    if resume and out is None:
+        raise InvalidConfig("--resume needs the run's folder: give --out DIR")
+    folder = RunFolder(out or _unused_folder())
+    flags = {"minutes": minutes, "seed": seed, "device": device}
+    changes = {fold(name): value for name, value in read_settings(tuning, "--with").items()}
+    changes |= {name: value for name, value in flags.items() if value is not None}
+    algo = one_of(algo or "ppo", ("ppo", "maskable-ppo"), "algorithm")
+    resumed = resume and not is_follower()
+    if resumed and algo == "ppo" and config is None:
+        base = folder.read().config
+    else:
+        base = learn.TrainingConfig.from_file(config) if config else learn.TrainingConfig()
+    wanted = _with_games(base, rules, rule_changes(players, settings), matches).replace(**changes)
+    try:
+        if algo == "maskable-ppo":
+            fields_of(changes, flags)
+            _train_maskable_ppo(wanted, folder.path, resume)
+        elif resume:
+            learn.resume(folder.path, **changes, games=wanted.games)
+        else:
+            learn.train(wanted, folder.path)
+    except KeyboardInterrupt:
+        if folder.latest.exists():
+            print(f"Stopped and saved. Go on with --resume --out {folder.path}", file=sys.stderr)
+        raise
+    if not is_follower():
+        print(f"Saved {folder.latest}")
+
+
+def _with_games(
+    config: "TrainingConfig", rules: str | None, fields: dict[str, Any], matches: bool
+) -> "TrainingConfig":
+    """`config` with the command line's rules in place of its own, or laid over them."""
+    from domino_env.learn import TrainingGame
+
+    if rules is None and config.games == (TrainingGame(),):
+        rules = "draw"  # so that --players picks the preset's hand size and target
+    games = config.games if rules is None else [TrainingGame(as_rules(rules, **fields))]
+    changed = [
+        TrainingGame(
+            game.rules.replace(**fields) if isinstance(game.rules, Rules) else game.rules,
+            game.matches or matches or (len(config.games) == 1 and config.games[0].matches),
+            game.weight,
+        )
+        for game in games
+    ]
+    return config.replace(games=changed)
+
+
+def _train_maskable_ppo(config: "TrainingConfig", out: Path, resume: bool) -> None:
+    from domino_env.learn.runs import RunFolder
+    from domino_env.learn.sb3.training import train_maskable_ppo
+
+    rules = config.games[0].played
+    if rules is None or len(config.games) > 1:
+        raise InvalidConfig("maskable-ppo trains on one game: give --rules")
+    if not resume:
+        RunFolder(out).check_unused()
+    train_maskable_ppo(
+        rules, out, minutes=config.minutes, seed=config.seed, resume=resume, device=config.device
+    )
+
+
+def _unused_folder() -> Path:
+    folders = (Path("runs") / f"run-{number}" for number in itertools.count(1))
+    return next(folder for folder in folders if not folder.exists())

@@ -1,1 +1,16 @@
 """Training. This is the only part of the package that imports torch."""
+
+from domino_env.learn.config import TrainingConfig, TrainingGame
+from domino_env.learn.exploiting import Exploitation, exploit
+from domino_env.learn.symmetric import SymmetricNetwork
+from domino_env.learn.training import resume, train
+
+__all__ = [
+    "Exploitation",
+    "SymmetricNetwork",
+    "TrainingConfig",
+    "TrainingGame",
+    "exploit",
+    "resume",
+    "train",
+]

@@ -1,0 +1,138 @@
+"""Proximal policy optimisation: one pass over fresh decisions, which are then thrown away."""
+
+import os
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from domino_env._values import shown
+from domino_env.bots.room import Rows
+from domino_env.errors import DominoError, InvalidConfig
+from domino_env.learn.config import TrainingConfig
+from domino_env.learn.critic import Critic
+from domino_env.learn.experience import Experience
+from domino_env.learn.optimiser import Optimiser
+from domino_env.learn.runs import Metrics
+from domino_env.learn.symmetric import SymmetricNetwork
+from domino_env.learn.team import Team
+
+_WARM_UP = 0.01  # the share of the run over which the rates rise
+
+
+class Diverged(DominoError):
+    """The loss or the weights are no longer finite."""
+
+
+class _Opinion(NamedTuple):
+    """The legal moves of all rows in one list, which is far shorter than the action space."""
+
+    row: Tensor
+    action: Tensor
+    log_chance: Tensor
+    value: Tensor  # by row, from what the seat knows
+    informed_value: Tensor  # the critic's if there is one, or else the same
+
+
+class Learner:
+    """The network, and how it acts and improves."""
+
+    def __init__(self, config: TrainingConfig, team: Team, random: np.random.Generator) -> None:
+        self._config, self._team, self._random = config, team, random
+        self._device = find_device(config.device)
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(config.seed)
+            self.network = SymmetricNetwork(config.width, config.layers)
+            self._critic = Critic(config.width) if config.critic else None
+        critic = {"critic": self._critic} if self._critic else {}
+        model = nn.ModuleDict({"network": self.network, **critic}).to(self._device)
+        self._optimiser = Optimiser(model)
+
+    def state(self) -> dict[str, Tensor]:
+        """The live tensors that a checkpoint saves and fills."""
+        return self._optimiser.state()
+
+    @torch.no_grad()
+    def act(
+        self, observations: Tensor, masks: Tensor, hidden: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Sample an action for each row. Also give its log-probability, and the row's value."""
+        opinion = self._consider(*(each.to(self._device) for each in (observations, masks, hidden)))
+        row, action, log_chance, _, value = (each.cpu() for each in opinion)
+        # The largest log-probability plus Gumbel noise is a fair sample.
+        noisy = log_chance.nan_to_num().numpy() + self._random.gumbel(size=len(row))
+        ranked = np.lexsort((-noisy, row.numpy()))
+        chosen = torch.from_numpy(ranked[np.searchsorted(row.numpy(), np.arange(len(masks)))])
+        return action[chosen], log_chance[chosen], value
+
+    def learn(self, played: list[tuple[Experience, Rows]], progress: float) -> Metrics:
+        """Improve on the known rows of each experience. Every minibatch draws on them all."""
+        config, optimiser = self._config, self._optimiser
+        pace = min(0.2 + progress / _WARM_UP, 1 - progress)
+        bonus = config.entropy + (config.final_entropy - config.entropy) * progress
+        weights = torch.tensor([1, config.value_weight, -bonus], device=self._device)
+        count = max(sum(len(known) for _, known in played), 1)
+        splits = [
+            np.array_split(self._random.permutation(known), config.minibatches)
+            for _, known in played
+        ]
+        totals = torch.zeros(3, device=self._device)
+        for minibatch in zip(*splits, strict=True):
+            for (experience, _), rows in zip(played, minibatch, strict=True):
+                if len(rows):
+                    losses = self._losses(experience.take(rows, self._device))
+                    torch.autograd.backward(losses @ weights * (config.minibatches / count))
+                    totals += losses.detach()
+            gradients = self._team.total(optimiser.gradients) / self._team.size
+            length = float(torch.linalg.norm(gradients))
+            if not np.isfinite(length):
+                raise Diverged
+            gradients /= max(length, 1)
+            optimiser.step(gradients, config.learning_rate * pace, config.muon_rate * pace)
+        if not optimiser.weights.isfinite().all():
+            raise Diverged
+        names = "policy_loss", "value_loss", "entropy"
+        return dict(zip(names, (totals / count).tolist(), strict=True))
+
+    def _losses(self, batch: Experience) -> Tensor:
+        """The policy's loss, the value's loss and the entropy, each summed over the batch."""
+        opinion = self._consider(batch.observations, batch.masks, batch.hidden)
+        taken = opinion.log_chance[opinion.action == batch.actions[opinion.row]]
+        ratio = (taken - batch.log_chances).exp()
+        clipped = ratio.clamp(1 - self._config.clip, 1 + self._config.clip)
+        advantages = batch.advantages / batch.spreads
+        policy = -torch.minimum(ratio * advantages, clipped * advantages).sum()
+        values = torch.stack((opinion.value, opinion.informed_value))
+        error = ((values - batch.returns) / batch.spreads).square().sum() / 4
+        entropy = -(opinion.log_chance.exp() * opinion.log_chance).sum()
+        return torch.stack((policy, error, entropy))
+
+    def _consider(self, observations: Tensor, masks: Tensor, hidden: Tensor) -> _Opinion:
+        game, each = self.network.read(observations)
+        row, action = masks.nonzero(as_tuple=True)
+        scores = self.network.score(observations, game, each, row, action)
+        value = self.network.value(game)[:, 0]
+        informed = value + self._critic(game, each, hidden) if self._critic else value
+        return _Opinion(row, action, _log_softmax_by_row(scores, row, len(masks)), value, informed)
+
+
+def find_device(name: str) -> torch.device:
+    """The device that `name` means, if this machine has it."""
+    if name.lower() == "cpu":
+        return torch.device("cpu")
+    if name.lower() != "cuda":
+        raise InvalidConfig(f"device must be cpu or cuda, not {shown(name)}")
+    if not torch.cuda.is_available():
+        raise InvalidConfig("torch sees no CUDA device: install a CUDA build, or use --device cpu")
+    return torch.device("cuda", int(os.environ.get("LOCAL_RANK", "0")) % torch.cuda.device_count())
+
+
+def _log_softmax_by_row(scores: Tensor, row: Tensor, rows: int) -> Tensor:
+    top = scores.new_zeros(rows).scatter_reduce_(
+        0, row, scores.detach(), "amax", include_self=False
+    )
+    scores = scores - top[row]
+    return scores - scores.new_zeros(rows).index_add_(0, row, scores.exp()).log().index_select(
+        0, row
+    )

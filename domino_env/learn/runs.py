@@ -1,0 +1,127 @@
+"""A run's folder, and the checkpoint from which it resumes."""
+
+import dataclasses
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from domino_env._files import PathLike, parse, read_bytes, write_atomically
+from domino_env._values import check_format, fields_of, listed, located, real, whole
+from domino_env.bots.files import MAX_BYTES, parse_safetensors
+from domino_env.bots.loading import BOT_FILE_NAME
+from domino_env.errors import DominoError, InvalidConfig
+from domino_env.learn.config import TrainingConfig
+
+FORMAT = 1
+Metrics = dict[str, float]
+
+
+@dataclass
+class Checkpoint:
+    """Everything that a run needs to go on. `tensors` is empty before it has begun."""
+
+    config: TrainingConfig
+    seconds: float = 0.0
+    updates: int = 0
+    decisions: int = 0
+    history: list[Metrics] = field(default_factory=list)
+    tensors: Mapping[str, Tensor] = field(default_factory=dict)
+
+    @property
+    def progress(self) -> float:
+        """The share of the run that is done."""
+        config = self.config
+        return (
+            self.updates / config.updates if config.updates else self.seconds / config.minutes / 60
+        )
+
+    def to_bytes(self) -> bytes:
+        """The checkpoint as safetensors, with all but the tensors as JSON in the metadata."""
+        fields = vars(self) | {"format": FORMAT, "config": self.config.to_dict()}
+        metadata = {name: json.dumps(value) for name, value in fields.items() if name != "tensors"}
+        copies = {name: tensor.cpu().clone() for name, tensor in self.tensors.items()}
+        return safetensors.torch.save(copies or {"none": torch.zeros(0)}, metadata)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Checkpoint":
+        """The reverse of `to_bytes`."""
+        arrays, metadata = parse_safetensors(data)
+        check_format(metadata.get("format"), FORMAT)
+        names = ("format", "config", "seconds", "updates", "decisions", "history")
+        fields = {name: parse(text) for name, text in fields_of(metadata, names, names).items()}
+        return cls(
+            TrainingConfig.from_dict(fields["config"]),
+            real(fields["seconds"], "seconds"),
+            whole(fields["updates"], "updates"),
+            whole(fields["decisions"], "decisions"),
+            [_read_metrics(row) for row in listed(fields["history"], "history", 10**6)],
+            {name: torch.tensor(array) for name, array in arrays.items() if array.size},
+        )
+
+    def fill(self, tensors: Mapping[str, Tensor]) -> None:
+        """Copy any saved values into the live `tensors`, and save those from now on."""
+        for name, tensor in tensors.items() if self.tensors else ():
+            if name not in self.tensors or self.tensors[name].shape != tensor.shape:
+                raise InvalidConfig(f"the checkpoint does not match its config at {name!r}")
+            tensor.copy_(self.tensors[name])
+        self.tensors = tensors
+
+    def extend(self, **settings: Any) -> "Checkpoint":
+        """The run with new settings. `minutes` and `updates` count on from where it stands."""
+        config = self.config.replace(**settings)
+        for name in ("games", "seed", "width", "layers", "start_from", "opponents", "critic"):
+            if getattr(config, name) != getattr(self.config, name):
+                raise InvalidConfig(
+                    f"a resumed run cannot change {name}: start a new one with start_from instead"
+                )
+        if "minutes" in settings:
+            config = config.replace(minutes=self.seconds / 60 + config.minutes, updates=0)
+        if "updates" in settings:
+            config = config.replace(updates=self.updates + whole(settings["updates"], "updates"))
+        return dataclasses.replace(self, config=config)
+
+
+class RunFolder:
+    """The files of one run."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path)
+        self.latest = self.path / BOT_FILE_NAME
+        self.best = self.path / "best.safetensors"
+        self._checkpoint = self.path / "checkpoint.safetensors"
+
+    def check_unused(self) -> None:
+        """Refuse a folder that holds anything, so that no run is ever overwritten."""
+        try:
+            used = self.path.exists() and any(self.path.iterdir())
+        except OSError as error:
+            raise DominoError(f"cannot use {self.path} as a folder: {error.strerror}") from None
+        if used:
+            raise DominoError(
+                f"{self.path} is not empty: pass --resume to go on with its run, or choose another"
+            )
+
+    def read(self) -> Checkpoint:
+        """The last checkpoint."""
+        with located(f"cannot resume from {self._checkpoint}"):
+            return Checkpoint.from_bytes(read_bytes(self._checkpoint, MAX_BYTES))
+
+    def write(self, checkpoint: Checkpoint) -> None:
+        """Save the checkpoint, and then the files that only restate it for people."""
+        write_atomically(self._checkpoint, checkpoint.to_bytes())
+        config = json.dumps(checkpoint.config.to_dict(), indent=2)
+        write_atomically(self.path / "config.json", config + "\n")
+        rows = (json.dumps({"format": FORMAT, **row}) + "\n" for row in checkpoint.history)
+        write_atomically(self.path / "metrics.jsonl", "".join(rows))
+
+
+def _read_metrics(row: object) -> Metrics:
+    if not isinstance(row, dict) or not {"minutes", "decisions"} <= row.keys():
+        raise DominoError("a row of its history is damaged")
+    return {name: real(value, name, -1e18) for name, value in row.items()}

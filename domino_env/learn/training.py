@@ -1,0 +1,187 @@
+"""Self-play training, from the first checkpoint to the last."""
+
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from domino_env._files import PathLike
+from domino_env._progress import progress_bar
+from domino_env._values import located
+from domino_env.bots.base import Bot, check_fit
+from domino_env.bots.files import BotFile
+from domino_env.bots.loading import load_bot
+from domino_env.bots.symmetric import Symmetric
+from domino_env.errors import InvalidConfig
+from domino_env.learn.config import PAST, TrainingConfig
+from domino_env.learn.experience import Playground
+from domino_env.learn.opponents import Pool
+from domino_env.learn.ppo import Diverged, Learner, find_device
+from domino_env.learn.runs import Checkpoint, Metrics, RunFolder
+from domino_env.learn.team import Team, assemble, is_follower
+
+
+def train(config: TrainingConfig, out: PathLike, *, progress: bool = True) -> Path:
+    """Train a bot in the new folder `out`, and return the path of its file.
+
+    Ctrl-C saves the run and then raises `KeyboardInterrupt`.
+    """
+    folder = RunFolder(out)
+    if is_follower():
+        return _follow(folder)
+    folder.check_unused()
+    if config.start_from:
+        shape = _starting_bot(config).architecture
+        config = config.replace(**vars(shape))
+    return _lead(Checkpoint(config), folder, progress)
+
+
+def resume(out: PathLike, *, progress: bool = True, **settings: Any) -> Path:
+    """Go on from the last checkpoint in `out`: to the run's end, or for so many more `minutes`."""
+    folder = RunFolder(out)
+    if is_follower():
+        return _follow(folder)
+    checkpoint = folder.read().extend(**settings)
+    if checkpoint.progress >= 1:
+        raise InvalidConfig(f"the run in {out} has finished: give --minutes to train it further")
+    return _lead(checkpoint, folder, progress)
+
+
+class Trainer:
+    """One process's share of a run. All hold the same weights, and play their own games."""
+
+    def __init__(self, checkpoint: Checkpoint, team: Team) -> None:
+        self.checkpoint, self._team = checkpoint, team
+        config = checkpoint.config
+        random = np.random.default_rng((config.seed, team.rank, checkpoint.updates))
+        self._learner = Learner(config, team, random)
+        if config.start_from and not checkpoint.tensors:
+            self._learner.network.load_weights(_starting_bot(config).weights)
+        self._pool = Pool(config, self.bot(), random)
+        checkpoint.fill(self._learner.state() | self._pool.state())
+        self._playground = Playground(config, self._pool.bots, random)
+
+    def run(self, stop: threading.Event) -> Iterator[Metrics]:
+        """Play, then learn, until the run is done or the leader's `stop` is set."""
+        checkpoint, team = self.checkpoint, self._team
+        started = time.monotonic() - checkpoint.seconds
+        stopping = False
+        while checkpoint.progress < 1 and not stopping:
+            if checkpoint.config.opponents:
+                self._pool.refresh(self.bot(), checkpoint.progress)
+            played = self._playground.play(self._learner.act)
+            metrics = self._learner.learn(played, checkpoint.progress)
+            # Every process must go by the leader's clock, or their weights would part.
+            seconds = time.monotonic() - started if team.rank == 0 else 0
+            news = seconds, stop.is_set(), sum(len(known) for _, known in played)
+            seconds, stops, decisions = team.total(torch.tensor(news, dtype=torch.float64)).tolist()
+            checkpoint.seconds, stopping = seconds, stops > 0
+            checkpoint.decisions += int(decisions)
+            checkpoint.updates += 1
+            yield metrics
+
+    def bot(self) -> BotFile:
+        """The network as it stands."""
+        checkpoint, network = self.checkpoint, self._learner.network
+        config = checkpoint.config
+        rules = tuple(game.played for game in config.games if game.played)
+        objectives = {"win" if game.matches else "points" for game in config.games}
+        done = {name: getattr(checkpoint, name) for name in ("seconds", "updates", "decisions")}
+        training = {"algorithm": "ppo", "config": config.to_dict(), **done}
+        weights = network.weights()
+        return BotFile(network.architecture, weights, rules, tuple(sorted(objectives)), training)
+
+
+def work_for(team: Team) -> None:
+    """Do a follower's share of the leader's run."""
+    with _interruptions() as stop:
+        for _ in Trainer(Checkpoint.from_bytes(team.from_leader()), team).run(stop):
+            pass
+
+
+def _follow(folder: RunFolder) -> Path:
+    with assemble(1) as team:
+        work_for(team)
+    return folder.latest
+
+
+def _lead(checkpoint: Checkpoint, folder: RunFolder, progress: bool) -> Path:
+    config = checkpoint.config
+    find_device(config.device)
+    examiner = _load_opponents(config)
+    with assemble(config.workers) as team:
+        from domino_env.learn.monitoring import Monitor  # slow, so the workers start meanwhile
+
+        monitor = Monitor(folder, examiner)
+        trainer = Trainer(checkpoint, team)
+        team.from_leader(checkpoint.to_bytes())
+        folder.write(checkpoint)
+        saved_at = checkpoint.seconds
+        with _interruptions() as stop, progress_bar("training", progress) as report:
+            try:
+                for metrics in trainer.run(stop):
+                    due = checkpoint.seconds - saved_at >= config.save_seconds
+                    if due or checkpoint.progress >= 1 or stop.is_set():
+                        monitor.save(checkpoint, trainer.bot(), metrics)
+                        saved_at = checkpoint.seconds
+                    report(checkpoint.progress, _note(checkpoint))
+            except Diverged:
+                raise Diverged(
+                    f"training diverged after {checkpoint.updates:,} updates. {folder.path} keeps "
+                    "what was last saved: lower learning_rate and muon_rate, and resume"
+                ) from None
+    if stop.is_set():
+        raise KeyboardInterrupt
+    return folder.latest
+
+
+def _starting_bot(config: TrainingConfig) -> BotFile:
+    with located("start_from"):
+        network = getattr(load_bot(config.start_from), "network", None)
+    if isinstance(network, BotFile) and isinstance(network.architecture, Symmetric):
+        return network
+    raise InvalidConfig(f"start_from: {config.start_from} is not a symmetric network")
+
+
+def _load_opponents(config: TrainingConfig) -> Bot:
+    """Check every bot that the config names before any work starts. Return the one to evaluate on."""
+    specs = [spec for spec in config.opponents if spec.lower() != PAST]
+    bots = [load_bot(spec, config.seed) for spec in (*specs, config.evaluate_against)]
+    for bot in bots:
+        for game in config.games:
+            if game.played:
+                check_fit(bot, game.played)
+    return bots[-1]
+
+
+def _note(checkpoint: Checkpoint) -> str:
+    note = f"{checkpoint.decisions / checkpoint.seconds:,.0f} decisions/s"
+    if checkpoint.history and "points" in (latest := checkpoint.history[-1]):
+        note += f", {latest['points']:+.1f} against {checkpoint.config.evaluate_against}"
+    return note
+
+
+@contextmanager
+def _interruptions() -> Iterator[threading.Event]:
+    """Turn the first Ctrl-C or termination into a request to stop after this update."""
+    stop = threading.Event()
+    on_main_thread = threading.current_thread() is threading.main_thread()
+
+    def request(number: int, frame: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    signals = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
+    previous = {number: signal.signal(number, request) for number in signals}
+    try:
+        yield stop
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

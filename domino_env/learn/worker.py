@@ -1,0 +1,24 @@
+"""A learner process that `team.assemble` starts: `python -m ... MEETING RANK SIZE`."""
+
+import os
+import sys
+import threading
+
+from domino_env.learn.team import join
+from domino_env.learn.training import work_for
+from domino_env.errors import DominoError
+
+
+def _leave_with_leader() -> None:
+    """The leader holds our standard input open, so it closes however the leader dies."""
+    os.read(0, 1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_leave_with_leader, daemon=True).start()
+    try:
+        with join(sys.argv[1], int(sys.argv[2]), int(sys.argv[3])) as team:
+            work_for(team)
+    except DominoError:
+        sys.exit(2)  # the leader meets the same error, and reports it
