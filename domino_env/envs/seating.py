@@ -1,0 +1,134 @@
+"""Who sits where in the single-seat environments: the learner, its opponents and its partner."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from domino_env._values import located, real, whole
+from domino_env.bots._compiled.autoplay import roll_rows
+from domino_env.bots.base import Bot, check_fit
+from domino_env.bots.loading import BotSpec, load_bot
+from domino_env.bots.network import NetworkBot
+from domino_env.bots.room import CALLER, Rows
+from domino_env.bots.simple import CompiledBot
+from domino_env.errors import InvalidBot
+from domino_env.rules import Rules
+
+# One bot, or a pool: a mapping from bots to their weights.
+Candidates = BotSpec | Mapping[Any, float]
+Opponents = Candidates | Sequence[Candidates]
+
+_PARTNER = 2  # places after the learner
+
+
+@dataclass(eq=False)
+class _Guest:
+    spec: BotSpec
+    bot: Bot
+
+
+_Pool = list[tuple[_Guest, float]]
+
+
+class Seating:
+    """Draws the learner's seat and a bot for each other seat, at each of `size` tables.
+
+    `seats` has the learner's seat at each table, and `lineups` each seat's index in `bots`.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        size: int,
+        opponents: Opponents,
+        partner: Candidates | None,
+        seat: int | None,
+    ) -> None:
+        if partner is not None and not rules.teams:
+            raise InvalidBot("partner: these rules have no teams: leave it out, or play in teams")
+        self._rules = rules
+        self._seat = None if seat is None else whole(seat, "seat", 0, rules.players - 1)
+        self._dice = np.zeros((size, 1), np.uint64)
+        self._guests: list[_Guest] = []
+        self.seats = np.zeros(size, np.int64)
+        self.lineups = np.full((size, rules.players), CALLER)
+        with located("partner", InvalidBot):
+            self._partner = None if partner is None else self._read_pool(partner, {})
+        self.set_opponents(opponents)
+
+    @property
+    def bots(self) -> list[Bot]:
+        """Every bot that is seated now, or may be drawn."""
+        return [guest.bot for guest in self._guests]
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        """Draw from `opponents` in future. This renumbers `bots` and `lineups`."""
+        with located("opponents", InvalidBot):
+            pools = self._read_opponents(opponents)
+        if self._partner:
+            pools.insert(_PARTNER - 1, self._partner)
+        taken = self.lineups != CALLER
+        indices, places = np.unique(self.lineups[taken], return_inverse=True)
+        seated = [self._guests[index] for index in indices]
+        invited = [guest for pool in pools for guest, _ in pool]
+        self._guests = list(dict.fromkeys(invited + seated))
+        self.lineups[taken] = np.array([*map(self._guests.index, seated)], np.int64)[places]
+        self._pools = [
+            (
+                np.array([self._guests.index(guest) for guest, _ in pool]),
+                np.cumsum([share for _, share in pool])[:-1],
+            )
+            for pool in pools
+        ]
+
+    def reseed(self, rows: Rows, states: NDArray[np.uint64]) -> None:
+        """Set the generators of `rows`, and seed the bots that keep a generator of their own."""
+        self._dice[rows, 0] = states
+        for offset, guest in enumerate(self._guests):
+            if not isinstance(guest.bot, CompiledBot | NetworkBot):
+                guest.bot = load_bot(guest.spec, (int(states[0]) + offset) % 2**32)
+
+    def draw(self, rows: Rows) -> None:
+        """Seat the learner and the bots anew at the tables of `rows`."""
+        players = self._rules.players
+        self.seats[rows] = self._luck(rows) * players if self._seat is None else self._seat
+        seats = self.seats[rows]
+        self.lineups[rows, seats] = CALLER
+        for place, (bots, edges) in enumerate(self._pools, 1):
+            chosen = edges.searchsorted(self._luck(rows), "right") if len(edges) else 0
+            self.lineups[rows, (seats + place) % players] = bots[chosen]
+
+    def _luck(self, rows: Rows) -> NDArray[np.float64]:
+        luck = np.empty(len(rows))
+        roll_rows(self._dice, rows, luck)
+        return luck
+
+    def _read_opponents(self, opponents: Opponents) -> list[_Pool]:
+        count = self._rules.players - (2 if self._partner else 1)
+        if isinstance(opponents, str) or not isinstance(opponents, Sequence):
+            return [self._read_pool(opponents, {})] * count
+        if len(opponents) != count:
+            raise InvalidBot(
+                f"a list has one bot for each other seat, so {count} here, not {len(opponents)}. "
+                'For a pool, give a dict of weights, such as {"greedy": 1, "heuristic": 3}'
+            )
+        loaded: dict[object, _Guest] = {}
+        return [self._read_pool(candidates, loaded) for candidates in opponents]
+
+    def _read_pool(self, candidates: Candidates, loaded: dict[object, _Guest]) -> _Pool:
+        """Each candidate and its share. One named twice is loaded once, to play in one batch."""
+        pairs = candidates.items() if isinstance(candidates, Mapping) else [(candidates, 1.0)]
+        pool = []
+        for spec, weight in pairs:
+            key = spec if isinstance(spec, str) else id(spec)
+            if key not in loaded:
+                loaded[key] = _Guest(spec, load_bot(spec, int(self._dice[0, 0]) % 2**32))
+                check_fit(loaded[key].bot, self._rules)
+            pool.append((loaded[key], real(weight, "each weight")))
+        total = sum(weight for _, weight in pool)
+        if not total:
+            raise InvalidBot("a pool needs at least one bot with a weight above 0")
+        return [(guest, weight / total) for guest, weight in pool if weight]

@@ -1,0 +1,227 @@
+"""The Gymnasium vector environment: the single one many times over, with the bots batched too."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike, NDArray
+
+from domino_env._core.chance import streams
+from domino_env._core.play import REFUSED
+from domino_env._core.state import MAX_MOVES, NOBODY
+from domino_env._values import flag, listed, one_of, whole
+from domino_env.batch import MAX_SIZE, Reward, is_for_points, read_actions, refuse_action
+from domino_env.bots.room import Room, Rows
+from domino_env.envs.common import OnIllegal, Referee, observation_box
+from domino_env.envs.seating import Candidates, Opponents, Seating
+from domino_env.errors import DominoError
+from domino_env.render import RENDER_FPS, RENDER_MODES, Screen
+from domino_env.rules import RulesLike, as_rules
+from domino_env.tiles import Move
+from domino_env.view import PlayerView, view_of
+
+Floats = NDArray[np.float32]
+Flags = NDArray[np.bool_]
+Infos = dict[str, Any]
+Seeds = int | Sequence[int | None] | None
+
+_AUTORESET_MODES = {mode.value: mode for mode in (AutoresetMode.SAME_STEP, AutoresetMode.NEXT_STEP)}
+
+
+class DominoesVectorEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
+    """After `reset(seed=s)`, game i plays what a `DominoesEnv` would after `reset(seed=s + i)`."""
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        rules: RulesLike = "draw",
+        opponents: Opponents = "heuristic",
+        seat: int | None = None,
+        *,
+        partner: Candidates | None = None,
+        skip_forced: bool = False,
+        reward: Reward = "win",
+        illegal: OnIllegal = "forfeit",
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        **rule_fields: Any,
+    ) -> None:
+        self.num_envs = size = whole(num_envs, "num_envs", 1, MAX_SIZE)
+        self.rules = rules = as_rules(rules, **rule_fields)
+        self.render_mode = render_mode
+        mode = getattr(autoreset_mode, "value", autoreset_mode)
+        self.metadata = {
+            "render_modes": list(RENDER_MODES),
+            "render_fps": RENDER_FPS,
+            "autoreset_mode": _AUTORESET_MODES[one_of(mode, _AUTORESET_MODES, "autoreset_mode")],
+        }
+        self.single_observation_space = observation_box(rules)
+        self.single_action_space = spaces.Discrete(rules.action_count)
+        self.observation_space = batch_space(self.single_observation_space, size)
+        self.action_space = batch_space(self.single_action_space, size)
+        self._screen = Screen(render_mode)
+        self._referee = Referee(rules, is_for_points(reward), illegal)
+        self._reward: Reward = reward
+        self._skip_forced = flag(skip_forced, "skip_forced")
+        self._seating = Seating(rules, size, opponents, partner, seat)
+        self._room = self._new_room()
+        self._only_pass = np.zeros(rules.action_count, np.int8)
+        self._only_pass[Move.PASS.to_action(rules)] = 1
+        self._ended = np.zeros(size, np.bool_)  # reported as terminated, and not yet dealt again
+        self._masks = np.zeros((size, rules.action_count), np.int8)
+        self._started = False
+
+    def reset(
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
+    ) -> tuple[Floats, Infos]:
+        """Start every match anew. `seed` is one number, or a list with one for each game."""
+        if unsupported := sorted((options or {}).keys() & {"deals", "reset_mask"}):
+            raise DominoError(
+                f'the option {unsupported[0]!r} needs make_vec(..., vectorization_mode="sync")'
+            )
+        self._reseed(seed)
+        self._started = True
+        self._deal(self._room.rows)
+        self._room.advance()
+        return self._report(np.zeros(self.num_envs, np.bool_))
+
+    def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Flags, Flags, Infos]:
+        """Play one action in each game. If one of them raises, no game changes."""
+        self._check_started()
+        room = self._room
+        forfeited = self._play(read_actions(actions, self.num_envs))
+        redealt = self._ended.copy()  # only with next-step autoreset are there any
+        if redealt.any():
+            self._deal(np.flatnonzero(redealt))
+        room.advance()
+
+        rewards = np.where(redealt, 0, room.rewards[room.rows, self._seating.seats])
+        room.rewards[~redealt] = 0
+        terminated = ((room.waiting == NOBODY) | forfeited) & ~redealt
+        self._ended = terminated.copy()
+        finals: Infos = {}
+        if self.metadata["autoreset_mode"] == AutoresetMode.SAME_STEP and terminated.any():
+            finals = self._finals(terminated, forfeited)
+            forfeited = np.zeros_like(forfeited)
+            self._deal(np.flatnonzero(terminated))
+            room.advance()
+        observations, infos = self._report(forfeited)
+        return observations, rewards, terminated, np.zeros_like(terminated), infos | finals
+
+    def action_masks(self) -> NDArray[np.int8]:
+        """1 at each legal action. No row is empty: with nothing to play, it offers a pass."""
+        self._check_started()
+        return self._masks.copy()
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        """Play against `opponents`, in each game from its next episode on."""
+        self._seating.set_opponents(opponents)
+        old, room = self._room, self._new_room()
+        room.matches, room.rewards, room.waiting = old.matches, old.rewards, old.waiting
+        room._dice = old._dice
+        if old._logs.size:
+            room._logs = old._logs
+        room.seat(room.rows, self._seating.lineups)
+        self._room = room
+
+    def render(self) -> tuple[Any, ...]:
+        """Each table as its learner sees it, in the form that `render_mode` names."""
+        if self.render_mode is None:
+            raise DominoError("there is nothing to render: pass render_mode to make_vec")
+        self._check_started()
+        return tuple(self._screen.show(self._view(row)) for row in range(self.num_envs))
+
+    def close_extras(self, **kwargs: Any) -> None:
+        """Close the window, if one is open."""
+        self._screen.close()
+
+    def _new_room(self) -> Room:
+        bots, size = self._seating.bots, self.num_envs
+        room = Room(self.rules, size, bots, reward=self._reward, skip_forced=self._skip_forced)
+        if self.render_mode:
+            room._logs = np.zeros((size, MAX_MOVES), np.int16)
+        return room
+
+    def _view(self, row: int) -> PlayerView:
+        moves, seat = self._room._moves(row), int(self._seating.seats[row])
+        return view_of(self.rules, self._room.matches[row], seat, moves)
+
+    def _check_started(self) -> None:
+        if not self._started:
+            raise DominoError("there are no games yet: call reset() first")
+
+    def _reseed(self, seed: Seeds) -> None:
+        size = self.num_envs
+        if seed is None or isinstance(seed, list | tuple):
+            seeds = [None] * size if seed is None else listed(seed, "seed", size)
+            if len(seeds) != size:
+                raise DominoError(f"seed must have {size} entries, one per game, not {len(seeds)}")
+        else:
+            first = whole(seed, "seed")
+            super().reset(seed=first)
+            seeds = list(range(first, first + size))
+        if not self._started:
+            spares = self.np_random.integers(2**63, size=size).tolist()
+            seeds = [spares[row] if each is None else each for row, each in enumerate(seeds)]
+        rows = np.flatnonzero([each is not None for each in seeds])
+        if len(rows):
+            deals, luck, seats = np.array([streams(seeds[row], 3) for row in rows]).T
+            self._room.reseed(rows, deals, luck)
+            self._seating.reseed(rows, seats)
+            self._room.bots = self._seating.bots
+
+    def _deal(self, rows: Rows) -> None:
+        room = self._room
+        self._seating.draw(rows)
+        room.seat(rows, self._seating.lineups[rows])
+        room.restart(rows)
+        room.rewards[rows] = 0
+        self._ended[rows] = False
+
+    def _play(self, actions: NDArray[np.int64]) -> Flags:
+        """Make the learners' moves, and return which of them forfeited."""
+        room = self._room
+        refused = room.judge(room.rows, actions) == REFUSED
+        playing = (room.waiting != NOBODY) & ~self._ended
+        forfeited: Flags = playing & refused
+        for row in np.flatnonzero(forfeited).tolist():
+            error = refuse_action(self.rules, room.matches[row], row, actions[row])
+            fines = self._referee.forfeit(self._seating.seats[row], error)
+            room.rewards[row, : len(fines)] += fines
+        rows = np.flatnonzero(playing & ~refused)
+        room.play(rows, actions[rows])
+        return forfeited
+
+    def _report(self, forfeited: Flags) -> tuple[Floats, Infos]:
+        room, seats = self._room, self._seating.seats
+        observations, masks = room.observe(room.rows)
+        idle = np.flatnonzero((room.waiting == NOBODY) | self._ended)
+        if len(idle):
+            observations[idle] = room.observe_seats(idle, seats[idle])
+            masks[idle] = self._only_pass
+        self._masks = masks
+        if self.render_mode == "human":
+            self.render()
+        everyone = np.ones(self.num_envs, np.bool_)
+        return observations, _infos(everyone, masks.copy(), seats.copy(), forfeited)
+
+    def _finals(self, ended: Flags, forfeited: Flags) -> Infos:
+        """The last observations and infos of episodes, as Gymnasium lays them out."""
+        rows, seats = np.flatnonzero(ended), self._seating.seats
+        observations = np.full(self.num_envs, None, object)
+        observations[rows] = np.fromiter(self._room.observe_seats(rows, seats[rows]), object)
+        masks = np.outer(ended, self._only_pass)
+        return {
+            "final_obs": observations,
+            "_final_obs": ended.copy(),
+            "final_info": _infos(ended, masks, seats * ended, forfeited),
+            "_final_info": ended.copy(),
+        }
+
+
+def _infos(present: Flags, masks: NDArray[np.int8], seats: Rows, forfeited: Flags) -> Infos:
+    infos = {"action_mask": masks, "seat": seats, "illegal_move": forfeited}
+    return infos | {f"_{name}": present.copy() for name in infos}

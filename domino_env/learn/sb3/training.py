@@ -1,0 +1,140 @@
+"""`domino-env train --algo maskable-ppo`: self-play with sb3-contrib's MaskablePPO."""
+
+import contextlib
+import dataclasses
+import time
+from pathlib import Path
+
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
+from threadpoolctl import threadpool_limits
+
+from domino_env._progress import Report, progress_bar
+from domino_env._values import located, real, whole
+from domino_env.bots.files import BotFile
+from domino_env.bots.loading import BOT_FILE_NAME
+from domino_env.bots.network import points_unit
+from domino_env.bots.symmetric import Symmetric
+from domino_env.errors import InvalidConfig
+from domino_env.learn.sb3.conversion import read_model
+from domino_env.learn.sb3.policy import SymmetricPolicy
+from domino_env.learn.sb3.self_play import SelfPlay
+from domino_env.learn.sb3.vec_env import DominoesVecEnv
+from domino_env.rules import Rules
+
+ALGORITHM = "maskable-ppo"
+
+_GAMES = 1024
+_STEPS = 8  # of each game between updates
+_LEARNING_RATE = 3e-3  # this and the entropy bonus fall to 0 as the time runs out
+_ENTROPY_BONUS = 0.03
+_SECONDS_BETWEEN_SAVES = 15
+
+
+def train_maskable_ppo(
+    rules: Rules,
+    out: Path,
+    *,
+    minutes: float,
+    seed: int,
+    resume: bool = False,
+    device: str = "cpu",
+    progress: bool = True,
+) -> Path:
+    """Train for `minutes`, or until Ctrl-C, and return the bot file in `out`.
+
+    A `target` of 0 trains for points, and any other for the win. `resume` goes on from that file's
+    weights, for `minutes` more.
+    """
+    run = _Run(out / BOT_FILE_NAME, rules, 60 * real(minutes, "minutes"))
+    earlier = _read_earlier(run.path, rules) if resume else None
+    model = _new_model(rules, whole(seed, "seed"), device, earlier)
+    model.lr_schedule = lambda _: _LEARNING_RATE * run.share_left()
+    # The network is so small that a second thread costs more than it gives.
+    with (
+        threadpool_limits(1),
+        progress_bar("Training", progress) as run.report,
+        contextlib.suppress(KeyboardInterrupt),
+    ):
+        model.learn(2**62, [SelfPlay(), run], reset_num_timesteps=False)
+    run.save(model)
+    return run.path
+
+
+def _new_model(rules: Rules, seed: int, device: str, earlier: BotFile | None) -> MaskablePPO:
+    steps = earlier.training["steps"] if earlier else 0
+    env = DominoesVecEnv(
+        _GAMES,
+        rules,
+        opponents="random",  # for the first episode only, until the first snapshot sits down
+        skip_forced=True,
+        illegal="raise",
+        reward="win" if rules.target else "points",
+        reward_scale=1 if rules.target else 1 / points_unit(rules),
+    )
+    model = MaskablePPO(
+        SymmetricPolicy,
+        env,
+        policy_kwargs=dataclasses.asdict(earlier.architecture) if earlier else None,
+        n_steps=_STEPS,
+        batch_size=1024,
+        n_epochs=1,
+        gamma=1.0,
+        gae_lambda=0.9 if rules.target else 0.7,
+        # Game i takes seed + i. Keep neighbouring seeds, and resumed runs, off the same deals.
+        seed=(seed * _GAMES + steps) % 2**32,
+        device=device,
+    )
+    model.set_logger(Logger(None, []))
+    if earlier:
+        weights = {name: torch.tensor(weight) for name, weight in earlier.weights.items()}
+        model.policy.get_submodule("network").load_state_dict(weights)
+        model.num_timesteps = steps
+    return model
+
+
+def _read_earlier(path: Path, rules: Rules) -> BotFile:
+    bot = BotFile.read(path)
+    with located(path, InvalidConfig):
+        if bot.training.get("algo") != ALGORITHM or not isinstance(bot.architecture, Symmetric):
+            raise InvalidConfig(f"{ALGORITHM} did not train it: resume with its own --algo")
+        if bot.rules != (rules,):
+            raise InvalidConfig("it trained on other rules: give those, or start a new run")
+        steps = whole(bot.training.get("steps"), "steps")
+    return dataclasses.replace(bot, training={"steps": steps})
+
+
+class _Run(BaseCallback):
+    """Keeps the time: it shows progress, saves now and then, and stops the training."""
+
+    model: MaskablePPO
+    report: Report
+
+    def __init__(self, path: Path, rules: Rules, seconds: float) -> None:
+        super().__init__()
+        self.path, self._rules, self._seconds = path, rules, seconds
+        self._started = self._saved = time.monotonic()
+
+    def share_left(self) -> float:
+        elapsed = time.monotonic() - self._started
+        return 1 - elapsed / self._seconds if elapsed < self._seconds else 0.0
+
+    def save(self, model: MaskablePPO) -> None:
+        bot, rules = read_model(model), self._rules
+        objective, training = "win" if rules.target else "points", {"algo": ALGORITHM}
+        dataclasses.replace(
+            bot, rules=(rules,), objectives=(objective,), training=bot.training | training
+        ).write(self.path)
+        self._saved = time.monotonic()
+
+    def _on_rollout_start(self) -> None:
+        self.model.ent_coef = _ENTROPY_BONUS * self.share_left()
+        if time.monotonic() - self._saved >= _SECONDS_BETWEEN_SAVES:
+            self.save(self.model)
+
+    def _on_step(self) -> bool:
+        left = self.share_left()
+        self.report(1 - left, f"{self.num_timesteps:,} decisions")
+        return left > 0

@@ -1,0 +1,116 @@
+"""The vector environment behind Stable-Baselines3's own interface, as it rejects Gymnasium's."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from numpy.typing import NDArray
+from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+
+from domino_env._values import real
+from domino_env.envs.vector import DominoesVectorEnv, Floats, Infos
+from domino_env.errors import DominoError
+from domino_env.rules import RulesLike
+
+
+class DominoesVecEnv(VecEnv):
+    """`num_envs` games in one compiled batch. `options` are those of `domino_env/Dominoes-v0`.
+
+    Rewards are multiplied by `reward_scale`: PPO learns best from rewards of about 1.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 256,
+        rules: RulesLike = "draw",
+        *,
+        reward_scale: float = 1.0,
+        **options: Any,
+    ) -> None:
+        self._reward_scale = real(reward_scale, "reward_scale")
+        self._games = games = DominoesVectorEnv(
+            num_envs, rules, autoreset_mode=AutoresetMode.SAME_STEP, **options
+        )
+        super().__init__(games.num_envs, games.single_observation_space, games.single_action_space)
+        self.metadata["render_fps"] = games.metadata["render_fps"]
+
+    def reset(self) -> Floats:
+        """Start every match anew, from any seeds that `seed` set."""
+        options = {name: value for each in self._options for name, value in each.items()}
+        seeds = self._seeds
+        self._reset_seeds()
+        self._reset_options()
+        observations, infos = self._games.reset(seed=seeds, options=options)
+        self.reset_infos = _by_game(infos, slice(None))
+        return observations
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        """Take one action for each game."""
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        """Play those actions. Finished games restart at once."""
+        observations, rewards, done, _, batch = self._games.step(self._actions)
+        infos = _by_game(batch, slice(None))
+        if "final_info" in batch:
+            rows = np.flatnonzero(done)
+            for row, final in zip(rows.tolist(), _by_game(batch["final_info"], rows), strict=True):
+                final["terminal_observation"] = batch["final_obs"][row]
+                self.reset_infos[row], infos[row] = infos[row], final
+        return observations, rewards * self._reward_scale, done, infos
+
+    def action_masks(self) -> NDArray[np.int8]:
+        """1 at each legal action, with one row per game."""
+        return self._games.action_masks()
+
+    def env_method(
+        self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
+    ) -> list[Any]:
+        """Call `action_masks` or `render` for some games, or `set_opponents` for them all."""
+        method, rows = getattr(self._games, method_name), self._get_indices(indices)
+        if method_name in ("action_masks", "render"):
+            results = method(*arguments, **keywords)
+            return list(results) if indices is None else [results[row] for row in rows]
+        self._check_all(indices, method_name)
+        return [method(*arguments, **keywords)] * self.num_envs
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """An attribute, such as `rules`, once for each game."""
+        value = getattr(self._games, attr_name)
+        return [value for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        """Set an attribute, which all the games share."""
+        self._check_all(indices, attr_name)
+        setattr(self._games, attr_name, value)
+
+    def env_is_wrapped(
+        self,
+        wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]],
+        indices: VecEnvIndices = None,
+    ) -> list[bool]:
+        """No game is: use the `Vec` wrappers, such as `VecMonitor`."""
+        return [False for _ in self._get_indices(indices)]
+
+    def get_images(self) -> Sequence[NDArray[np.uint8]]:
+        """One frame for each game."""
+        return self._games.render()
+
+    def close(self) -> None:
+        """Close the window, if one is open."""
+        self._games.close()
+
+    def _check_all(self, indices: VecEnvIndices, name: str) -> None:
+        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+            raise DominoError(f"all the games share {name}: leave indices out")
+
+
+def _by_game(infos: Infos, rows: slice | NDArray[np.int64]) -> list[Infos]:
+    masks, seats, flags = (infos[name][rows] for name in ("action_mask", "seat", "illegal_move"))
+    return [
+        {"action_mask": mask, "seat": seat, "illegal_move": flag, "TimeLimit.truncated": False}
+        for mask, seat, flag in zip(masks, seats.tolist(), flags.tolist(), strict=True)
+    ]
