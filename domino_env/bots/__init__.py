@@ -3,5 +3,6 @@
 from domino_env.bots.base import Bot
 from domino_env.bots.loading import load_bot
 from domino_env.bots.network import NetworkBot
+from domino_env.bots.sampling import sample_games
 
-__all__ = ["Bot", "NetworkBot", "load_bot"]
+__all__ = ["Bot", "NetworkBot", "load_bot", "sample_games"]

@@ -13,7 +13,9 @@ from domino_env._files import PathLike
 from domino_env._values import fields_of, located, one_of, shown, whole
 from domino_env.bots.base import Bot
 from domino_env.bots.files import BotFile
+from domino_env.bots.master import MasterBot
 from domino_env.bots.network import NetworkBot
+from domino_env.bots.search import SearchBot
 from domino_env.bots.shipped import load_expert
 from domino_env.bots.simple import STRATEGIES, CompiledBot
 from domino_env.errors import InvalidBot
@@ -33,7 +35,7 @@ def _compiled(name: str) -> Maker:
 
 # Each maker takes the seed, and then the bot's options by name.
 BUILT_IN: dict[str, Maker] = {name: _compiled(name) for name in STRATEGIES}
-BUILT_IN |= {"expert": load_expert}
+BUILT_IN |= {"search": SearchBot, "expert": load_expert, "master": MasterBot}
 
 
 def load_bot(spec: BotSpec, seed: int | None = None, **options: Any) -> Bot:

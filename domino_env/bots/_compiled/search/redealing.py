@@ -1,0 +1,105 @@
+"""A random walk over the deals that agree with a view, on which each is equally likely.
+
+A deal puts one tile in each place: the dealt hands, then the boneyard in order. Each tile may lie
+in the first `counts[tile]` of `places[tile]`. Those lists settle nearly everything, and replaying
+the round through the core settles the rest, such as who held the highest double.
+"""
+
+from domino_env._core.chance import roll
+from domino_env._core.dealing import reset_match, start_round
+from domino_env._core.jit import compiled
+from domino_env._core.play import judge, play
+from domino_env._core.state import MISPLAY, NOBODY, PLAYING, SEATS, Buffer, Match, Table
+from domino_env.bots._compiled.scratch import scratch_copy
+
+_FIRST_DEAL_TRIES = 200_000
+_NEXT_DEAL_TRIES = 200
+_WARM_UP = 8  # deals thrown away, so that the first one kept has forgotten where the walk began
+
+
+@compiled
+def redeal(
+    matches: Buffer,
+    seen: Table,
+    moves: Buffer,
+    places: Buffer,
+    counts: Buffer,
+    stride: int,
+    dice: Buffer,
+) -> bool:
+    """Fill `matches` with rounds in which `moves` led to `seen`, `stride` rotations apart.
+
+    The first match comes with a deal that keeps to `places`. Return False if none can be found.
+    """
+    if not _find_first(matches, seen, moves, places, counts, dice):
+        return False
+    for step in range(-_WARM_UP, len(matches)):
+        row = max(step, 0)
+        matches[row] = matches[max(step - 1, 0)]
+        trial = scratch_copy(matches[row])
+        for _ in range(_NEXT_DEAL_TRIES):
+            for _ in range(stride):
+                _rotate(trial, places, counts, dice)
+            if not _faults(trial, seen, moves):
+                matches[row] = trial
+                break
+        for side in range(SEATS):
+            matches[row].table.scores[side] = seen.scores[side]
+    return True
+
+
+@compiled
+def rewind(match: Match, seen: Table) -> bool:
+    """Go back to the start of the round. Return whether this deal gives the leader of `seen`."""
+    reset_match(match)
+    due = NOBODY if seen.led_by_highest else seen.due + 0
+    return bool(start_round(match, due) and match.table.leader == seen.leader)
+
+
+@compiled
+def _find_first(
+    matches: Buffer, seen: Table, moves: Buffer, places: Buffer, counts: Buffer, dice: Buffer
+) -> bool:
+    """Rotate the first match's deal, never for the worse, until it replays to the end."""
+    fewest = len(moves) + 2
+    for _ in range(_FIRST_DEAL_TRIES):
+        trial = scratch_copy(matches[0])
+        _rotate(trial, places, counts, dice)
+        faults = _faults(trial, seen, moves)
+        if faults <= fewest:
+            matches[0], fewest = trial, faults
+        if not faults:
+            return True
+    return False
+
+
+@compiled
+def _faults(match: Match, seen: Table, moves: Buffer) -> int:
+    """Replay the round, and count the checks left when one fails.
+
+    There is one for the lead, one for each move, and one that the round is not over.
+    """
+    if not rewind(match, seen):
+        return len(moves) + 2
+    for index in range(len(moves)):
+        if judge(match, moves[index] % MISPLAY) != moves[index]:
+            return len(moves) + 1 - index
+        play(match, moves[index])
+    return int(match.ending != PLAYING)
+
+
+@compiled
+def _rotate(match: Match, places: Buffer, counts: Buffer, dice: Buffer) -> None:
+    """Lift a tile, put it in any of its places, and go on with the tile that lay there, until one
+    fills the gap. Undoing a rotation is exactly as likely as making it, so no deal is favoured."""
+    size = match.table.rules.tiles + 0
+    deal, before = match.deal, scratch_copy(match).deal
+    gap = roll(dice, size)
+    tile = deal[gap]
+    for _ in range(8 * size):
+        place = places[tile, roll(dice, counts[tile])]
+        deal[place], tile = tile, deal[place]
+        if place == gap:
+            return
+    for place in range(size):
+        deal[place] = before[place]

@@ -1,0 +1,59 @@
+"""The bot `master`: `search`, with the expert's policy as its hunches."""
+
+import numpy as np
+
+from domino_env._core.state import NOBODY, Buffer
+from domino_env.bots.network import points_unit
+from domino_env.bots.search import Actions, Reals, SearchBot
+from domino_env.bots.shipped import load_expert
+from domino_env.rules import Rules
+from domino_env.view import PlayerView
+
+_WIN_BONUS = 1e5  # more than any round can score
+_LOGISTIC = 1.7  # the logistic curve with this slope is close to the normal one
+
+
+class MasterBot(SearchBot):
+    """Plays the expert's move unless search finds a better one. In a match it plays to win."""
+
+    name = "master"
+    margin = 5.0
+    doubt = 0.03
+    caution = 8.0
+
+    def __init__(self, seed: int | None = None, rollouts: int = 3000) -> None:
+        super().__init__(seed, rollouts)
+        self._expert = load_expert(seed)
+
+    def _hunches(self, view: PlayerView, legal: Actions) -> Reals:
+        logits, _ = self._expert.evaluate(view.observation()[None], view.action_mask()[None])
+        return logits[0, legal].astype(np.float64)
+
+    def _worth(self, view: PlayerView, scores: Reals, winners: Buffer) -> Reals:
+        rules, side = view.rules, view.rules.side_of(view.seat)
+        if not rules.target:
+            return super()._worth(view, scores, winners)
+        chances = np.where(
+            winners == NOBODY, win_chances(rules, scores)[..., side], winners == side
+        )
+        # The scale at which a point is worth 1 at the start of the match.
+        slope = _steepness(rules, np.zeros(1)) * (rules.sides - 1) / rules.sides**2
+        return chances / slope
+
+    def _win_bonus(self, view: PlayerView) -> float:
+        return _WIN_BONUS if view.rules.target else 0.0
+
+
+def win_chances(rules: Rules, scores: Reals) -> Reals:
+    """Roughly how often each side wins a match between equals, from `scores` between rounds."""
+    odds = np.exp(_steepness(rules, scores) * (scores - scores.max(-1, keepdims=True)))
+    chances: Reals = odds / odds.sum(-1, keepdims=True)
+    return chances
+
+
+def _steepness(rules: Rules, scores: Reals) -> Reals:
+    """The log-odds that a point is worth. A lead counts for less the more rounds are to come."""
+    unit = points_unit(rules)
+    rounds = 1 + 2 * np.maximum(rules.target - scores, 0).mean(-1, keepdims=True) / unit
+    steepness: Reals = _LOGISTIC / (unit * np.sqrt(rounds))
+    return steepness

@@ -1,0 +1,128 @@
+"""The bot `search`: it tries each move on deals that it samples, and solves the endgame."""
+
+import zlib
+
+import numpy as np
+from numpy.typing import NDArray
+
+from domino_env._core.chance import streams
+from domino_env._core.state import MAX_ACTIONS, MAX_TILES, Buffer
+from domino_env._values import whole
+from domino_env.bots._compiled.heuristic import merit
+from domino_env.bots._compiled.search.endgame import FORK, solve
+from domino_env.bots._compiled.search.rollouts import roll_out, weigh_deals
+from domino_env.bots.base import check_on_turn
+from domino_env.bots.network import points_unit
+from domino_env.bots.sampling import actions_of, sample_matches
+from domino_env.tiles import Move, all_moves
+from domino_env.view import PlayerView
+
+Actions = NDArray[np.int64]
+Reals = NDArray[np.float64]
+Matches = NDArray[np.void]
+
+MAX_ROLLOUTS = 200_000
+_STRIDE = 8
+_FEWEST_DEALS = 16
+_MOVES_A_ROLLOUT = 40  # what the solver may make in the time of one
+_HORIZONS = (1, 2, 4, 6, 8, 12, MAX_TILES)
+
+
+class SearchBot:
+    """Starts from a hunch about each move, and lets up to `rollouts` rollouts overrule it.
+
+    Its move depends on its seed and the view alone, and not on what it was asked before.
+    """
+
+    name = "search"
+    margin = 2.5  # moves whose hunch is this far below the best are not tried
+    doubt = 0.03  # the least lead in the rollouts that is worth 1 of hunch, in `points_unit`s
+    caution = 8.0  # how much the variance of that lead adds to it
+    sharp = 0.5
+    slip = 0.1
+
+    def __init__(self, seed: int | None = None, rollouts: int = 400) -> None:
+        self.rollouts = whole(rollouts, "rollouts", 1, MAX_ROLLOUTS)
+        self._seed = streams(seed, 1)
+
+    def choose(self, view: PlayerView) -> Move:
+        """A legal move for the seat of `view`."""
+        chances = self.probabilities(view)
+        return max(chances, key=chances.__getitem__)
+
+    def probabilities(self, view: PlayerView) -> dict[Move, float]:
+        """How strongly the bot prefers each legal move. It plays the likeliest."""
+        check_on_turn(view)
+        legal, moves = np.flatnonzero(view.action_mask()), all_moves(view.rules.max_pip)
+        scores = self._score(view, legal) if len(legal) > 1 else np.zeros(1)
+        odds = np.exp(scores - scores.max())
+        return dict(zip((moves[at] for at in legal), (odds / odds.sum()).tolist(), strict=True))
+
+    def _hunches(self, view: PlayerView, legal: Actions) -> Reals:
+        """What the bot thinks of each action before it searches, as logits."""
+        return np.array([merit(view._table, view._hand, action) for action in legal.tolist()])
+
+    def _worth(self, view: PlayerView, scores: Reals, winners: Buffer) -> Reals:
+        """What each rollout's final `scores` are worth to the seat, in points."""
+        own = scores[..., view.rules.side_of(view.seat)]
+        net: Reals = own - (scores.sum(-1) - own) / (view.rules.sides - 1)
+        return net
+
+    def _win_bonus(self, view: PlayerView) -> float:
+        """How many points the solver would give to win the match."""
+        return 0.0
+
+    def _score(self, view: PlayerView, legal: Actions) -> Reals:
+        hunches, past = self._hunches(view, legal), actions_of(view)
+        dice = self._seed + np.uint64(zlib.crc32(view._hand_bytes + past.tobytes()))
+        tried = hunches >= hunches.max() - self.margin
+        count = self.rollouts // tried.sum() if tried.sum() > 1 else 0
+        if not count and _order_matters(view):
+            return hunches
+        matches = sample_matches(view, max(count, _FEWEST_DEALS), _STRIDE, dice)
+        if not _order_matters(view) and (matches["hands"] == matches["hands"][0]).all():
+            best = self._solve(view, matches[0], legal[np.argsort(-hunches, kind="stable")], dice)
+            return np.where(legal == best, 0.0, -np.inf)
+        if not count:
+            return hunches
+        lead, variance = self._compare(view, matches[:count], legal[tried], dice)
+        scores = np.full(len(legal), -np.inf)
+        scores[tried] = hunches[tried] + lead / (self.doubt + self.caution * variance)
+        return scores
+
+    def _compare(
+        self, view: PlayerView, matches: Matches, actions: Actions, dice: Buffer
+    ) -> tuple[Reals, float]:
+        """How far each action leads the average one in the rollouts, and that lead's variance."""
+        buffer, weights = np.empty(MAX_ACTIONS, np.int16), np.empty(len(matches))
+        weigh_deals(matches, view._table, actions_of(view), buffer, self.sharp, self.slip, weights)
+        weights = np.exp(weights - weights.max())
+        weights /= weights.sum()
+        winners = np.empty((len(matches), len(actions)), np.int8)
+        scores = np.empty((*winners.shape, view.rules.sides))
+        roll_out(matches, actions, buffer, dice, scores, winners)
+        leads = self._worth(view, scores, winners) / points_unit(view.rules)
+        leads -= leads.mean(1, keepdims=True)
+        return weights @ leads, float(leads.var(0).mean() * (weights @ weights))
+
+    def _solve(self, view: PlayerView, match: np.void, actions: Actions, dice: Buffer) -> int:
+        """The best action with all tiles known: exactly, or as far ahead as the budget goes."""
+        line = np.zeros(MAX_TILES + 1, FORK)
+        line["match"][0], line["count"][0] = match, len(actions)
+        line["actions"][0, : len(actions)] = actions
+        best, budget = int(actions[0]), self.rollouts * _MOVES_A_ROLLOUT
+        for horizon in _HORIZONS:
+            budget, exact = solve(line, horizon, self._win_bonus(view), budget, dice)
+            if budget >= 0:
+                best = int(line["best"][0])
+            if exact or budget < 0:
+                break
+        return best
+
+    def __repr__(self) -> str:
+        return f"<bot {self.name}>"
+
+
+def _order_matters(view: PlayerView) -> bool:
+    """Whether there are tiles left to draw in an order that nobody can know."""
+    return view.boneyard > 1 and view.rules.draw != "none"

@@ -1,0 +1,99 @@
+"""The exact best response to a bot, on a set small enough to try every deal."""
+
+import functools
+import itertools
+from collections import defaultdict
+from typing import NamedTuple
+
+from domino_env import Game, Move
+from domino_env.bots import NetworkBot
+from domino_env.tiles import all_tiles
+
+
+class World(NamedTuple):
+    """One way that things may stand. The boneyard is put in order only as it is drawn."""
+
+    game: Game
+    deal: list
+    chance: float
+
+
+def exact_best_response(rules, bot) -> float:
+    """The most net points that anyone can expect from a round against `bot`, over both seats.
+
+    The bot may be a network, deterministic, or uniformly random among the moves that it makes.
+    The responder knows how the bot plays, but sees only its own view.
+    """
+    assert rules.players == 2
+    worlds = first_worlds(rules.replace(target=0))
+    policy = functools.cache(functools.partial(policy_of, bot))
+    return sum(_value(worlds, seat, policy) for seat in (0, 1)) / 2
+
+
+def first_worlds(rules):
+    """Every pair of hands that is not void."""
+    tiles, deals = all_tiles(rules.max_pip), []
+    for first in itertools.combinations(tiles, rules.hand_size):
+        rest = [tile for tile in tiles if tile not in first]
+        for second in itertools.combinations(rest, rules.hand_size):
+            if rules.layout != "cross" or any(tile.is_double for tile in first + second):
+                deals.append([*first, *second, *(tile for tile in rest if tile not in second)])
+    return [World(Game(rules, 0, [deal]), deal, 1 / len(deals)) for deal in deals]
+
+
+def policy_of(bot, view):
+    """The chance of each move that the bot makes."""
+    legal = view.legal_moves()
+    if len(legal) == 1:
+        return {legal[0]: 1.0}
+    if isinstance(bot, NetworkBot):
+        return bot.probabilities(view) if bot.temperature else {bot.choose(view): 1.0}
+    moves = set()
+    for _ in range(16 * len(legal)):  # the chance of missing a move is about 1 in 10 million
+        moves.add(bot.choose(view))
+        if len(moves) == len(legal):
+            break
+    return dict.fromkeys(moves, 1 / len(moves))
+
+
+def _value(worlds, seat, policy):
+    """What `worlds` add to the seat's expectation. It could tell none apart before this move."""
+    total, alike = 0.0, defaultdict(list)
+    for world in worlds:
+        if world.game.over:
+            total += world.chance * (world.game.scores[seat] - world.game.scores[1 - seat])
+        else:
+            alike[world.game.view(seat)].append(world)
+    for view, group in alike.items():
+        if view.on_turn:
+            total += max(
+                _value([then for world in group for then in _after(world, move)], seat, policy)
+                for move in view.legal_moves()
+            )
+        else:
+            following = [
+                then
+                for world in group
+                for move, chance in policy(world.game.view(1 - seat)).items()
+                for then in _after(world, move, chance)
+            ]
+            total += _value(following, seat, policy)
+    return total
+
+
+def _after(world, move, chance=1.0):
+    """The worlds that `move` leads to: for a draw, one for each tile that could come."""
+    game = world.game.copy()
+    view = game.view(0)
+    outcomes = view.boneyard if move == Move.DRAW else 1
+    chance *= world.chance / outcomes
+    game.play(move)
+    yield World(game, world.deal, chance)
+    top = len(world.deal) - view.boneyard
+    for place in range(top + 1, top + outcomes):
+        deal = list(world.deal)
+        deal[top], deal[place] = deal[place], deal[top]
+        game = Game(view.rules, 0, [deal])
+        for each in (*view.moves, move):
+            game.play(each)
+        yield World(game, deal, chance)
