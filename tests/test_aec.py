@@ -1,0 +1,138 @@
+import copy
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pettingzoo
+import pytest
+from helpers import PRESETS
+from pettingzoo.test import api_test, seed_test
+
+import domino_env
+from domino_env import DominoError, Game, IllegalMove, Rules
+
+
+def started(*arguments, **keywords):
+    env = domino_env.env(*arguments, **keywords)
+    env.reset(seed=4)
+    return env
+
+
+def finish(env):
+    """Play the first legal action to the end. Return what `last()` paid each agent in all."""
+    paid = dict.fromkeys(env.agents, 0.0)
+    for agent in env.agent_iter():
+        observation, reward, over, _, _ = env.last()
+        paid[agent] += reward
+        env.step(None if over else observation["action_mask"].argmax())
+    return list(paid.values())
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("preset", PRESETS)
+def test_pettingzoo_accepts_every_preset(preset):
+    api_test(pettingzoo.make("aec", "domino_env/dominoes-v0", rules=preset), num_cycles=150)
+    seed_test(lambda: domino_env.env(preset), num_cycles=50)
+
+
+@pytest.mark.parametrize(("preset", "players"), [("all-fives", 3), ("cross-partnership", 4)])
+def test_rewards_add_up_to_the_result(preset, players):
+    env = started(preset, "points", players=players)
+    paid, rules, scores = finish(env), env.rules, env.unwrapped.game.scores
+    own = [scores[rules.side_of(seat)] for seat in range(players)]
+    assert paid == pytest.approx([p - (sum(scores) - p) / (rules.sides - 1) for p in own])
+
+    env = started(preset, "win", players=players)
+    paid, won = finish(env), [rules.side_of(seat) == env.game.winner for seat in range(players)]
+    assert paid == [1 if seat_won else -1 / (rules.sides - 1) for seat_won in won]
+
+
+@pytest.mark.parametrize(("reward", "fine"), [("win", 1), ("points", 61 + 168)])
+def test_a_forfeit_is_zero_sum_flagged_and_warned_once(reward, fine):
+    env = started("draw", reward, players=3)
+    offender = env.agent_selection
+    with pytest.warns(UserWarning, match="forfeited") as caught:
+        for _ in range(2):
+            env.reset(seed=4)
+            env.step(50)
+    assert len(caught) == 1
+    assert env.rewards == {each: -fine if each == offender else fine / 2 for each in env.agents}
+    assert [each for each in env.agents if env.infos[each]["illegal_move"]] == [offender]
+    assert all(env.terminations.values())
+    assert not any(env.truncations.values())
+
+
+def test_raising_changes_nothing():
+    env = started(illegal="raise")
+    with pytest.raises(IllegalMove, match="opening move must be a play"):
+        env.step(50)
+    assert finish(env) == finish(started())
+
+
+@pytest.mark.parametrize("action", [-1, 51, 1.0, "3", None, True, np.array([3]), np.array(2.0)])
+def test_an_action_outside_the_space_always_raises(action):
+    with pytest.raises(IllegalMove, match="from 0 to 50"):
+        started().step(action)
+
+
+@pytest.mark.parametrize("kind", [int, np.int8, np.uint64, np.array])
+def test_actions_come_as_any_integer(kind):
+    env = started()
+    env.step(kind(env.last()[0]["action_mask"].argmax()))
+    assert len(env.game.view(0).moves) == 1
+
+
+def test_waiting_seats_get_fresh_arrays_and_an_empty_mask():
+    env = started(players=4)
+    for agent in env.agents:
+        first, second = env.observe(agent), env.observe(agent)
+        assert first["action_mask"].any() == (agent == env.agent_selection)
+        assert not any(np.shares_memory(first[key], second[key]) for key in first)
+
+
+def test_the_seed_and_fixed_deals_are_used():
+    env = started()
+    assert env.game.record() == Game(Rules(), 4).record()
+    env.reset()
+    following, twin = env.game.record(), started()
+    twin.reset()
+    assert Game(Rules(), 4).record() != following == twin.game.record()
+    env.reset(seed=9, options={"deals": [following["rounds"][0]["deal"]], "unknown": 1})
+    assert env.game.record() == following
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_keeps_the_game_in_progress(clone):
+    env = started(reward="points")
+    env.step(env.last()[0]["action_mask"].argmax())
+    assert finish(clone(env)) == finish(env)
+
+
+def test_the_state_shows_every_hand_and_the_next_draw():
+    env = started(players=3)
+    planes = env.state()[-4 * 49 :].reshape(4, 7, 7)
+    for plane, hand in zip(planes, (*env.game.hands[1:], ()), strict=False):
+        assert {tuple(tile) for tile in np.argwhere(np.tril(plane))} == set(hand)
+    assert planes[3][domino_env.Tile.parse(env.game.record()["rounds"][0]["deal"][21])] == 1
+
+
+def test_calls_out_of_order_say_what_to_do():
+    env = domino_env.env()
+    with pytest.raises(DominoError, match="reset"):
+        env.step(0)
+    env.reset()
+    finish(env)
+    with pytest.raises(DominoError, match="reset"):
+        env.step(0)
+
+
+def test_playing_and_comparing_never_import_torch():
+    script = """
+import sys, domino_env
+from domino_env.arena import compare
+domino_env.env().reset()
+compare(["expert", "greedy"], rounds=10, workers=1, progress=False)
+sys.exit("torch" in sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
