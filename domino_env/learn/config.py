@@ -119,8 +119,6 @@ class TrainingConfig:
     gae_lambda: float = _setting(0.7, real, 0, 1)
     clip: float = _setting(0.2, real)
     value_weight: float = _setting(0.5, real)
-    critic: bool = _setting(False, flag)
-    """Judge decisions with a critic that sees the hidden tiles."""
 
     save_seconds: float = _setting(30.0, real)
     """The time between checkpoints. Each comes with an evaluation."""

@@ -21,8 +21,8 @@ from domino_env.rules import Rules
 
 _UPDATES_PER_MIX = 12  # then the tables with random rules get new ones
 
-# From observations, masks and hidden tiles to actions, their log-probabilities, and values.
-Actor = Callable[[Tensor, Tensor, Tensor], tuple[Tensor, Tensor, Tensor]]
+# From observations and masks to actions, their log-probabilities, and values.
+Actor = Callable[[Tensor, Tensor], tuple[Tensor, Tensor, Tensor]]
 
 
 class Experience(NamedTuple):
@@ -30,7 +30,6 @@ class Experience(NamedTuple):
 
     observations: Tensor
     masks: Tensor
-    hidden: Tensor
     actions: Tensor
     log_chances: Tensor
     advantages: Tensor
@@ -68,12 +67,7 @@ class Tables:
         room = self._room
         steps, seats, rewards, ends = [], [], [], []
         for _ in range(self._config.steps):
-            hidden = (
-                room.reveal(room.rows)
-                if self._config.critic
-                else np.empty((room.size, 0), np.float32)
-            )
-            seen = [torch.from_numpy(each) for each in (*room.observe(room.rows), hidden)]
+            seen = [torch.from_numpy(each) for each in room.observe(room.rows)]
             actions, log_chances, values = actor(*seen)
             steps.append((*seen, actions, log_chances, values))
             seats.append(room.waiting.copy())

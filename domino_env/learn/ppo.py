@@ -11,7 +11,6 @@ from domino_env._values import shown
 from domino_env.bots.room import Rows
 from domino_env.errors import DominoError, InvalidConfig
 from domino_env.learn.config import TrainingConfig
-from domino_env.learn.critic import Critic
 from domino_env.learn.experience import Experience
 from domino_env.learn.optimiser import Optimiser
 from domino_env.learn.runs import Metrics
@@ -31,8 +30,7 @@ class _Opinion(NamedTuple):
     row: Tensor
     action: Tensor
     log_chance: Tensor
-    value: Tensor  # by row, from what the seat knows
-    informed_value: Tensor  # the critic's if there is one, or else the same
+    value: Tensor  # by row
 
 
 class Learner:
@@ -44,22 +42,17 @@ class Learner:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(config.seed)
             self.network = SymmetricNetwork(config.width, config.layers)
-            self._critic = Critic(config.width) if config.critic else None
-        critic = {"critic": self._critic} if self._critic else {}
-        model = nn.ModuleDict({"network": self.network, **critic}).to(self._device)
-        self._optimiser = Optimiser(model)
+        self._optimiser = Optimiser(self.network.to(self._device))
 
     def state(self) -> dict[str, Tensor]:
         """The live tensors that a checkpoint saves and fills."""
         return self._optimiser.state()
 
     @torch.no_grad()
-    def act(
-        self, observations: Tensor, masks: Tensor, hidden: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
+    def act(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Sample an action for each row. Also give its log-probability, and the row's value."""
-        opinion = self._consider(*(each.to(self._device) for each in (observations, masks, hidden)))
-        row, action, log_chance, _, value = (each.cpu() for each in opinion)
+        opinion = self._consider(observations.to(self._device), masks.to(self._device))
+        row, action, log_chance, value = (each.cpu() for each in opinion)
         # The largest log-probability plus Gumbel noise is a fair sample.
         noisy = log_chance.nan_to_num().numpy() + self._random.gumbel(size=len(row))
         ranked = np.lexsort((-noisy, row.numpy()))
@@ -97,24 +90,22 @@ class Learner:
 
     def _losses(self, batch: Experience) -> Tensor:
         """The policy's loss, the value's loss and the entropy, each summed over the batch."""
-        opinion = self._consider(batch.observations, batch.masks, batch.hidden)
+        opinion = self._consider(batch.observations, batch.masks)
         taken = opinion.log_chance[opinion.action == batch.actions[opinion.row]]
         ratio = (taken - batch.log_chances).exp()
         clipped = ratio.clamp(1 - self._config.clip, 1 + self._config.clip)
         advantages = batch.advantages / batch.spreads
         policy = -torch.minimum(ratio * advantages, clipped * advantages).sum()
-        values = torch.stack((opinion.value, opinion.informed_value))
-        error = ((values - batch.returns) / batch.spreads).square().sum() / 4
+        error = ((opinion.value - batch.returns) / batch.spreads).square().sum() / 2
         entropy = -(opinion.log_chance.exp() * opinion.log_chance).sum()
         return torch.stack((policy, error, entropy))
 
-    def _consider(self, observations: Tensor, masks: Tensor, hidden: Tensor) -> _Opinion:
+    def _consider(self, observations: Tensor, masks: Tensor) -> _Opinion:
         game, each = self.network.read(observations)
         row, action = masks.nonzero(as_tuple=True)
         scores = self.network.score(observations, game, each, row, action)
         value = self.network.value(game)[:, 0]
-        informed = value + self._critic(game, each, hidden) if self._critic else value
-        return _Opinion(row, action, _log_softmax_by_row(scores, row, len(masks)), value, informed)
+        return _Opinion(row, action, _log_softmax_by_row(scores, row, len(masks)), value)
 
 
 def find_device(name: str) -> torch.device:

@@ -75,7 +75,7 @@ class Checkpoint:
     def extend(self, **settings: Any) -> "Checkpoint":
         """The run with new settings. `minutes` and `updates` count on from where it stands."""
         config = self.config.replace(**settings)
-        for name in ("games", "seed", "width", "layers", "start_from", "opponents", "critic"):
+        for name in ("games", "seed", "width", "layers", "start_from", "opponents"):
             if getattr(config, name) != getattr(self.config, name):
                 raise InvalidConfig(
                     f"a resumed run cannot change {name}: start a new one with start_from instead"

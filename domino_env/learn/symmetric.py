@@ -31,7 +31,7 @@ class _Layer(nn.Module):
     def forward(self, game: Tensor, each: Tensor, links: Tensor) -> tuple[Tensor, Tensor]:
         game = game + self.summarise(torch.cat((game, each.mean(1)), 1)).relu()
         heard = torch.bmm(links, each).view(-1, self.mix.in_features)
-        return game, each + per_number(self.mix, heard, self.tell_numbers(game))
+        return game, each + _per_number(self.mix, heard, self.tell_numbers(game))
 
 
 class SymmetricNetwork(nn.Module):
@@ -75,7 +75,7 @@ class SymmetricNetwork(nn.Module):
 
         game = self.read_game(observations[:, : at.VALUES]).relu()
         features = rows.transpose(1, 2).reshape(-1, at.ROWS)
-        each = per_number(self.read_numbers, features, self.tell_numbers(game))
+        each = _per_number(self.read_numbers, features, self.tell_numbers(game))
         for layer in self.layers:
             game, each = layer(game, each, links)
         return self.conclude(torch.cat((game, each.mean(1)), 1)).relu(), each
@@ -109,7 +109,7 @@ class SymmetricNetwork(nn.Module):
         self.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
 
 
-def per_number(linear: nn.Linear, inputs: Tensor, news: Tensor) -> Tensor:
+def _per_number(linear: nn.Linear, inputs: Tensor, news: Tensor) -> Tensor:
     """`linear` on each number's inputs, plus the same `news` for all the numbers of a game."""
     outputs = (inputs @ linear.weight.T).view(news.shape[0], -1, linear.out_features)
     return (outputs + (news + linear.bias)[:, None]).relu_()

@@ -110,11 +110,13 @@ def _group(meeting: str, rank: int, size: int) -> Iterator[None]:
 def _one_thread() -> Iterator[None]:
     before = torch.get_num_threads()
     torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # unlikely moves give tiny gradients, which are very slow
     try:
         with threadpool_limits(1):
             yield
     finally:
         torch.set_num_threads(before)
+        torch.set_flush_denormal(False)
 
 
 def _cores() -> int:
