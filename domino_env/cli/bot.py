@@ -1,6 +1,53 @@
-"""`domino-env bot`."""
+"""`domino-env bot`: a bot behind standard input and output, for any language."""
+
+import codecs
+import contextlib
+import io
+import json
+import sys
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from domino_env._files import parse
+from domino_env.cli.options import SeedOption
+from domino_env.errors import DominoError
 
 
-def bot() -> None:
-    """Not built yet."""
-    raise NotImplementedError
+def bot(
+    spec: Annotated[
+        str, typer.Argument(metavar="BOT", help="A name, a bot file, a run or module:factory.")
+    ],
+    seed: SeedOption = None,
+) -> None:
+    """Answer positions: one JSON line in, one JSON line out."""
+    from domino_env.bots import load_bot
+    from domino_env.server.protocol import MAX_REQUEST_BYTES, TOO_LARGE, answer, complaint
+    from domino_env.view import PlayerView
+
+    answers = sys.stdout
+    with contextlib.redirect_stdout(sys.stderr):  # a user's bot may print
+        player = load_bot(spec, seed)
+        for line in _lines(MAX_REQUEST_BYTES):
+            try:
+                if len(line) > MAX_REQUEST_BYTES:
+                    raise DominoError(TOO_LARGE)
+                reply = answer(player, PlayerView.from_dict(parse(line)))
+            except DominoError as error:
+                reply = complaint(error)
+            print(json.dumps(reply), file=answers, flush=True)
+
+
+def _lines(most: int) -> Iterator[str]:
+    """Each line of input that is not blank. One that is too long is cut just past `most`."""
+    source = io.BufferedReader(io.FileIO(sys.stdin.fileno(), closefd=False))
+    start = source.peek(2)[:2]
+    encoding = "utf-16" if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
+    text = io.TextIOWrapper(source, encoding, errors="replace")
+    while line := text.readline(most + 1):
+        rest = line
+        while rest and not rest.endswith("\n"):
+            rest = text.readline(most)
+        if line.strip() or len(line) > most:
+            yield line

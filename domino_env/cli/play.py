@@ -1,6 +1,53 @@
-"""`domino-env play`."""
+"""`domino-env play`: a game against bots in the terminal."""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from domino_env._files import write_atomically
+from domino_env._values import whole
+from domino_env.cli.options import PlayersOption, RulesOption, SeedOption, SetOption, read_rules
+from domino_env.errors import DominoError
 
 
-def play() -> None:
-    """Not built yet."""
-    raise NotImplementedError
+def play(
+    specs: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[BOT]...", help="One for all, or one a seat.  [default: expert]"),
+    ] = None,
+    rules: RulesOption = None,
+    players: PlayersOption = None,
+    settings: SetOption = None,
+    seat: Annotated[int, typer.Option(metavar="N", help="Your seat.")] = 0,
+    watch: Annotated[bool, typer.Option("--watch", help="Give your seat to a bot too.")] = False,
+    hints: Annotated[str, typer.Option(metavar="BOT", help="Who gives hints.")] = "expert",
+    record: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the finished rounds in a new file.")
+    ] = None,
+    seed: SeedOption = None,
+) -> None:
+    """Play against bots in the terminal."""
+    from domino_env.bots import load_bot
+    from domino_env.bots.base import check_fit
+    from domino_env.server.sitting import Sitting
+    from domino_env.server.terminal import Terminal
+
+    game = read_rules(rules, players, settings)
+    specs, seats = specs or ["expert"], game.players - (not watch)
+    if len(specs) not in (1, seats):
+        raise DominoError(f"the table seats {seats} bot{'s' * (seats > 1)}, not {len(specs)}")
+    if record and os.path.lexists(record):
+        raise DominoError(f"{record} exists already: choose another name for --record")
+    lineup: list[str | None] = [*specs] * (seats // len(specs))
+    if not watch:
+        lineup.insert(whole(seat, "--seat", 0, game.players - 1), None)
+    bots = {spec: load_bot(spec, seed) for spec in (*specs, hints)}
+    for bot in bots.values():
+        check_fit(bot, game)
+    sitting = Sitting(game, lineup, seed)
+    for _ in Terminal(sitting, bots, bots[hints]).rounds():
+        if record:
+            write_atomically(record, json.dumps(sitting.record()) + "\n")

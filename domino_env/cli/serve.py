@@ -1,6 +1,93 @@
-"""`domino-env serve`."""
+"""`domino-env serve`: bots over HTTP, and a table in the browser."""
+
+import contextlib
+import re
+import socket
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from domino_env._values import fold
+from domino_env.cli.options import SeedOption
+from domino_env.errors import DominoError
+
+if TYPE_CHECKING:
+    from domino_env.bots import Bot
 
 
-def serve() -> None:
-    """Not built yet."""
-    raise NotImplementedError
+def serve(
+    specs: Annotated[
+        list[str] | None,
+        typer.Option("--bot", metavar="[NAME=]BOT", help="Offer this bot too. May be repeated."),
+    ] = None,
+    only: Annotated[bool, typer.Option("--only", help="Offer no bots but those of --bot.")] = False,
+    port: Annotated[int, typer.Option(metavar="P", min=0, max=65535, help="0: any.")] = 8000,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    origins: Annotated[
+        list[str] | None,
+        typer.Option("--allow-origin", metavar="URL", help="A site whose pages may call the API."),
+    ] = None,
+    max_games: Annotated[int, typer.Option(metavar="N", min=1, help="Live games.")] = 1000,
+    seed: SeedOption = None,
+) -> None:
+    """Serve bots over HTTP, and a table in the browser."""
+    import uvicorn
+
+    from domino_env.bots.loading import BUILT_IN
+    from domino_env.server.app import make_app
+
+    named = name_bots(specs or [])
+    if not only:
+        built_in = ("expert", *reversed(BUILT_IN))  # the first bot is the default
+        named |= {name: name for name in built_in if name not in map(fold, named)}
+    if not named:
+        raise DominoError("--only leaves no bot to offer: add --bot")
+    with _listen(host, port) as listener:
+        bots = {name: _ready(spec, seed) for name, spec in named.items()}
+        sites = [origin.rstrip("/") for origin in origins or []]
+        app = make_app(bots, host=host, origins=sites, max_games=max_games, seed=seed)
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        print(f"The table is at {url}/\nThe API is at {url}/docs/", flush=True)
+        print(f"Bots: {', '.join(bots)}. Press Ctrl-C to stop.", flush=True)
+        # Longer than clients keep an idle connection, so that none is closed as it is reused.
+        config = uvicorn.Config(app, log_level="warning", timeout_keep_alive=75)
+        uvicorn.Server(config).run([listener])
+
+
+def name_bots(specs: list[str]) -> dict[str, str]:
+    """Each spec by its name: the one given, or else that of its file, run, module or bot."""
+    named: dict[str, str] = {}
+    for spec in specs:
+        if match := re.fullmatch(r"([\w -]+)=(.+)", spec):
+            name, spec = match.groups()
+        else:
+            path = Path(re.sub(r"(:[^/\\]*)+$", "", spec)).absolute()
+            name = path.parent.name if path.name == "bot.safetensors" else path.stem
+        if fold(name) in map(fold, named):
+            raise DominoError(f"two bots are called {name!r}: name one, as in --bot other={spec}")
+        named[name] = spec
+    return named
+
+
+def _ready(spec: str, seed: int | None) -> "Bot":
+    """The bot, after one move, so that no request waits while it compiles."""
+    from domino_env import Game, InvalidBot, load_bot
+    from domino_env.bots.base import BotFailure, ask, check_fit
+
+    bot, game = load_bot(spec, seed), Game("block", seed=0)
+    with contextlib.suppress(InvalidBot, BotFailure):  # it may be meant for other rules
+        check_fit(bot, game.rules)
+        ask(bot, game.view(game.turn))
+    return bot
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, UnicodeError, TypeError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise DominoError(f"cannot listen there: {reason}. Try another --port or --host") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or replies wait 40 ms
+    return listener

@@ -83,7 +83,7 @@ def _history(rules: Rules, plays: tuple[_Play, ...]) -> tuple[Layout, ...]:
     before = _history(rules, plays[:-1])
     history, dice = list(before), random.Random(len(plays))
     dearer: Counter[tuple[complex, complex]] = Counter()
-    for _ in range(_REPAIRS):
+    for attempt in range(_REPAIRS):
         for play in plays[len(history) - 1 :]:
             tile = _cheapest(history[-1], play, dearer)
             if tile is None:
@@ -92,7 +92,7 @@ def _history(rules: Rules, plays: tuple[_Play, ...]) -> tuple[Layout, ...]:
         else:
             return tuple(history)
         culprit = dice.choice(_culprits(history[-1], play.move))
-        dearer[history[-1].tiles[culprit].centres] += _IN_THE_WAY
+        dearer[history[-1].tiles[culprit].centres] += _IN_THE_WAY * (1 + attempt)
         del history[culprit + 1 :]
     return (*before, _add(before[-1], _set_apart(before[-1], plays[-1].move), plays[-1]))
 

@@ -1,9 +1,9 @@
 """`Scene`: what one onlooker sees at one moment, and the words that go with it."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+import itertools
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from domino_env._values import shown
 from domino_env.errors import DominoError
@@ -37,12 +37,22 @@ class Scene:
         """Where the tiles lie."""
         return lay_out(self.rules, self.moves, self.aims)
 
-    def deed(self, index: int) -> str:
-        """One move, in words."""
-        move, name = self.moves[index], self.names[self.movers[index]]
-        if move.tile is None:
-            return f"{name} {'drew' if move == Move.DRAW else 'passed'}"
-        return f"{name} {'misplayed' if move.misplay else 'played'} {move.tile}"
+    def seen_from(self, seat: int | None) -> "Scene":
+        """The scene with only the hand of `seat` face up, until the round ends."""
+        hands = {at: hand for at, hand in self.hands.items() if at == seat or self.result}
+        return dataclasses.replace(self, hands=hands)
+
+    def latest_turn(self, seat: int) -> str:
+        """What `seat` last did, as in `drew 2 and played 6-4`."""
+        moves = [move for move, mover in zip(self.moves, self.movers, strict=True) if mover == seat]
+        if not moves:
+            return ""
+        *earlier, last = moves
+        draws = len(list(itertools.takewhile(Move.DRAW.__eq__, reversed(earlier))))
+        if last == Move.DRAW:
+            return f"drew {draws + 1}"
+        deed = f"{'misplayed' if last.misplay else 'played'} {last.tile}" if last.tile else "passed"
+        return f"drew {draws} and {deed}" if draws else deed
 
     def outcome(self) -> str:
         """How the round ended, and the match if it has."""
@@ -61,7 +71,10 @@ class Scene:
         if self.turn is None:
             return self.outcome()
         name = self.names[self.turn]
-        return f"{self.deed(-1)}. {name} to move." if self.moves else f"{name} to lead."
+        if not self.moves:
+            return f"{name} to lead."
+        last = self.movers[-1]
+        return f"{self.names[last]} {self.latest_turn(last)}. {name} to move."
 
     def facts(self) -> str:
         """The round, the boneyard and the target."""
@@ -114,12 +127,3 @@ def scene_after(game: Game, move: Move | str) -> Scene:
         result=results[-1],
         winner=game.winner,
     )
-
-
-def replay_round(record: Mapping[str, Any], number: int) -> Iterator[tuple[Scene, Game]]:
-    """The deal and then each move of one round, from a record as `Game.record` writes it."""
-    *earlier, this = record["rounds"][:number]
-    game = Game.from_record({**record, "rounds": [*earlier, {"deal": this["deal"]}]})
-    yield scene_of(game), game
-    for move in this["moves"]:
-        yield scene_after(game, move), game

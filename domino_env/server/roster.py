@@ -1,0 +1,53 @@
+"""`Roster`: the bots named at start-up. A request can pick among them, and do no more."""
+
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+import anyio
+from fastapi import HTTPException
+
+from domino_env._values import one_of
+from domino_env.bots.base import Bot, check_fit
+from domino_env.errors import DominoError
+from domino_env.rules import Rules
+from domino_env.view import PlayerView
+
+MAX_WAITING = 64
+
+Thought = TypeVar("Thought")
+
+
+class Roster:
+    """Each bot thinks off the event loop, one position at a time, so none need be thread-safe."""
+
+    def __init__(self, bots: Mapping[str, Bot]) -> None:
+        self.names = list(bots)
+        self._bots = dict(bots)
+        self._queues = {name: anyio.CapacityLimiter(1) for name in bots}
+        self._waiting = dict.fromkeys(bots, 0)
+
+    def pick(self, name: object, rules: Rules) -> str:
+        """The name of a bot that plays `rules`. Without one, the first bot's."""
+        try:
+            picked = self.names[0] if name is None else one_of(name, self.names, "bot")
+        except DominoError as error:
+            raise HTTPException(
+                404, f"{error}. Bots and their options are set at start-up"
+            ) from None
+        check_fit(self._bots[picked], rules)
+        return picked
+
+    async def consult(
+        self, name: str | None, view: PlayerView, question: Callable[[Bot, PlayerView], Thought]
+    ) -> Thought:
+        """Put `question` to a bot, unless too many are waiting for it already."""
+        name = self.pick(name, view.rules)
+        if self._waiting[name] >= MAX_WAITING:
+            problem = f"{MAX_WAITING} requests are waiting for {name}: try again in a moment"
+            raise HTTPException(503, problem, {"Retry-After": "1"})
+        bot, queue = self._bots[name], self._queues[name]
+        self._waiting[name] += 1
+        try:
+            return await anyio.to_thread.run_sync(question, bot, view, limiter=queue)
+        finally:
+            self._waiting[name] -= 1

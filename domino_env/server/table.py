@@ -1,0 +1,102 @@
+"""The routes behind the table's page. They change with the page, so they are not public.
+
+Games are touched only on the event loop, so they need no locks.
+"""
+
+from typing import Annotated, Any
+
+import anyio
+from fastapi import APIRouter, Depends
+from fastapi.responses import JSONResponse
+
+from domino_env._values import fields_of, listed, whole
+from domino_env.bots.base import ask
+from domino_env.render.replay import Replay
+from domino_env.rules import MAX_PLAYERS, Rules
+from domino_env.server.display import Json, describe_scene, describe_setup, describe_sitting
+from domino_env.server.guards import read_json
+from domino_env.server.lobby import Lobby
+from domino_env.server.protocol import answer
+from domino_env.server.roster import Roster
+
+Body = Annotated[Any, Depends(read_json)]
+
+
+def table_routes(roster: Roster, lobby: Lobby) -> APIRouter:
+    """Start a game, play it, and review a record."""
+    routes = APIRouter(prefix="/api")
+    reviewer = anyio.CapacityLimiter(1)
+
+    def shown(key: str) -> Json:
+        return describe_sitting(key, lobby.find(key))
+
+    @routes.get("/setup")
+    async def setup() -> Json:
+        return describe_setup(roster.names)
+
+    @routes.post("/games", status_code=201)
+    async def start(body: Body) -> Json:
+        fields = fields_of(body, ("rules", "seats"), ("rules", "seats"))
+        rules, seats = (
+            Rules.from_dict(fields["rules"]),
+            listed(fields["seats"], "seats", MAX_PLAYERS),
+        )
+        players = [None if name is None else roster.pick(name, rules) for name in seats]
+        return shown(lobby.open(rules, players))
+
+    @routes.get("/games/{key}")
+    async def look(key: str) -> Json:
+        return shown(key)
+
+    @routes.delete("/games/{key}", status_code=204)
+    async def leave(key: str) -> None:
+        lobby.close(key)
+
+    @routes.post("/games/{key}/play")
+    async def play(key: str, body: Body) -> Json:
+        fields, sitting = fields_of(body, ("move", "end"), ("move",)), lobby.find(key)
+        sitting.your_view()
+        sitting.play(fields["move"], whole(fields["end"], "end") if "end" in fields else None)
+        return shown(key)
+
+    @routes.post("/games/{key}/bot")
+    async def let_bot_move(key: str) -> Json:
+        sitting = lobby.find(key)
+        if sitting.waits_for == "bot":
+            view = sitting.mover()
+            move = await roster.consult(sitting.players[view.seat], view, ask)
+            if sitting.waits_for == "bot" and sitting.mover() == view:  # a second tab may be first
+                sitting.play(move)
+        return shown(key)
+
+    @routes.post("/games/{key}/deal")
+    async def deal(key: str) -> Json:
+        if (sitting := lobby.find(key)).waits_for == "deal":
+            sitting.deal()
+        return shown(key)
+
+    @routes.get("/games/{key}/hint")
+    async def hint(key: str, bot: str | None = None) -> Json:
+        return await roster.consult(bot, lobby.find(key).your_view(), answer)
+
+    @routes.get("/games/{key}/record")
+    async def record(key: str) -> JSONResponse:
+        as_file = {"Content-Disposition": 'attachment; filename="dominoes.json"'}
+        return JSONResponse(lobby.find(key).record(), headers=as_file)
+
+    @routes.post("/review")
+    async def review(body: Body, round: int = 1, step: int = 0) -> Json:
+        return await anyio.to_thread.run_sync(_review, body, round, step, limiter=reviewer)
+
+    return routes
+
+
+def _review(record: Any, number: int, step: int) -> Json:
+    """One step of a record, and the position in which its move was made."""
+    replay = Replay(record)
+    scene = replay.scene_at(number, step)
+    shown = {"lengths": replay.lengths, "scene": describe_scene(scene)}
+    if not step:
+        return shown
+    position = replay.game_at(number, step - 1).view(scene.movers[-1]).to_dict()
+    return shown | {"position": position, "played": str(scene.moves[-1])}

@@ -1,0 +1,224 @@
+import asyncio
+import json
+import re
+import socket
+import threading
+
+import httpx
+import pytest
+from fastapi import HTTPException
+from helpers import run
+
+from domino_env import DominoError, Game, Rules, load_bot
+from domino_env.cli.serve import name_bots
+from domino_env.server import lobby, roster
+from domino_env.server.app import make_app
+from domino_env.server.protocol import MAX_REQUEST_BYTES, position_schema
+
+pytestmark = pytest.mark.anyio
+POSITION = position_schema()["examples"][0]
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+def client_of(bots, **options):
+    app = make_app(bots, **{"max_games": 2, "seed": 5} | options)
+    return httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost")
+
+
+@pytest.fixture
+def client():
+    return client_of({name: load_bot(name, 0) for name in ("expert", "greedy")})
+
+
+async def start(client, preset="draw", seats=(None, "greedy"), **fields):
+    rules = {"preset": preset, "players": len(seats), **fields}
+    return (await client.post("/api/games", json={"rules": rules, "seats": seats})).json()
+
+
+async def step(client, game):
+    if game["waits_for"] == "you":
+        body = {"move": game["legal"][0]["move"]}
+        return (await client.post(f"/api/games/{game['id']}/play", json=body)).json()
+    return (await client.post(f"/api/games/{game['id']}/{game['waits_for']}")).json()
+
+
+async def test_a_move_is_the_bots_own(client):
+    view, expert = Game("block", seed=0).view(0), load_bot("expert")
+    reply = (await client.post("/api/move?bot=expert", json=view.to_dict())).json()
+    chances = {str(move): chance for move, chance in expert.probabilities(view).items()}
+    assert reply == {"move": str(expert.choose(view)), "probabilities": pytest.approx(chances)}
+
+
+async def test_the_api_describes_itself(client):
+    assert (await client.get("/api/bots")).json() == ["expert", "greedy"]
+    assert (await client.get("/api/position.schema.json")).json() == position_schema()
+    body = (await client.get("/openapi.json")).json()["paths"]["/api/move"]["post"]["requestBody"]
+    assert (
+        body["content"]["application/json"]["schema"]["required"] == position_schema()["required"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("query", "change", "status", "cause"),
+    [
+        ("bot=random", {}, 404, "choose from expert, greedy"),
+        ("bot=checkpoints/expert.safetensors", {}, 404, "start-up"),
+        ("bot=chatty:Bot", {}, 404, "start-up"),
+        ("bot=expert:temperature=1", {}, 404, "start-up"),
+        ("bot=expert&rollouts=9", {}, 400, "unknown field 'rollouts'"),
+        ("", {"rules": "configs/rules/draw.toml"}, 400, "unknown preset"),
+        ("", {"moves": []}, 400, "seat 0's turn"),
+        ("", {"hand": ["6-4"] * 7}, 400, "appears twice"),
+        ("", {"moves": ["draw"] * 40_000}, 413, "256 KB"),
+    ],
+)
+async def test_refusals(client, query, change, status, cause):
+    response = await client.post(f"/api/move?{query}", json=POSITION | change)
+    assert response.status_code == status
+    assert cause in response.json()["error"]
+
+
+async def test_a_body_of_unstated_length_is_cut_off_at_the_limit(client):
+    chunks = iter([b" " * MAX_REQUEST_BYTES] * 5)
+
+    async def body():
+        for chunk in chunks:
+            yield chunk
+
+    assert (await client.post("/api/move", content=body())).status_code == 413
+    assert len(list(chunks)) == 3
+
+
+async def test_other_sites_need_leave():
+    client = client_of({"greedy": load_bot("greedy")}, origins=["http://localhost:3000"])
+
+    async def status(**headers):
+        return (await client.post("/api/move", json=POSITION, headers=headers)).status_code
+
+    assert await status(origin="http://localhost") == 200
+    assert await status(origin="http://localhost:4000") == 403
+    assert await status(host="dominoes.invalid") == 403
+    headers = {"origin": "http://localhost:3000", "access-control-request-method": "POST"}
+    headers["access-control-request-headers"] = "content-type"
+    assert (await client.options("/api/move", headers=headers)).status_code == 200
+    assert await status(origin="http://localhost:3000") == 200
+
+
+async def test_a_busy_bot_refuses_at_once_and_holds_up_no_other(monkeypatch):
+    go_on = threading.Event()
+
+    class Slow:
+        def choose(self, view):
+            go_on.wait(60)
+            return view.legal_moves()[0]
+
+    monkeypatch.setattr(roster, "MAX_WAITING", 3)
+    client = client_of({"slow": Slow(), "greedy": load_bot("greedy")})
+    asked = [asyncio.create_task(client.post("/api/move", json=POSITION)) for _ in range(6)]
+    await asyncio.wait(asked, return_when=asyncio.FIRST_COMPLETED)
+    other = await client.post("/api/move?bot=greedy", json=POSITION)
+    go_on.set()
+    assert other.status_code == 200
+    assert sorted(r.status_code for r in await asyncio.gather(*asked)) == [200] * 3 + [503] * 3
+
+
+async def test_a_failing_bot_is_reported():
+    class Broken:
+        def choose(self, view):
+            raise KeyError("oops")
+
+    response = await client_of({"broken": Broken()}).post("/api/move", json=POSITION)
+    assert response.status_code == 500
+    assert response.json() == {"error": "the bot raised KeyError: 'oops'"}
+
+
+@pytest.mark.parametrize("first", [None, "greedy"])
+async def test_no_hidden_tile_is_sent_during_a_round(client, first):
+    sent = [await start(client, "cross", (first, "greedy", "expert"), target=500)]
+    record = f"/api/games/{sent[0]['id']}/record"
+    assert "no round has finished" in (await client.get(record)).json()["error"]
+    while sent[-1]["waits_for"] != "deal":
+        sent.append(await step(client, sent[-1]))
+    assert (await step(client, sent[-1]))["scene"]["round"] == 2
+
+    (finished,) = (await client.get(record)).json()["rounds"]
+    game = Game(Rules.preset("cross", 3), deals=[finished["deal"]])
+    known = set()
+    for state, move in zip(sent[:-1], finished["moves"], strict=True):
+        known |= set(map(str, game.hands[0])) if first is None else set()
+        assert set(re.findall(r"\b\d+-\d+", json.dumps(state["scene"]))) <= known
+        assert {option["tile"] for option in state["legal"]} <= known | {None}
+        assert [seat["pips"] for seat in state["scene"]["seats"][1:]] == [None, None]
+        known.add(str(game.play(move).tile))
+    counted = [seat["hand"] for seat in sent[-1]["scene"]["seats"]]
+    assert counted == [list(map(str, hand)) for hand in game.results[0].hands]
+
+
+async def test_a_player_cannot_move_or_peek_for_a_bot(client):
+    game = await start(client, "block", ("greedy", None))
+    path = f"/api/games/{game['id']}"
+    for response in (
+        await client.get(f"{path}/hint"),
+        await client.post(f"{path}/play", json={"move": "6-6"}),
+    ):
+        assert response.json() == {"error": "it is not your turn"}
+    assert (await client.get(path)).json() == game
+
+
+async def test_two_tabs_make_a_bot_move_once(client):
+    game = await start(client, "block", ("expert", None))
+    replies = await asyncio.gather(step(client, game), step(client, game))
+    assert [len(reply["scene"]["tiles"]) for reply in replies] == [1, 1]
+
+
+async def test_live_games_are_limited(client):
+    first, _ = await start(client), await start(client)
+    assert "all 2 tables are in use" in (await start(client))["error"]
+    await client.delete(f"/api/games/{first['id']}")
+    assert (await client.get(f"/api/games/{first['id']}")).status_code == 404
+    assert "id" in await start(client)
+
+
+def test_the_longest_idle_game_makes_way():
+    now = 0
+    games = lobby.Lobby(2, clock=lambda: now)
+    used, idle = (games.open(Rules(), [None, "greedy"]) for _ in range(2))
+    now = lobby.IDLE_SECONDS
+    sitting = games.find(used)
+    games.open(Rules(), [None, "greedy"])
+    assert games.find(used) is sitting
+    with pytest.raises(HTTPException, match="no such game"):
+        games.find(idle)
+
+
+@pytest.mark.parametrize("seats", [[None, None], [None], [None, 5], "greedy"])
+async def test_a_wrong_lineup_is_refused(client, seats):
+    response = await client.post("/api/games", json={"rules": {}, "seats": seats})
+    assert response.is_client_error
+
+
+@pytest.mark.parametrize(("query", "cause"), [("round=2", "from 1 to 1"), ("step=x", "step")])
+async def test_a_review_stays_inside_its_record(client, query, cause):
+    response = await client.post(f"/api/review?{query}", json=Game(seed=0).record())
+    assert response.status_code == 400
+    assert cause in response.json()["error"]
+
+
+def test_bots_are_named_without_their_paths():
+    specs = ["runs/a b/", "runs/c/bot.safetensors", "x/d.safetensors:temperature=1", "e:Bot"]
+    named = name_bots([*specs, "search:rollouts=9", "deep=search:rollouts=99"])
+    assert list(named) == ["a b", "c", "d", "e", "search", "deep"]
+    assert named["deep"] == "search:rollouts=99"
+    with pytest.raises(DominoError, match="two bots are called"):
+        name_bots(["greedy", "greedy"])
+
+
+def test_a_port_in_use_is_explained(capsys):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        status, _, err = run(capsys, "serve", "--port", taken.getsockname()[1])
+    assert status == 2
+    assert "another --port" in err

@@ -1,0 +1,60 @@
+import pytest
+from helpers import PRESETS, random_play
+from jsonschema import Draft202012Validator
+
+from domino_env import InvalidPosition, PlayerView, Rules, _positions
+from domino_env._core.state import MAX_MOVES
+from domino_env.rules import CHOICES, FIELDS, RANGES
+from domino_env.server.protocol import position_schema
+
+SCHEMA = position_schema()
+EXAMPLE = SCHEMA["examples"][0]
+VALIDATOR = Draft202012Validator(SCHEMA)
+
+
+def test_the_schema_and_its_example_are_valid():
+    Draft202012Validator.check_schema(SCHEMA)
+    VALIDATOR.validate(EXAMPLE)
+    assert PlayerView.from_dict(EXAMPLE).on_turn
+
+
+def test_the_schema_keeps_up_with_the_reader():
+    assert set(SCHEMA["properties"]) == set(_positions._FIELDS)
+    assert set(SCHEMA["required"]) == set(_positions._REQUIRED)
+    assert SCHEMA["properties"]["moves"]["maxItems"] == MAX_MOVES
+    by_fields, by_name = SCHEMA["properties"]["rules"]["oneOf"]
+    fields = by_fields["properties"]
+    assert set(fields) == {*FIELDS, "preset", "format", "description"}
+    assert fields["preset"]["enum"] == by_name["enum"] == PRESETS
+    assert {name: tuple(fields[name]["enum"]) for name in CHOICES} == CHOICES
+    assert {
+        name: (fields[name]["minimum"], fields[name].get("maximum")) for name in RANGES
+    } == RANGES
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_real_positions_are_valid(preset):
+    rules = Rules.preset(preset, 4, max_pip=12, target=1)
+    positions = [game.view(game.turn).to_dict() for game in random_play(rules, 0)]
+    for position in positions[::-9]:
+        VALIDATOR.validate(position)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"seat": 4},
+        {"hand": ["6-4", "6-4"]},
+        {"hand": ["13-0"]},
+        {"moves": ["knock"]},
+        {"lead": "mine"},
+        {"rules": {"preset": "chess"}},
+        {"rules": {"player": 2}},
+        {"format": 2},
+        {"boneyard": 14},
+    ],
+)
+def test_the_schema_and_the_reader_both_refuse(change):
+    assert not VALIDATOR.is_valid(EXAMPLE | change)
+    with pytest.raises(InvalidPosition):
+        PlayerView.from_dict(EXAMPLE | change)
