@@ -104,7 +104,7 @@ def main() -> None:
         if times := [1000 * each for client in clients for each in client.seconds[kind]]:
             median, p95, p99, worst = np.percentile(times, [50, 95, 99, 100])
             print(
-                f"{kind:5} {len(times):7,} requests, {len(times) / options.seconds:5,.0f} a second: "
+                f"{kind:5} {len(times) / options.seconds:5,.0f} requests a second: "
                 f"median {median:.1f} ms, 95% {p95:.1f}, 99% {p99:.1f}, worst {worst:.1f}"
             )
     sys.exit("\n".join(map(repr, errors)) or 0)

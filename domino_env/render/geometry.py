@@ -102,7 +102,7 @@ def lay(numbers: tuple[int, int], near: complex, heading: complex, end: End | No
 def ways_to_lay(numbers: tuple[int, int], end: End) -> Iterator[LaidTile]:
     """The tile against `end`: straight on, and then round each corner."""
     yield lay(numbers, end.ahead, end.heading, end)
-    # Ties go by the compass, so opposite arms mirror each other and never form a pinwheel.
+    # Ties go by the compass, so opposite arms mirror each other instead of forming a pinwheel.
     for turned in (SOUTH, NORTH) if end.heading.real else (EAST, WEST):
         if numbers[0] != numbers[1] and (not end.of_double or end.side >= 2):
             yield lay(numbers, end.ahead, turned, end)

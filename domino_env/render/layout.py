@@ -20,9 +20,13 @@ from domino_env.tiles import Move
 _REPAIRS = 40
 _NEARBY = 22  # a tile further from an end than this cannot affect what goes there
 
-# What a place costs. The last two are for each unit of area.
-_WRONG_END, _AGAINST_DRIFT, _WITH_DRIFT, _TURN, _OFF_TABLE, _IN_THE_WAY = 1000, 30, 5, 2, 5, 25
-_CROWDED, _TIGHT = 0.4, 2.0
+# What a place costs.
+_WRONG_END = 1000  # not the end that the player chose
+_TURN, _TURNED_DOUBLE = 2, 30
+_WITH_DRIFT, _AGAINST_DRIFT = 5, 30
+_OFF_TABLE = 5  # for each unit past the edge
+_CROWDED, _TIGHT = 0.4, 2.0  # for each unit of area taken from an end's wide and narrow runways
+_IN_THE_WAY = 25  # it left another tile no room
 
 
 class Layout(NamedTuple):
@@ -139,7 +143,7 @@ def _shape_cost(rules: Rules, tile: LaidTile, end: End) -> float:
     beyond = abs(along(tile.centres[1], across)) - max(edge, abs(along(end.at, across)))
     return (
         _OFF_TABLE * max(0, beyond)
-        + _TURN * (tile.heading != end.heading)
+        + (_TURNED_DOUBLE if tile.is_double else _TURN) * (tile.heading != end.heading)
         + _WITH_DRIFT * (tile.heading == end.drift and along(end.at, end.drift) > first_row)
         + _AGAINST_DRIFT * (tile.heading == -end.drift)
     )
