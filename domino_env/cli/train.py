@@ -17,7 +17,7 @@ from domino_env.cli.options import (
     rule_changes,
 )
 from domino_env.errors import InvalidConfig
-from domino_env.rules import Rules, as_rules
+from domino_env.rules import Rules, RulesLike, as_rules
 
 if TYPE_CHECKING:
     from domino_env.learn import TrainingConfig
@@ -93,18 +93,22 @@ def _with_games(
     """`config` with the command line's rules in place of its own, or laid over them."""
     from domino_env.learn import TrainingGame
 
-    if rules is None and config.games == (TrainingGame(),):
-        rules = "draw"  # so that --players picks the preset's hand size and target
-    games = config.games if rules is None else [TrainingGame(as_rules(rules, **fields))]
+    games = config.games
+    if rules is not None:
+        games = (TrainingGame(as_rules(rules, **fields), len(games) == 1 and games[0].matches),)
     changed = [
-        TrainingGame(
-            game.rules.replace(**fields) if isinstance(game.rules, Rules) else game.rules,
-            game.matches or matches or (len(config.games) == 1 and config.games[0].matches),
-            game.weight,
-        )
+        TrainingGame(_changed(game.rules, fields), game.matches or matches, game.weight)
         for game in games
     ]
     return config.replace(games=changed)
+
+
+def _changed(rules: RulesLike, fields: dict[str, Any]) -> RulesLike:
+    """Rules that are a preset change as one, so that `--players` brings its own hand size."""
+    if not isinstance(rules, Rules):
+        return rules
+    preset = next((name for name in Rules.presets() if Rules.preset(name) == rules), None)
+    return as_rules(preset or rules, **fields)
 
 
 def _train_maskable_ppo(config: "TrainingConfig", out: Path, resume: bool) -> None:
