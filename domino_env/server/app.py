@@ -100,6 +100,10 @@ def _bot_routes(roster: Roster) -> APIRouter:
         fields_of(request.query_params, ["bot"])
         return await roster.consult(bot, PlayerView.from_dict(await read_json(request)), answer)
 
+    @routes.get("/move", include_in_schema=False)
+    async def wrong_method() -> None:
+        raise HTTPException(405, "POST a position here: see /docs/", {"Allow": "POST"})
+
     @routes.get("/bots")
     async def bots() -> list[str]:
         """List the bots that were named at start-up."""

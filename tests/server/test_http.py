@@ -54,6 +54,7 @@ async def test_a_move_is_the_bots_own(client):
 
 
 async def test_the_api_describes_itself(client):
+    assert "POST a position" in (await client.get("/api/move")).json()["error"]
     assert (await client.get("/api/bots")).json() == ["expert", "greedy"]
     assert (await client.get("/api/position.schema.json")).json() == position_schema()
     body = (await client.get("/openapi.json")).json()["paths"]["/api/move"]["post"]["requestBody"]
