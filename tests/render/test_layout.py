@@ -71,7 +71,8 @@ def test_tiles_stay_put_as_a_round_goes_on():
         before = tiles
 
 
-def test_a_knot_of_doubles_is_bridged_rather_than_overlapped(monkeypatch):
+def test_tiles_that_find_no_room_are_bridged_rather_than_overlapped(monkeypatch):
+    monkeypatch.setattr(layout_module, "ways_to_lay", lambda numbers, end: ())
     monkeypatch.setattr(layout_module, "_REPAIRS", 1)
     rules = Rules.preset("cross-branching", max_pip=12, target=9999)  # rules of no cached layout
     written = "0-0 0-1 0-2 0-3 0-4 1-1 2-2 3-3 4-4"
@@ -79,7 +80,7 @@ def test_a_knot_of_doubles_is_bridged_rather_than_overlapped(monkeypatch):
         written += f" {(n - 5) // 2 + 1}-{n} {n}-{n}"
     written += "".join(f" {n}-{(n - 5 + step) % 8 + 5}" for n in range(5, 13) for step in (1, 2, 3))
     layout = lay_out(rules, moves(written))
-    assert any(tile.bridge for tile in layout.tiles)
+    assert all(tile.bridge for tile in layout.tiles[1:])
     check(layout)
 
 
