@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 import pettingzoo
 
+from domino_env._version import __version__ as __version__
 from domino_env.errors import (
     DominoError,
     IllegalMove,
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
     from domino_env.game import Game, RoundResult
     from domino_env.view import PlayerView
 
-__version__ = "0.1.0"
 __all__ = [
     "BatchGame",
     "Bot",

@@ -54,7 +54,7 @@ def decode(data: bytes) -> str:
 def parse(text: str, *, toml: bool = False) -> Any:
     """The data in JSON or TOML text."""
     try:
-        data = tomllib.loads(text) if toml else json.loads(text, object_pairs_hook=_no_repeats)
+        data = tomllib.loads(text) if toml else _JSON.decode(text)
     except RecursionError:
         raise _too_deep() from None
     except ValueError as error:
@@ -96,6 +96,15 @@ def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise ValueError(f"the field {shown(name)} is given twice")
         fields[name] = value
     return fields
+
+
+def _number(text: str) -> float:
+    """JSON has one kind of number, and some programs write every whole one as `1.0`."""
+    number = float(text)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+_JSON = json.JSONDecoder(object_pairs_hook=_no_repeats, parse_float=_number)
 
 
 def _too_deep() -> DominoError:

@@ -26,7 +26,7 @@ __all__ = ["main"]
 _EXTRAS = {
     **dict.fromkeys(("torch", "stable_baselines3", "sb3_contrib", "tensorboard"), "train"),
     **dict.fromkeys(("matplotlib", "onnx", "onnxruntime"), "train"),
-    **dict.fromkeys(("fastapi", "starlette", "pydantic", "uvicorn"), "serve"),
+    **dict.fromkeys(("anyio", "fastapi", "starlette", "pydantic", "uvicorn"), "serve"),
 }
 
 app = typer.Typer(

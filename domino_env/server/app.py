@@ -12,8 +12,8 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from domino_env import __version__
 from domino_env._values import fields_of
+from domino_env._version import __version__
 from domino_env.bots.base import Bot, BotFailure
 from domino_env.errors import DominoError
 from domino_env.server.guards import Doorman, read_json

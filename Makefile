@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# $(call install,VENV,WHAT): make the virtual environment if need be, and install into it.
+install = (test -x $(1)/bin/pip || $(PYTHON) -m venv $(1)) && \
+	$(1)/bin/pip install --quiet --constraint constraints.txt $(2)
+
+.PHONY: demo test browser test-wheel test-trainers test-thorough
+
+demo: .venv/.train  ## Train a bot for a minute, and compare it with the baselines
+	out=runs/demo-$$(date +%Y%m%d-%H%M%S) && \
+	$(BIN)/domino-env train draw --out $$out && \
+	$(BIN)/domino-env compare $$out heuristic greedy random --rounds 30000 --seed 1
+
+test: .venv/.dev tests/js/node_modules  ## Lint, type-check and test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+browser:  ## Install Debian's Chromium for the browser tests, which skip without it
+	command -v chromium >/dev/null && command -v chromedriver >/dev/null || \
+	{ as_root=$$([ $$(id -u) = 0 ] || echo sudo); \
+	  $$as_root apt-get update -qq && $$as_root apt-get install -y -qq chromium chromium-driver; }
+
+test-wheel: .venv/.dev  ## Build the wheel, and use it from a new environment outside the checkout
+	$(BIN)/pytest tests/installed/check_install.py
+
+test-trainers: .venv-trainers/.ready  ## Run the RLlib, TorchRL and Tianshou scripts
+	.venv-trainers/bin/pytest tests/trainers
+
+test-thorough: .venv/.dev  ## Many more examples, with the compiled code checking its bounds
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --numprocesses auto --hypothesis-profile thorough \
+		tests/test_properties.py tests/test_fuzz.py
+
+.venv/.train .venv/.dev: .venv/.%: pyproject.toml constraints.txt
+	$(call install,.venv,--editable ".[$*]")
+	touch $@
+
+.venv-trainers/.ready: pyproject.toml constraints.txt training/requirements.txt
+	$(call install,.venv-trainers,--editable . hypothesis --requirement training/requirements.txt)
+	touch $@
+
+tests/js/node_modules: tests/js/package.json
+	if command -v npm >/dev/null; then \
+		cd tests/js && npm install --silent --ignore-scripts --no-package-lock && touch node_modules; fi

@@ -1,0 +1,65 @@
+"""What users stored with a release must open in every later one. Never edit these samples."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from helpers import CASES, DATA
+
+from domino_env import Game, PlayerView, Rules, load_bot
+from domino_env.learn import TrainingConfig, TrainingGame, resume
+from domino_env.learn.runs import RunFolder
+
+SAMPLES = DATA / "formats"
+
+
+def sample(name):
+    return json.loads((SAMPLES / name).read_text())
+
+
+def test_rules_1():
+    assert Rules.from_file(SAMPLES / "rules-1.toml") == Rules.preset("cross", 3, target=150)
+
+
+def test_config_1():
+    config = TrainingConfig.from_file(SAMPLES / "config-1.toml")
+    house = TrainingGame(Rules.preset("cross", 3), matches=True, weight=2)
+    assert (config.games, config.opponents) == ((house, TrainingGame("random")), ("past",))
+
+
+def test_record_1():
+    record = sample("record-1.json")
+    assert Game.from_record(record).record() == record
+
+
+def test_position_1():
+    position = sample("position-1.json")
+    assert PlayerView.from_dict(position).to_dict() == position
+
+
+def test_bot_1():
+    chances = load_bot(SAMPLES / "bot-1.safetensors").probabilities(
+        PlayerView.from_dict(sample("position-1.json"))
+    )
+    assert {str(move): p for move, p in chances.items()} == pytest.approx(
+        sample("bot-1.json"), 1e-4
+    )
+
+
+def test_run_1(tmp_path):
+    run = shutil.copytree(SAMPLES / "run-1", tmp_path / "run")
+    resume(run, updates=1, progress=False)
+    checkpoint = RunFolder(run).read()
+    assert (checkpoint.updates, len(checkpoint.history)) == (3, 2)
+
+
+def test_observation_1():
+    """Bots that users have trained read exactly these numbers."""
+    for index, frozen in safetensors.numpy.load_file(SAMPLES / "observation-1.safetensors").items():
+        record = CASES[int(index)]["record"]
+        first = record["rounds"][0]
+        half = first | {"moves": first["moves"][: len(first["moves"]) // 2]}
+        view = Game.from_record(record | {"rounds": [half]}).view(1)
+        np.testing.assert_allclose(view.observation(), frozen, atol=1e-6)

@@ -1,0 +1,52 @@
+"""Each layer imports only from those before it."""
+
+import ast
+
+import pytest
+from helpers import ROOT
+
+LAYERS = [
+    {"errors", "_version"},
+    {"_values"},
+    {"_files", "_progress"},
+    {"rules"},
+    {"tiles"},
+    {"_core"},
+    {"_refusals"},
+    {"_positions"},
+    {"view"},
+    {"game"},
+    {"batch"},
+    {"render", "bots"},
+    {"envs", "arena"},
+    {"learn"},
+    {"export", "server"},
+    {"__init__"},
+    {"cli"},
+    {"__main__"},
+]
+DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
+PACKAGE = ROOT / "domino_env"
+SOURCES = sorted(PACKAGE.rglob("*.py"))
+
+
+def imports(node):
+    """Every module imported under `node`. Notebooks' `_repr_svg_` may reach up to `render`."""
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        yield from (f"{node.module}.{alias.name}" for alias in node.names)
+    elif getattr(node, "name", "") != "_repr_svg_":
+        for child in ast.iter_child_nodes(node):
+            yield from imports(child)
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=lambda path: str(path.relative_to(PACKAGE)))
+def test_a_module_keeps_to_its_layer(source):
+    own = source.relative_to(PACKAGE).parts[0].removesuffix(".py")
+    for module in imports(ast.parse(source.read_text())):
+        top, *rest = module.split(".")
+        if top in ("torch", "stable_baselines3", "sb3_contrib"):
+            assert own == "learn", module
+        elif top == "domino_env" and rest[0] != own:
+            assert DEPTH.get(rest[0], DEPTH["__init__"]) < DEPTH[own], module
