@@ -1,0 +1,67 @@
+"""Sample positions, and the test that an export answers them as its source does."""
+
+import random
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from domino_env.bots.network import Network
+from domino_env.bots.symmetric import Floats
+from domino_env.errors import InvalidBot
+from domino_env.game import Game
+from domino_env.rules import Rules
+from domino_env.view import PlayerView
+
+TOLERANCE = 1e-4
+_LARGE = 10  # past this size the tolerance grows with the outputs, as rounding errors do
+
+
+@dataclass(frozen=True)
+class Exported:
+    """What an export wrote, and how closely it matched its source."""
+
+    files: tuple[Path, ...]
+    runtime: str | None
+    """What ran the export. Without Node it is `None`, and only the weights were checked."""
+    positions: int
+    largest_difference: float
+
+
+def sample_views(rules: Rules, count: int) -> list[PlayerView]:
+    """Positions on turn, from all stages of some random games. They are the same every time."""
+    dice, views = random.Random(0), list[PlayerView]()
+    while len(views) < count:
+        game = Game(rules, dice.getrandbits(32))
+        while not game.over and len(views) < count:
+            moves = game.legal_moves()
+            if dice.random() < (0.5 if len(moves) > 1 else 0.05):
+                views.append(game.view(game.turn))
+            game.play(dice.choice(moves))
+    return views
+
+
+def inputs_of(views: list[PlayerView]) -> tuple[Floats, NDArray[np.int8]]:
+    """The observations and masks of positions under one set of rules."""
+    observations = np.stack([view.observation() for view in views])
+    return observations, np.stack([view.action_mask() for view in views])
+
+
+def check_network(exported: Network, source: Network, views: list[PlayerView]) -> float:
+    """The largest difference in a legal move's logit or in a value, if it is small enough."""
+    observations, masks = inputs_of(views)
+    got, wanted = (network.evaluate(observations, masks) for network in (exported, source))
+    logits = difference(got[0][masks > 0], wanted[0][masks > 0], "logits")
+    return max(logits, difference(got[1], wanted[1], "values"))
+
+
+def difference(exported: ArrayLike, source: ArrayLike, what: str) -> float:
+    """The largest difference between two arrays. One too large to be rounding is refused."""
+    got, wanted = np.asarray(exported, np.float64), np.asarray(source, np.float64)
+    largest = float(np.abs(got - wanted).max()) if got.shape == wanted.shape else np.inf
+    if not largest <= TOLERANCE * max(1, np.abs(wanted).max() / _LARGE):
+        raise InvalidBot(
+            f"the export's {what} differ from the bot's by {largest:.2g}, so nothing was written"
+        )
+    return largest

@@ -1,0 +1,218 @@
+"""A bot as a folder of plain ES modules: those in `js/`, and two of data that are written here."""
+
+import base64
+import dataclasses
+import json
+import math
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from domino_env import _positions
+from domino_env._core import features
+from domino_env._core.machine import CEILING
+from domino_env._core.state import RULE_FLAGS, SEATS
+from domino_env._files import PathLike, write_atomically
+from domino_env.bots import symmetric
+from domino_env.bots.files import BotFile
+from domino_env.bots.flat import Flat
+from domino_env.bots.loading import BotSpec
+from domino_env.bots.symmetric import Floats
+from domino_env.errors import DominoError, InvalidBot
+from domino_env.export.checking import Exported, check_network, difference, inputs_of, sample_views
+from domino_env.export.source import read_source
+from domino_env.rules import CHOICES, MAX_PIP, RANGES, Rules, RulesLike, as_rules
+from domino_env.view import PlayerView
+
+FORMAT = 1
+_POSITIONS = 400
+# Weights are stored as 24-bit fractions of their tensor's largest. That is nearly as exact as
+# float32, and in base 64 it takes no more room than float32 does in binary.
+_STEPS = 2**23 - 1
+
+_CHECK = """
+import { readFileSync } from "node:fs";
+import { evaluate, observe } from "./bot.mjs";
+const answer = (asked) => ({ ...evaluate(asked), observation: [...observe(asked).observation] });
+console.log(JSON.stringify(JSON.parse(readFileSync(0, "utf8")).map(answer)));
+"""
+
+
+def export_js(bot: BotSpec, out: PathLike, rules: RulesLike | None = None) -> Exported:
+    """Write a folder whose `bot.mjs` plays as `bot` does, in browsers and in Node.
+
+    With `rules`, it plays only games with their set and number of actions.
+    """
+    chosen = None if rules is None else as_rules(rules)
+    source, network = read_source(bot, chosen)
+    games = [chosen] if chosen else _games_of(network)
+    samples = [sample_views(each, math.ceil(_POSITIONS / len(games))) for each in games]
+    only = games[0] if chosen or isinstance(network.architecture, Flat) else None
+    packed = _pack_network(network)
+
+    files = {
+        path.name: path.read_text("utf-8") for path in (Path(__file__).parent / "js").iterdir()
+    }
+    files["constants.mjs"] = _module(_constants() | {"EXAMPLE": _example(samples[0])})
+    files["weights.mjs"] = _module(
+        {
+            "FORMAT": FORMAT,
+            "TEMPERATURE": source.temperature,
+            "FITS": _fits(only),
+            "NETWORK": packed,
+        }
+    )
+    folder = Path(out)
+    _check_room(folder, list(files))
+    node = shutil.which("node")
+    if node:
+        largest = _check_in_node(node, files, network, samples)
+    else:
+        largest = _check_weights(packed, network, samples)
+    for name, text in files.items():
+        write_atomically(folder / name, text)
+    paths = tuple(folder / name for name in sorted(files))
+    return Exported(paths, node and "Node", sum(map(len, samples)), largest)
+
+
+def _games_of(network: BotFile) -> list[Rules]:
+    """Rules that between them try all that the network plays."""
+    presets = [Rules.preset(name) for name in sorted(Rules.presets(), key=len)]
+    presets += [Rules.preset(name, players) for name in ("draw", "cross") for players in (3, 4)]
+    sets = [
+        Rules(max_pip=max_pip, hand_size=max_pip, layout=layout)
+        for max_pip in range(2, MAX_PIP + 1)
+        for layout in ("line", "spinner")
+    ]
+    known = dict.fromkeys([*network.rules[:1], *presets, *sets])
+    if games := [rules for rules in known if not network.misfit(rules)]:
+        return games
+    raise InvalidBot(f"the bot fits no rules: {network.misfit(Rules())}")
+
+
+def _example(views: list[PlayerView]) -> dict[str, Any]:
+    """An early position with a choice to make, and only the rules that differ from the defaults."""
+    view = min(views, key=lambda view: (len(view.legal_moves()) < 2, abs(len(view.moves) - 3)))
+    return view.to_dict() | {"rules": _changes(view.rules)}
+
+
+def _changes(rules: Rules) -> dict[str, Any]:
+    defaults = Rules().to_dict()
+    return {name: value for name, value in rules.to_dict().items() if value != defaults[name]}
+
+
+def _preset(name: str) -> dict[str, Any]:
+    """Its usual number of players, and its fields for each number."""
+    usual = Rules.preset(name)
+    by_size = {
+        str(players): _changes(Rules.preset(name, players, teams=False)) | {"teams": usual.teams}
+        for players in range(2, SEATS + 1)
+    }
+    return {"players": usual.players, **by_size}
+
+
+def _constants() -> dict[str, Any]:
+    return {
+        "FORMAT": _positions.FORMAT,
+        "MAX_SCORE": _positions.MAX_SCORE,
+        "DEFAULTS": Rules().to_dict(),
+        "CHOICES": CHOICES,
+        "RANGES": RANGES,
+        "PRESETS": {name: _preset(name) for name in Rules.presets()},
+        "FEATURES": list(features.observation_slices(MAX_PIP)),
+        "RULE_FLAGS": RULE_FLAGS,
+        "SEATS": SEATS,
+        "CEILING": CEILING,
+        "SUM_UNIT": features.SUM_UNIT,
+        "VALUES": features.VALUES,
+        "ROWS": features.ROWS,
+        "KINDS": {"draw": symmetric.DRAW, "pass": symmetric.PASS},
+        "MAX_SUM": symmetric.MAX_SUM,
+    }
+
+
+def _module(exports: dict[str, Any]) -> str:
+    lines = (f"export const {name} = {json.dumps(value)};\n" for name, value in exports.items())
+    return "// Written by domino-env export.\n\n" + "".join(lines)
+
+
+def _fits(only: Rules | None) -> dict[str, Any] | None:
+    """The games whose observation and actions have the sizes of those of `only`."""
+    if only is None:
+        return None
+    layouts = ["spinner"] if only.layout == "spinner" else ["line", "cross"]
+    return {"max_pip": only.max_pip, "layouts": layouts}
+
+
+def _pack_network(network: BotFile) -> dict[str, Any]:
+    return {
+        "architecture": network.describe_architecture(),
+        "weights": {name: _pack(network.weights[name]) for name in sorted(network.weights)},
+    }
+
+
+def _pack(weight: Floats) -> dict[str, Any]:
+    step = (float(np.abs(weight).max()) or 1.0) / _STEPS
+    counts = np.rint(weight.ravel().astype(np.float64) / step).astype("<i4")
+    digits = counts.view(np.uint8).reshape(-1, 4)[:, :3].tobytes()
+    return {"shape": weight.shape, "step": step, "digits": base64.b64encode(digits).decode()}
+
+
+def _unpack(packed: dict[str, Any]) -> Floats:
+    digits = np.frombuffer(base64.b64decode(packed["digits"]), np.uint8).reshape(-1, 3)
+    counts = np.pad(digits, ((0, 0), (1, 0))).view("<i4") >> 8
+    return np.asarray(counts * packed["step"], np.float32).reshape(packed["shape"])
+
+
+def _check_room(folder: Path, names: list[str]) -> None:
+    """An earlier export may be replaced, but nothing else."""
+    try:
+        present = {path.name for path in folder.iterdir()}
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise DominoError(f"cannot export into {folder}: {error.strerror}") from None
+    clashes = sorted(present.intersection(names))
+    if clashes and not {"bot.mjs", "weights.mjs"} <= present:
+        raise DominoError(f"{folder} has a {clashes[0]} of its own: export into another folder")
+
+
+def _check_in_node(
+    node: str, files: dict[str, str], network: BotFile, samples: list[list[PlayerView]]
+) -> float:
+    positions = json.dumps([view.to_dict() for views in samples for view in views])
+    with tempfile.TemporaryDirectory() as draft:
+        for name, text in (files | {"check.mjs": _CHECK}).items():
+            Path(draft, name).write_text(text, "utf-8")
+        command = [node, "check.mjs"]
+        run = subprocess.run(command, cwd=draft, input=positions, capture_output=True, text=True)
+    if run.returncode:
+        raise DominoError(f"the export failed in Node (it needs 18 or later): {run.stderr[-500:]}")
+    answers, largest = iter(json.loads(run.stdout)), 0.0
+    for views in samples:
+        observations, masks = inputs_of(views)
+        logits, values = network.evaluate(observations, masks)
+        for row, view in enumerate(views):
+            answer = next(answers)
+            if answer["moves"] != list(map(str, view.legal_moves())):
+                raise InvalidBot(f"the export's legal moves differ from the engine's in {view}")
+            difference(answer["observation"], observations[row], "observations")
+            actions = [move.to_action(view.rules) for move in view.legal_moves()]
+            wanted = [*logits[row, actions], values[row]]
+            largest = max(
+                largest, difference([*answer["logits"], answer["value"]], wanted, "outputs")
+            )
+    return largest
+
+
+def _check_weights(
+    packed: dict[str, Any], network: BotFile, samples: list[list[PlayerView]]
+) -> float:
+    """Without Node, the weights are read back and run in Python."""
+    weights = {name: _unpack(weight) for name, weight in packed["weights"].items()}
+    written = dataclasses.replace(network, weights=weights)
+    return max(check_network(written, network, views) for views in samples)

@@ -1,0 +1,79 @@
+"""A bot as one ONNX file, with a description that says how to feed it."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from domino_env._core import features
+from domino_env._files import PathLike, write_atomically
+from domino_env.bots.files import BotFile
+from domino_env.bots.loading import BotSpec
+from domino_env.bots.network import points_unit
+from domino_env.bots.onnx import DESCRIPTION_KEY, FORMAT, open_onnx
+from domino_env.bots.symmetric import ILLEGAL
+from domino_env.errors import DominoError, InvalidBot
+from domino_env.export.checking import Exported, check_network, inputs_of, sample_views
+from domino_env.export.source import read_source
+from domino_env.rules import Rules, RulesLike, as_rules
+from domino_env.tiles import all_moves
+from domino_env.view import PlayerView
+
+_POSITIONS = 400
+_TEST_VECTORS = 8
+
+
+def export_onnx(bot: BotSpec, out: PathLike, rules: RulesLike = "draw") -> Exported:
+    """Write the network of `bot` for `rules`, and its description as `out` + `.json`."""
+    from domino_env.export.graphs import build_model  # only this format needs the onnx package
+
+    path, rules = Path(out), as_rules(rules)
+    if path.suffix.lower() != ".onnx":
+        raise DominoError(f"{path} does not end in .onnx: name the file so, as in bot.onnx")
+    source, network = read_source(bot, rules)
+    if source.temperature:
+        raise InvalidBot("an ONNX file holds no temperature: drop it, and divide the logits by it")
+    views = sample_views(rules, _POSITIONS)
+    description = json.dumps(_describe(network, rules, views[:: _POSITIONS // _TEST_VECTORS]))
+    model = build_model(network, rules)
+    model.metadata_props.add(key=DESCRIPTION_KEY, value=description)
+    data = model.SerializeToString()
+    largest = check_network(open_onnx(data), network, views)
+
+    # JavaScript runtimes cannot read a model's metadata, so the description goes beside it too.
+    beside = path.with_name(f"{path.name}.json")
+    write_atomically(path, data)
+    write_atomically(beside, description)
+    return Exported((path, beside), "onnxruntime", len(views), largest)
+
+
+def _describe(network: BotFile, rules: Rules, views: list[PlayerView]) -> dict[str, Any]:
+    observations, masks = inputs_of(views)
+    logits, values = network.evaluate(observations, masks)
+    size, actions = observations.shape[1], rules.action_count
+    slices = features.observation_slices(rules.max_pip)
+    return {
+        "format": FORMAT,
+        "observation_version": features.VERSION,
+        "rules": rules.to_dict(),
+        "inputs": {
+            "observation": {"type": "float32", "shape": ["batch", size]},
+            "mask": {"type": "int8", "shape": ["batch", actions]},
+        },
+        "outputs": {
+            "logits": {"type": "float32", "shape": ["batch", actions], "illegal": ILLEGAL},
+            "value": {"type": "float32", "shape": ["batch"], "points_unit": points_unit(rules)},
+        },
+        "objectives": network.objectives,
+        "actions": list(map(str, all_moves(rules.max_pip)[:actions])),
+        "observation": {name: [part.start, part.stop] for name, part in slices.items()},
+        "test_vectors": [
+            {
+                "position": view.to_dict(),
+                "observation": observations[row].tolist(),
+                "mask": masks[row].tolist(),
+                "logits": logits[row].tolist(),
+                "value": float(values[row]),
+            }
+            for row, view in enumerate(views)
+        ],
+    }

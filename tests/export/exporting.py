@@ -1,0 +1,46 @@
+"""What the export tests share."""
+
+import functools
+import os
+import shutil
+
+import numpy as np
+import pytest
+from helpers import TABLES
+
+from domino_env import Rules
+from domino_env._core.features import observation_size
+from domino_env.bots.files import BotFile
+from domino_env.bots.flat import Flat
+from domino_env.bots.symmetric import Symmetric
+from domino_env.export.checking import sample_views
+
+FLAT = Flat(observation_size(6), 51, (24, 16), (8,), "tanh")
+# Random weights reach every part of a network, which a trained one may have left at zero.
+ARCHITECTURES = [Symmetric(8, 1), FLAT, Flat(observation_size(6), 51, (16,), (), "relu")]
+
+
+def require(present, reason):
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def require_node():
+    require(shutil.which("node"), "Node is not installed")
+
+
+@functools.cache
+def preset_views():
+    """Over 10,000 positions on turn, by rules, from every preset at every table size."""
+    games = dict.fromkeys(Rules.preset(name, players) for name, players in TABLES)
+    return {rules: sample_views(rules, 10_000 // len(games) + 1) for rules in games}
+
+
+def write_random_bot(path, architecture):
+    dice = np.random.default_rng(0)
+    weights = {
+        name: dice.normal(0, shape[-1] ** -0.5, shape).astype(np.float32)
+        for name, shape in architecture.shapes().items()
+    }
+    BotFile(architecture, weights).write(path)
+    return path

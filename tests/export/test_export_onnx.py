@@ -1,0 +1,157 @@
+import json
+import random
+import subprocess
+
+import numpy as np
+import onnx
+import pytest
+from exporting import ARCHITECTURES, FLAT, preset_views, require, require_node, write_random_bot
+from helpers import DATA, ROOT, run
+
+from domino_env import DominoError, InvalidBot, PlayerView, Rules, load_bot
+from domino_env.arena import compare
+from domino_env.export import export_js, export_onnx, graphs
+from domino_env.export.checking import inputs_of, sample_views
+
+JS = ROOT / "tests" / "js"
+SAMPLE = DATA / "formats" / "bot-1.onnx"
+
+
+@pytest.fixture(scope="module")
+def cases(tmp_path_factory):
+    """A file for each size of game, with every preset's positions of that size and their logits."""
+    by_size, cases = {}, []
+    for rules, views in preset_views().items():
+        by_size.setdefault((rules.max_pip, rules.action_count), []).extend(views)
+    for views in by_size.values():
+        path = tmp_path_factory.mktemp("exported") / "mon domino é.onnx"
+        export_onnx("expert", path, views[0].rules)
+        observations, masks = inputs_of(views)
+        cases.append(
+            (path, observations, masks, load_bot("expert").evaluate(observations, masks)[0])
+        )
+    assert sum(len(case[1]) for case in cases) >= 10_000
+    return cases
+
+
+def test_onnxruntime_gives_pythons_logits(cases):
+    for path, observations, masks, logits in cases:
+        assert np.abs(load_bot(path).evaluate(observations, masks)[0] - logits).max() < 1e-4
+
+
+def test_onnxruntime_web_gives_pythons_logits(cases, tmp_path):
+    require_node()
+    installed = (JS / "node_modules" / "onnxruntime-web").is_dir()
+    require(installed, "onnxruntime-web is not installed: run npm install in tests/js")
+    files = [tmp_path / name for name in ("observations", "masks", "logits")]
+    for path, observations, masks, logits in cases:
+        observations.tofile(files[0])
+        masks.tofile(files[1])
+        subprocess.run(["node", JS / "run_onnx.mjs", path, *files], check=True)
+        assert np.abs(np.fromfile(files[2], np.float32) - logits.ravel()).max() < 1e-4
+
+
+def test_the_file_is_valid_and_describes_itself(cases):
+    path = cases[0][0]
+    model = onnx.load(path)
+    onnx.checker.check_model(model, full_check=True)
+    assert (model.ir_version, model.opset_import[0].version) == (8, 17)
+    assert str(ROOT).encode() not in path.read_bytes()
+    description = json.loads(path.with_suffix(".onnx.json").read_text())
+    assert description == json.loads(model.metadata_props[0].value)
+    for vector in description["test_vectors"]:
+        view = PlayerView.from_dict(vector["position"])
+        assert vector["observation"] == view.observation().tolist()
+        best = description["actions"][np.argmax(vector["logits"])]
+        assert best == str(load_bot("expert").choose(view))
+        hand = vector["observation"][slice(*description["observation"]["hand"])]
+        assert np.tril(np.reshape(hand, (view.rules.max_pip + 1, -1))).sum() == len(view.hand)
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES, ids=str)
+def test_an_exported_file_plays_as_its_source_does(capsys, tmp_path, architecture):
+    source, path = write_random_bot(tmp_path / "a.safetensors", architecture), tmp_path / "a.onnx"
+    assert run(capsys, "export", source, "--format", "onnx", "--out", path)[0] == 0
+    pair = compare([path, source], "block", rounds=1200, seed=0, workers=2).pairs[0]
+    assert pair.points == pytest.approx(0, abs=0.1)
+    view = sample_views(Rules(), 1)[0]
+    assert load_bot(path).value(view) == pytest.approx(load_bot(source).value(view), abs=1e-3)
+    with pytest.raises(InvalidBot, match="export the bot again"):
+        compare([path, source], "cross", rounds=2)
+
+
+def test_an_export_that_differs_from_its_source_is_not_written(tmp_path, monkeypatch):
+    bot = write_random_bot(tmp_path / "bot.safetensors", FLAT)
+    monkeypatch.setitem(graphs._ACTIVATIONS, "tanh", "Relu")
+    with pytest.raises(InvalidBot):
+        export_onnx(bot, tmp_path / "bot.onnx")
+    assert list(tmp_path.iterdir()) == [bot]
+
+
+def test_what_cannot_be_exported_is_refused(tmp_path):
+    bot, out = write_random_bot(tmp_path / "bot.safetensors", FLAT), tmp_path / "bot.onnx"
+    with pytest.raises(DominoError, match=r"does not end in \.onnx"):
+        export_onnx(bot, bot)
+    with pytest.raises(InvalidBot, match="does not fit"):
+        export_onnx(bot, out, "cross")
+    with pytest.raises(InvalidBot, match="temperature"):
+        export_onnx("expert:temperature=1", out)
+    with pytest.raises(InvalidBot, match="already an export"):
+        export_js(SAMPLE, tmp_path / "js")
+
+
+def test_the_first_format_still_plays():
+    bot = load_bot(SAMPLE)
+    for view in sample_views(bot.network.rules, 10):
+        assert bot.choose(view) in view.legal_moves()
+
+
+def redescribe(**changes):
+    def change(model):
+        entry = model.metadata_props[0]
+        entry.value = json.dumps(json.loads(entry.value) | changes)
+
+    return change
+
+
+def fill_weights(value):
+    def change(model):
+        weight = max(model.graph.initializer, key=lambda weight: len(weight.raw_data))
+        weight.raw_data = np.full(weight.dims, value, np.float32).tobytes()
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda model: model.ClearField("metadata_props"), "no description"),
+        (redescribe(format=2), "upgrade domino-env"),
+        (redescribe(observation_version=2), "observation version 2"),
+        (redescribe(rules={"preset": "cross"}), "damaged"),
+        (redescribe(test_vectors=[]), "damaged"),
+        (fill_weights(np.nan), "NaN"),
+        (fill_weights(1), "test vectors"),
+        (lambda model: setattr(model.graph.node[0], "op_type", "Loop"), "uses 'Loop'"),
+        (lambda model: setattr(model.graph.initializer[0], "data_location", 1), "outside files"),
+    ],
+)
+def test_a_changed_file_is_refused_with_the_cause(tmp_path, damage, cause):
+    model, path = onnx.load(SAMPLE), tmp_path / "changed.onnx"
+    damage(model)
+    path.write_bytes(model.SerializeToString())
+    with pytest.raises(InvalidBot, match=f"changed.onnx: .*{cause}"):
+        load_bot(path)
+
+
+def test_a_file_with_damaged_bytes_is_refused_or_still_plays(tmp_path):
+    data, dice, path = SAMPLE.read_bytes(), random.Random(0), tmp_path / "damaged.onnx"
+    view, refused = sample_views(load_bot(SAMPLE).network.rules, 1)[0], 0
+    for trial in range(150):
+        at = dice.randrange(len(data))
+        path.write_bytes(data[:at] + (dice.randbytes(1) + data[at + 1 :] if trial % 5 else b""))
+        try:
+            assert load_bot(path).choose(view) in view.legal_moves()
+        except InvalidBot:
+            refused += 1
+    assert refused >= 30
