@@ -112,6 +112,17 @@ def test_a_run_is_never_overwritten_or_changed(tmp_path):
     assert RunFolder(tmp_path).read().tensors["steps"] == 4 * TINY.minibatches
 
 
+def test_a_checkpoint_runs_no_code_unless_it_is_named_again(tmp_path, monkeypatch):
+    (tmp_path / "my_bots.py").write_text(
+        "class First:\n    def choose(self, view): return view.legal_moves()[0]"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    train(TINY.replace(opponents="my_bots:First"), tmp_path / "run", progress=False)
+    with pytest.raises(InvalidConfig, match="files may not run code"):
+        resume(tmp_path / "run", updates=1)
+    resume(tmp_path / "run", updates=1, opponents="my_bots:First", progress=False)
+
+
 def test_a_diverged_run_stops_and_keeps_its_last_good_bot(tmp_path):
     good = weights(train(TINY, tmp_path, progress=False))
     with pytest.raises(DominoError, match="diverged"):
@@ -193,6 +204,7 @@ def test_exploit_nearly_reaches_the_exact_best_response():
         ("rules = { target = 0 }\nmatches = true", "target above 0"),
         ('opponents = ["gredy"]', "did you mean 'greedy'"),
         ('start_from = "greedy"', "not a symmetric network"),
+        ('opponents = ["os:abort"]', "files may not run code"),
         ('device = "tpu"', "cpu or cuda"),
         ("format = 2", "upgrade"),
     ],

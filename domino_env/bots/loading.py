@@ -65,6 +65,11 @@ def load_bot(spec: BotSpec, seed: int | None = None, **options: Any) -> Bot:
         return make(seed, **options)
 
 
+def is_code(spec: str) -> bool:
+    """Whether loading `spec` might import and call a user's `module:factory`."""
+    return _FACTORY.fullmatch(spec) is not None
+
+
 def _find(name: str, may_be_built_in: bool) -> Maker:
     if may_be_built_in and name.strip().lower() in BUILT_IN:
         return BUILT_IN[name.strip().lower()]

@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -11,6 +11,7 @@ from domino_env._values import (
     check_format,
     fields_of,
     flag,
+    fold,
     listed,
     located,
     one_of,
@@ -18,6 +19,7 @@ from domino_env._values import (
     shown,
     whole,
 )
+from domino_env.bots.loading import is_code
 from domino_env.errors import InvalidConfig
 from domino_env.rules import Rules, RulesLike, as_rules
 
@@ -156,7 +158,20 @@ class TrainingConfig:
                 path = {f.stem: f for f in files}[one_of(path, [f.stem for f in files], "config")]
         data = read_data(path, InvalidConfig)
         with located(path):
-            return cls.from_dict(data)
+            config = cls.from_dict(data)
+            config.refuse_code()
+            return config
+
+    def refuse_code(self, but: Collection[str] = ()) -> None:
+        """Refuse any `module:factory` that came from a file, `but` for the settings named."""
+        for name in {"opponents", "start_from", "evaluate_against"}.difference(map(fold, but)):
+            specs = getattr(self, name)
+            for spec in [specs] if isinstance(specs, str) else specs:
+                if is_code(spec):
+                    raise InvalidConfig(
+                        f"{name} names the code {shown(spec)}, and files may not run code: "
+                        f"if you trust it, pass it yourself, as in --with {name}=..."
+                    )
 
     def replace(self, **settings: Any) -> Self:
         """This config with some settings changed."""

@@ -48,6 +48,7 @@ def resume(out: PathLike, *, progress: bool = True, **settings: Any) -> Path:
     if is_follower():
         return _follow(folder)
     checkpoint = folder.read().extend(**settings)
+    checkpoint.config.refuse_code(but=settings)
     if checkpoint.progress >= 1:
         raise InvalidConfig(f"the run in {out} has finished: give --minutes to train it further")
     return _lead(checkpoint, folder, progress)

@@ -82,10 +82,10 @@ def test_with_the_extras_it_trains_and_serves(home):
     assert (home / "run" / "bot.safetensors").exists()
     script = """
 from fastapi.testclient import TestClient
-from domino_env.server.app import create_app
+from domino_env.server.app import make_app
 import domino_env
 assert "new user" in domino_env.__file__
-with TestClient(create_app(["run"]), base_url="http://127.0.0.1") as client:
+with TestClient(make_app({"mine": domino_env.load_bot("run")}, max_games=1), base_url="http://127.0.0.1") as client:
     print(client.get("/").status_code, client.get("/api/position.schema.json").status_code)
 """
     assert succeed(home / "venv/bin/python", "-c", script, cwd=home).split() == ["200", "200"]
