@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from domino_env._core.chance import streams
 from domino_env._core.dealing import deal_round, due_to_lead, reset_match, start_round
 from domino_env._core.hands import pack_deal, tiles_of, unpack_deal
-from domino_env._core.play import REFUSED, judge, play_for_rewards
+from domino_env._core.play import REFUSED
+from domino_env._core.single import judge_one, play_one
 from domino_env._core.state import (
     MATCH,
     MAX_MOVES,
@@ -20,6 +22,7 @@ from domino_env._core.state import (
     NOBODY,
     SEATS,
     Buffer,
+    Hand,
     Match,
     new_matches,
 )
@@ -58,7 +61,7 @@ class Game:
         deals: Sequence[Sequence[object]] | None = None,
     ) -> None:
         self._rules = as_rules(rules)
-        self._match: Match = new_matches(self._rules, 1)[0]
+        self._hold(new_matches(self._rules, 1))
         self._match["shuffler"] = streams(seed, 1)
         self._deals_to_come = _read_deals(deals or [], self._rules)[::-1]
         self._rounds: list[tuple[Buffer, list[Move]]] = []
@@ -101,12 +104,12 @@ class Game:
     @property
     def turn(self) -> int:
         """The seat to move."""
-        return int(self._match["table"]["turn"])
+        return self._turn.item()
 
     @property
     def over(self) -> bool:
         """Whether the match has ended."""
-        return bool(self._match["over"])
+        return self._over.item()
 
     @property
     def winner(self) -> int | None:
@@ -126,7 +129,7 @@ class Game:
     @property
     def hands(self) -> tuple[tuple[Tile, ...], ...]:
         """Every seat's tiles. Bots get a `view` instead."""
-        return tuple(map(tiles_of, self._match["hands"][: self._rules.players]))
+        return tuple(map(tiles_of, self._hands[: self._rules.players]))
 
     def view(self, seat: int) -> PlayerView:
         """What `seat` knows now."""
@@ -137,7 +140,7 @@ class Game:
         """The legal moves of the seat to move."""
         if self.over:
             return []
-        return legal_moves(self._rules, self._match["table"], self._match["hands"][self.turn])
+        return legal_moves(self._rules, *self._known_to(self.turn))
 
     def play(self, move: Move | str) -> Move:
         """Make a move, and return it as recorded. An `IllegalMove` changes nothing."""
@@ -147,22 +150,33 @@ class Game:
         """An independent game in the same state, with the same deals to come."""
         return copy.copy(self)
 
+    def _hold(self, matches: NDArray[np.void]) -> None:
+        """Keep the core's record, and windows on the parts that every move reads."""
+        self._matches, self._tables = matches, matches["table"]
+        self._match: Match = matches[0]
+        self._hands: Buffer = self._match["hands"]
+        self._turn: NDArray[np.int64] = self._tables["turn"]
+        self._over: NDArray[np.bool_] = matches["over"]
+
+    def _known_to(self, seat: int) -> tuple[Buffer, Hand]:
+        """The table and the hand of `seat`, as `_core.single` takes them."""
+        return self._tables, self._hands[seat]
+
     def _play(self, move: Move, rewards: Buffer, for_points: bool = False) -> Move:
         """Make exactly `move`, and add what it pays each seat to `rewards`."""
         match = self._match
-        action = judge(match, move.to_action(self._rules))
+        action = judge_one(self._matches, move.to_action(self._rules))
         if action == REFUSED:
             raise IllegalMove(refusal(self._rules, match, move))
         if action >= MISPLAY:
             move = dataclasses.replace(move, misplay=True)
         elif move.misplay:
             raise IllegalMove(f"{move} is marked as a misplay, but is legal: drop the !")
-        play_for_rewards(match, action, for_points, rewards)
         self._rounds[-1][1].append(move)
-        if match["ending"]:
-            ending, winner = _ENDINGS[match["ending"] - 1], _somebody(match["round_winner"])
-            self._results.append(RoundResult(ending, winner, int(match["award"]), self.hands))
-            if not match["over"]:
+        if ending := play_one(self._matches, action, for_points, rewards):
+            winner, award = _somebody(match["round_winner"]), int(match["award"])
+            self._results.append(RoundResult(_ENDINGS[ending - 1], winner, award, self.hands))
+            if not self.over:
                 self._deal()
         return move
 
@@ -194,13 +208,13 @@ class Game:
                 if self.play(move).misplay and not move.misplay:
                     raise InvalidRecord(f"{move} is a misplay: write it as {move}!")
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> tuple[Any, ...]:
         rounds = [(deal, list(moves)) for deal, moves in self._rounds]
-        lists = {"_deals_to_come": list(self._deals_to_come), "_results": self.results}
-        return self.__dict__ | lists | {"_match": self._match.tobytes(), "_rounds": rounds}
+        return self._rules, self._matches.tobytes(), list(self._deals_to_come), rounds, self.results
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state, _match=np.frombuffer(bytearray(state["_match"]), MATCH)[0])
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._rules, match, self._deals_to_come, self._rounds, self._results = state
+        self._hold(np.frombuffer(bytearray(match), MATCH))
 
     def __repr__(self) -> str:
         stage = "over" if self.over else f"seat {self.turn} to move"

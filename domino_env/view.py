@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 
 from domino_env._core.features import observation_size
 from domino_env._core.hands import tiles_of
-from domino_env._core.legal import list_legal, write_mask
-from domino_env._core.observation import observe
-from domino_env._core.state import MAX_ACTIONS, TABLE, Hand, Match, Table
+from domino_env._core.single import list_one, mask_one, observe_one
+from domino_env._core.state import MAX_ACTIONS, TABLE, Buffer, Hand, Match, Table
 from domino_env._positions import FORMAT, read_position
 from domino_env.rules import Rules
 from domino_env.tiles import Move, Tile, all_moves
@@ -61,7 +60,7 @@ class PlayerView:
     @property
     def turn(self) -> int:
         """The seat to move."""
-        return int(self._table["turn"])
+        return int(self._tables["turn"][0])
 
     @property
     def on_turn(self) -> bool:
@@ -114,24 +113,28 @@ class PlayerView:
 
     def legal_moves(self) -> list[Move]:
         """The seat's legal moves. There are none off turn."""
-        return legal_moves(self.rules, self._table, self._hand) if self.on_turn else []
+        return legal_moves(self.rules, self._tables, self._hand) if self.on_turn else []
 
     def observation(self) -> NDArray[np.float32]:
         """The flat observation that the environments give this seat."""
         observation = np.empty(observation_size(self.rules.max_pip), np.float32)
-        observe(self._table, self._hand, self.seat, observation)
+        observe_one(self._tables, self._hand, self.seat, observation)
         return observation
 
     def action_mask(self) -> NDArray[np.int8]:
         """1 at each legal action. All zeros off turn."""
         mask = np.zeros(self.rules.action_count, np.int8)
         if self.on_turn:
-            write_mask(self._table, self._hand, mask)
+            mask_one(self._tables, self._hand, mask)
         return mask
 
     @cached_property
+    def _tables(self) -> Buffer:
+        return np.frombuffer(bytearray(self._table_bytes), TABLE)
+
+    @cached_property
     def _table(self) -> Table:
-        return np.frombuffer(bytearray(self._table_bytes), TABLE)[0]
+        return self._tables[0]
 
     @cached_property
     def _hand(self) -> Hand:
@@ -157,8 +160,8 @@ def view_of(rules: Rules, match: Match, seat: int, moves: tuple[Move, ...]) -> P
     return PlayerView(rules, seat, moves, bool(match["over"]), table, hand)
 
 
-def legal_moves(rules: Rules, table: Table, hand: Hand) -> list[Move]:
+def legal_moves(rules: Rules, tables: Buffer, hand: Hand) -> list[Move]:
     """The legal moves of the seat to move, which holds `hand`."""
     actions = np.empty(MAX_ACTIONS, np.int16)
     moves = all_moves(rules.max_pip)
-    return [moves[action] for action in actions[: list_legal(table, hand, actions)].tolist()]
+    return [moves[action] for action in actions[: list_one(tables, hand, actions)].tolist()]

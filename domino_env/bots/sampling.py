@@ -34,7 +34,7 @@ def sample_games(view: PlayerView, count: int = 1, seed: int | None = None) -> l
     blank, games = Game(view.rules, seed=0), []
     for match in matches:
         game = blank.copy()
-        game._match = match
+        game._matches[0] = match
         game._rounds = [(match["deal"][: view.rules.tile_count].copy(), list(view.moves))]
         games.append(game)
     return games

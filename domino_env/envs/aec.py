@@ -7,9 +7,9 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from domino_env._core.batch import observe_mover
 from domino_env._core.features import hidden_size, observation_size
-from domino_env._core.observation import observe, reveal
+from domino_env._core.observation import reveal
+from domino_env._core.single import mask_one, observe_one
 from domino_env._values import whole
 from domino_env.batch import Reward, is_for_points
 from domino_env.envs.common import OnIllegal, Referee, observation_box, read_action
@@ -98,12 +98,12 @@ class DominoesAECEnv(AECEnv[str, Observation, int]):  # type: ignore[misc]
 
     def observe(self, agent: str) -> Observation:
         """What `agent` knows. Off turn its mask is empty, as the mover's would leak tiles."""
-        match, seat = self.game._match, self._seats[agent]
+        seat = self._seats[agent]
+        tables, hand = self.game._known_to(seat)
         observation, mask = np.empty(self._sizes[0], np.float32), np.zeros(self._sizes[1], np.int8)
+        observe_one(tables, hand, seat, observation)
         if agent == self.agent_selection and not self._ended:
-            observe_mover(match, observation, mask)
-        else:
-            observe(match["table"], match["hands"][seat], seat, observation)
+            mask_one(tables, hand, mask)
         return {"observation": observation, "action_mask": mask}
 
     def state(self) -> NDArray[np.float32]:
