@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from domino_env._core import features
 from domino_env._files import PathLike, parse, read_bytes, write_atomically
 from domino_env._values import check_format, fields_of, listed, located, one_of, shown, whole
 from domino_env.bots.flat import ACTIVATIONS, Flat
-from domino_env.bots.symmetric import Floats, Symmetric, Weights
+from domino_env.bots.symmetric import Evaluate, Floats, Symmetric, Weights
 from domino_env.errors import DominoError, InvalidBot
 from domino_env.rules import Rules
 
@@ -106,7 +107,11 @@ class BotFile:
 
     def evaluate(self, observations: Floats, masks: NDArray[np.int8]) -> tuple[Floats, Floats]:
         """The logit of every action and the value, for each row."""
-        return self.architecture.evaluate(self.weights, observations, masks)
+        return self._evaluate(observations, masks)
+
+    @cached_property
+    def _evaluate(self) -> Evaluate:
+        return self.architecture.prepare(self.weights)
 
 
 def parse_safetensors(data: bytes) -> tuple[dict[str, NDArray[Any]], dict[str, str]]:

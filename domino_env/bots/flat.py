@@ -1,5 +1,6 @@
 """The flat network: a plain multi-layer perceptron, as Stable-Baselines3's `MlpPolicy` is."""
 
+import functools
 import itertools
 from dataclasses import dataclass
 from typing import Literal
@@ -8,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from domino_env._core.features import observation_size
-from domino_env.bots.symmetric import ILLEGAL, Floats, Weights
+from domino_env.bots._compiled.network.forward import ILLEGAL
+from domino_env.bots.symmetric import Evaluate, Floats, Weights
 from domino_env.rules import Rules
 
 ACTIVATIONS = {"tanh": np.tanh, "relu": lambda values: np.maximum(values, 0)}
@@ -43,11 +45,13 @@ class Flat:
             f"{needed[0]} and {needed[1]}: use the max_pip and layout that it was trained on"
         )
 
-    def evaluate(
+    def prepare(self, weights: Weights) -> Evaluate:
+        """The function that runs a network of this shape with `weights`."""
+        return functools.partial(self._evaluate, weights)
+
+    def _evaluate(
         self, weights: Weights, observations: Floats, masks: NDArray[np.int8]
     ) -> tuple[Floats, Floats]:
-        """The logit of every action and the value, for each row."""
-
         def head(name: str, hidden_layers: int) -> Floats:
             outputs = observations
             for layer in range(hidden_layers + 1):

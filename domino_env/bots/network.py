@@ -13,8 +13,6 @@ from domino_env.rules import Rules
 from domino_env.tiles import Move, all_moves
 from domino_env.view import PlayerView
 
-_CHUNK = 256  # rows at a time: a layer's outputs then stay in the processor's cache
-
 
 class Network(Protocol):
     """What a `NetworkBot` runs, such as a `BotFile`."""
@@ -70,14 +68,7 @@ class NetworkBot:
 
     def evaluate(self, observations: Floats, masks: NDArray[np.int8]) -> tuple[Floats, Floats]:
         """Logits and raw values for a batch. Illegal actions get a huge negative logit."""
-        if len(masks) <= _CHUNK:
-            return self.network.evaluate(observations, masks)
-        chunks = [
-            self.network.evaluate(observations[at : at + _CHUNK], masks[at : at + _CHUNK])
-            for at in range(0, len(masks), _CHUNK)
-        ]
-        logits, values = map(np.concatenate, zip(*chunks, strict=True))
-        return logits, values
+        return self.network.evaluate(observations, masks)
 
     def act(
         self, observations: Floats, masks: NDArray[np.int8], luck: NDArray[np.float64]

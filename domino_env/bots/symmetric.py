@@ -1,29 +1,28 @@
-"""The number-symmetric network, in NumPy. `learn.symmetric` is the same network in torch.
+"""The number-symmetric network, without torch. `learn.symmetric` is the same network in torch.
 
 Relabelling the numbers changes nothing in dominoes but the pip count. So the network keeps one
 vector per number and treats them all alike, and the same weights play with a set of any size.
 """
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from domino_env._core import features as at
-from domino_env._core.state import RULE_FLAGS
+from domino_env.bots._compiled.network.forward import DRAW, KINDS, MAX_SUM, PASS, Layers, forward
+from domino_env.bots._compiled.network.linear import pack, padded
+from domino_env.errors import DominoError
 from domino_env.rules import MAX_PIP, Rules
 from domino_env.tiles import all_moves
 
 Floats = NDArray[np.float32]
 Weights = Mapping[str, Floats]
+# From observations and masks to the logit of every action and the value, for each row.
+Evaluate = Callable[[Floats, NDArray[np.int8]], tuple[Floats, Floats]]
 
-ILLEGAL = -1e9  # the logit of an illegal action; finite, so that an empty mask gives no NaN
-MAX_SUM = 63  # larger sums of the ends share one embedding
-FIVES = at.RULES + RULE_FLAGS.index(("fives", True))
-# The kinds of action: a plain tile or a double, onto a plain end or a double; a draw; a pass.
-DRAW, PASS, KINDS = 4, 5, 6
 NUMBERS_BY_SIZE = {at.observation_size(top): top + 1 for top in range(2, MAX_PIP + 1)}
 
 
@@ -54,54 +53,51 @@ class Symmetric:
         """Why the network cannot play `rules`. It can play them all."""
         return None
 
-    def evaluate(
-        self, weights: Weights, observations: Floats, masks: NDArray[np.int8]
-    ) -> tuple[Floats, Floats]:
-        """The logit of every action and the value, for each row."""
+    def prepare(self, weights: Weights) -> Evaluate:
+        """The function that runs a network of this shape with `weights`."""
 
-        def linear(name: str, inputs: Floats) -> Floats:
-            outputs: Floats = inputs @ weights[f"{name}.weight"].T
-            outputs += weights[f"{name}.bias"]
-            return outputs
+        def layer(name: str) -> Floats:
+            return pack(weights[f"{name}.weight"], weights[f"{name}.bias"])
 
-        def per_number(name: str, inputs: Floats, news: Floats) -> Floats:
-            outputs = linear(name, inputs.reshape(size * numbers, -1)).reshape(size, numbers, -1)
-            outputs += news[:, None]
-            return _relu(outputs)
+        def stack(part: str) -> list[Floats]:
+            return [layer(f"layers.{index}.{part}") for index in range(self.layers)]
 
-        size, numbers = len(observations), NUMBERS_BY_SIZE[observations.shape[1]]
-        planes = at.VALUES + at.ROWS * numbers
-        rows = observations[:, at.VALUES : planes].reshape(size, at.ROWS, numbers)
-        hand, table = observations[:, planes:].reshape(size, 2, numbers, numbers).swapaxes(0, 1)
-        links = np.empty((size, numbers, 3, numbers), np.float32)
-        links[:, :, 0] = _identity(numbers)
-        links[:, :, 1] = hand * 0.5
-        links[:, :, 2] = (1 - hand - table) * 0.25
-        joined = links.reshape(size, 3 * numbers, numbers)
-        mean = _identity(numbers).sum(0) / numbers
+        def read_out(name: str) -> Floats:
+            return np.append(weights[f"{name}.weight"], weights[f"{name}.bias"])
 
-        game = _relu(linear("read_game", observations[:, : at.VALUES]))
-        each = per_number("read_numbers", rows.swapaxes(1, 2), linear("tell_numbers", game))
-        for layer in range(self.layers):
-            name = f"layers.{layer}"
-            game += _relu(linear(f"{name}.summarise", np.concatenate((game, mean @ each), 1)))
-            each += per_number(f"{name}.mix", joined @ each, linear(f"{name}.tell_numbers", game))
-        game = _relu(linear("conclude", np.concatenate((game, mean @ each), 1)))
+        width = self.width
+        matched, left_open, game = np.hsplit(weights["weigh_move.weight"], (width, 2 * width))
+        layers = Layers(
+            read_game=layer("read_game"),
+            read_numbers=layer("read_numbers"),
+            mix=np.array(stack("mix"), np.float32).reshape(-1, 3 * width + 1, padded(width)),
+            summarise=np.array([*stack("summarise"), layer("conclude")]),
+            tell_numbers=np.array([layer("tell_numbers"), *stack("tell_numbers")]),
+            weigh_matched=pack(matched, 0),
+            weigh_left_open=pack(left_open, 0),
+            weigh_game=pack(game, weights["weigh_move.bias"]),
+            kinds=weights["kinds"].copy(),
+            sums=weights["sums"].copy(),
+            score_move=read_out("score_move"),
+            value=read_out("value"),
+        )
+        return functools.partial(_evaluate, layers, padded(max(3 * width, at.VALUES)))
 
-        row, action = np.nonzero(masks)
-        matched, left_open, kind, sum_row, adds = action_table(numbers).T[:, action]
-        inputs = np.concatenate((each[row, matched], each[row, left_open], game[row]), 1)
-        inputs[kind >= DRAW, : 2 * self.width] = 0  # a draw or a pass is about no number
-        moves = linear("weigh_move", inputs) + weights["kinds"][kind]
-        fives = observations[row, FIVES] * (kind < DRAW)
-        if fives.any():
-            opening = observations[row, at.OPENING_MOVE] > 0
-            rest = rows[row, sum_row, matched] * at.SUM_UNIT
-            sums = np.where(opening, matched + left_open, rest + adds).clip(max=MAX_SUM)
-            moves += weights["sums"][sums.astype(np.int64)] * fives[:, None]
-        logits = np.full(masks.shape, ILLEGAL, np.float32)
-        logits[row, action] = linear("score_move", _relu(moves))[:, 0]
-        return logits, linear("value", game)[:, 0]
+
+def _evaluate(
+    layers: Layers, room: int, observations: Floats, masks: NDArray[np.int8]
+) -> tuple[Floats, Floats]:
+    seen, legal = (
+        np.ascontiguousarray(observations, np.float32),
+        np.ascontiguousarray(masks, np.int8),
+    )
+    numbers = NUMBERS_BY_SIZE.get(seen.shape[1], 0) if seen.ndim == 2 else 0
+    if not numbers or legal.shape not in ((len(seen), n * numbers**2 + 2) for n in (1, 2)):
+        raise DominoError(f"no game has observations {seen.shape} and masks {legal.shape}")
+    logits, values = np.empty(legal.shape, np.float32), np.empty(len(seen), np.float32)
+    space = np.empty((5, numbers, room), np.float32)
+    forward(layers, action_table(numbers), seen, legal, space, logits, values)
+    return logits, values
 
 
 @functools.cache
@@ -115,12 +111,3 @@ def action_table(numbers: int) -> NDArray[np.int64]:
         sum_row = at.SUM_WITHOUT_DOUBLE if move.on_double else at.SUM_WITHOUT_END
         table.append((move.matched, move.left_open, kind, sum_row, move.left_open * (1 + double)))
     return np.array(table)
-
-
-@functools.cache
-def _identity(numbers: int) -> Floats:
-    return np.eye(numbers, dtype=np.float32)
-
-
-def _relu(values: Floats) -> Floats:
-    return np.maximum(values, 0, out=values)

@@ -11,17 +11,10 @@ from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from domino_env._core import features as at
 from domino_env._version import __version__
+from domino_env.bots._compiled.network.forward import DRAW, FIVES, ILLEGAL, MAX_SUM
 from domino_env.bots.files import BotFile
 from domino_env.bots.flat import Flat
-from domino_env.bots.symmetric import (
-    DRAW,
-    FIVES,
-    ILLEGAL,
-    MAX_SUM,
-    Symmetric,
-    Weights,
-    action_table,
-)
+from domino_env.bots.symmetric import Symmetric, Weights, action_table
 from domino_env.rules import Rules
 
 # Versions that the runtimes for Python, the web and Node all load.

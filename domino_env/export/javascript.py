@@ -17,7 +17,7 @@ from domino_env._core import features
 from domino_env._core.machine import CEILING
 from domino_env._core.state import RULE_FLAGS, SEATS
 from domino_env._files import PathLike, write_atomically
-from domino_env.bots import symmetric
+from domino_env.bots._compiled.network.forward import DRAW, MAX_SUM, PASS
 from domino_env.bots.files import BotFile
 from domino_env.bots.flat import Flat
 from domino_env.bots.loading import BotSpec
@@ -130,8 +130,8 @@ def _constants() -> dict[str, Any]:
         "SUM_UNIT": features.SUM_UNIT,
         "VALUES": features.VALUES,
         "ROWS": features.ROWS,
-        "KINDS": {"draw": symmetric.DRAW, "pass": symmetric.PASS},
-        "MAX_SUM": symmetric.MAX_SUM,
+        "KINDS": {"draw": DRAW, "pass": PASS},
+        "MAX_SUM": MAX_SUM,
     }
 
 

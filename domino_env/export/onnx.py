@@ -6,11 +6,11 @@ from typing import Any
 
 from domino_env._core import features
 from domino_env._files import PathLike, write_atomically
+from domino_env.bots._compiled.network.forward import ILLEGAL
 from domino_env.bots.files import BotFile
 from domino_env.bots.loading import BotSpec
 from domino_env.bots.network import points_unit
 from domino_env.bots.onnx import DESCRIPTION_KEY, FORMAT, open_onnx
-from domino_env.bots.symmetric import ILLEGAL
 from domino_env.errors import DominoError, InvalidBot
 from domino_env.export.checking import Exported, check_network, inputs_of, sample_views
 from domino_env.export.source import read_source

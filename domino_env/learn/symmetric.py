@@ -1,4 +1,4 @@
-"""The number-symmetric network, in torch. `bots.symmetric` explains it, and plays it in NumPy."""
+"""The number-symmetric network, in torch. `bots.symmetric` explains it, and plays it without."""
 
 import functools
 
@@ -6,17 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from domino_env._core import features as at
-from domino_env.bots.symmetric import (
-    DRAW,
-    FIVES,
-    ILLEGAL,
-    KINDS,
-    MAX_SUM,
-    NUMBERS_BY_SIZE,
-    Symmetric,
-    Weights,
-    action_table,
-)
+from domino_env.bots._compiled.network.forward import DRAW, FIVES, ILLEGAL, KINDS, MAX_SUM
+from domino_env.bots.symmetric import NUMBERS_BY_SIZE, Symmetric, Weights, action_table
 
 
 class _Layer(nn.Module):

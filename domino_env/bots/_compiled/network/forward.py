@@ -1,0 +1,160 @@
+"""The symmetric network's forward pass, one position at a time."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from domino_env._core import features as at
+from domino_env._core.jit import compiled
+from domino_env._core.state import RULE_FLAGS, Buffer
+from domino_env.bots._compiled.network.linear import linear
+
+ILLEGAL = -1e9  # the logit of an illegal action; finite, so that an empty mask gives no NaN
+MAX_SUM = 63  # larger sums of the ends share one embedding
+FIVES = at.RULES + RULE_FLAGS.index(("fives", True))
+# The kinds of action: a plain tile or a double, onto a plain end or a double; a draw; a pass.
+DRAW, PASS, KINDS = 4, 5, 6
+
+_ZERO = np.float32(0)
+
+
+class Layers(NamedTuple):
+    """The weights, packed for `linear`. `mix`, `summarise` and `tell_numbers` are stacks."""
+
+    read_game: Buffer
+    read_numbers: Buffer
+    mix: Buffer
+    summarise: Buffer  # its last one concludes
+    tell_numbers: Buffer  # its first one goes with `read_numbers`
+    weigh_matched: Buffer
+    weigh_left_open: Buffer
+    weigh_game: Buffer
+    kinds: Buffer
+    sums: Buffer
+    score_move: Buffer  # a vector and then its bias, as is `value`
+    value: Buffer
+
+
+@compiled
+def forward(
+    layers: Layers,
+    actions: Buffer,
+    observations: Buffer,
+    masks: Buffer,
+    space: Buffer,
+    logits: Buffer,
+    values: Buffer,
+) -> None:
+    """Fill `logits` and `values`. `space` has five blocks to work in, with a row per number."""
+    game, each, news, first, second = space[0, :1], space[1], space[2, :1], space[3], space[4]
+    width = layers.kinds.shape[1] // 2
+    for row in range(len(observations)):
+        _read(layers, observations[row], width, game, each, news, first)
+        values[row] = _read_out(layers.value, game[0])
+        linear(layers.weigh_game, game, news)
+        linear(layers.weigh_matched, each, first)
+        linear(layers.weigh_left_open, each, second)
+        for action in range(masks.shape[1]):
+            logits[row, action] = ILLEGAL
+            if masks[row, action]:
+                move = game[0]  # its work is done
+                _weigh(layers, observations[row], actions[action], news[0], first, second, move)
+                logits[row, action] = _read_out(layers.score_move, move)
+
+
+@compiled
+def _read(
+    layers: Layers, seen: Buffer, width: int, game: Buffer, each: Buffer, news: Buffer, out: Buffer
+) -> None:
+    """Work out the vector of the `game`, and one for `each` number."""
+    numbers, depth = len(each), len(layers.mix)
+    for index in range(at.VALUES):
+        game[0, index] = seen[index]
+    for number in range(numbers):
+        for feature in range(at.ROWS):
+            each[number, feature] = seen[at.VALUES + feature * numbers + number]
+    linear(layers.read_game, game, out)
+    _activate(game[0], out[0], 2 * width, False)
+    for layer in range(depth + 1):
+        if layer:
+            _listen(seen, each, width)
+        linear(layers.mix[layer - 1] if layer else layers.read_numbers, each, out)
+        linear(layers.tell_numbers[layer], game, news)
+        for number in range(numbers):
+            _add(out[number], news[0], 1.0, width)
+            _activate(each[number], out[number], width, layer > 0)
+        mean = game[0, 2 * width :]
+        _clear(mean, width)
+        for number in range(numbers):
+            _add(mean, each[number], 1 / numbers, width)
+        linear(layers.summarise[layer], game, out)
+        _activate(game[0], out[0], 2 * width, layer < depth)
+
+
+@compiled
+def _listen(seen: Buffer, each: Buffer, width: int) -> None:
+    """After each number's vector, put the sums over its own tiles and over its unseen ones."""
+    numbers = len(each)
+    hand = at.VALUES + at.ROWS * numbers
+    for number in range(numbers):
+        own, unseen = each[number, width:], each[number, 2 * width :]
+        _clear(own, 2 * width)
+        for other in range(numbers):
+            tile = hand + number * numbers + other
+            if seen[tile]:
+                _add(own, each[other], 0.5, width)
+            elif not seen[tile + numbers * numbers]:
+                _add(unseen, each[other], 0.25, width)
+
+
+@compiled
+def _weigh(
+    layers: Layers,
+    seen: Buffer,
+    action: Buffer,
+    game: Buffer,
+    by_matched: Buffer,
+    by_left_open: Buffer,
+    move: Buffer,
+) -> None:
+    """Work out the vector of one `move`, from its row of the action table."""
+    matched, left_open, kind, sum_row, adds = action[0], action[1], action[2], action[3], action[4]
+    wide = layers.kinds.shape[1]
+    _clear(move, wide)
+    _add(move, game, 1.0, wide)
+    _add(move, layers.kinds[kind], 1.0, wide)
+    if kind < DRAW:
+        _add(move, by_matched[matched], 1.0, wide)
+        _add(move, by_left_open[left_open], 1.0, wide)
+        if seen[FIVES]:
+            rest = int(seen[at.VALUES + sum_row * len(by_matched) + matched] * at.SUM_UNIT)
+            total = matched + left_open if seen[at.OPENING_MOVE] else rest + adds
+            _add(move, layers.sums[max(min(total, MAX_SUM), 0)], 1.0, wide)
+    _activate(move, move, wide, False)
+
+
+@compiled
+def _clear(vector: Buffer, width: int) -> None:
+    for index in range(width):
+        vector[index] = 0
+
+
+@compiled
+def _add(vector: Buffer, other: Buffer, share: float, width: int) -> None:
+    for index in range(width):
+        vector[index] += other[index] * np.float32(share)
+
+
+@compiled
+def _activate(vector: Buffer, outputs: Buffer, width: int, residual: bool) -> None:
+    for index in range(width):
+        active = outputs[index] if outputs[index] > 0 else _ZERO
+        vector[index] = active + (vector[index] if residual else _ZERO)
+
+
+@compiled
+def _read_out(weights: Buffer, vector: Buffer) -> float:
+    total = weights[-1]
+    for index in range(len(weights) - 1):
+        total += weights[index] * vector[index]
+    return float(total)
