@@ -137,7 +137,7 @@ def test_observations_and_infos_are_fresh_with_fixed_numeric_keys():
         np.testing.assert_equal(calls, kept)
         calls.append((observation, info))
     for _, info in calls:
-        kinds = {name: np.asarray(value).dtype.kind for name, value in info.items()}
+        kinds = {name: value.dtype.kind for name, value in info.items()}
         assert kinds == {"action_mask": "i", "seat": "i", "illegal_move": "b"}
 
 

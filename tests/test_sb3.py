@@ -210,8 +210,9 @@ def test_training_saves_as_it_goes_and_on_ctrl_c(train, monkeypatch, tmp_path):
             raise KeyboardInterrupt
 
     monkeypatch.setattr(MaskablePPO, "train", update)
-    assert train(minutes=100).training["steps"] == 4096
-    assert 0 < saved[0] < 4096
+    with pytest.raises(KeyboardInterrupt):
+        train(minutes=100)
+    assert 0 < saved[0] < BotFile.read(tmp_path / "bot.safetensors").training["steps"] == 4096
 
 
 def test_the_script_writes_a_bot(tmp_path, monkeypatch, capsys):

@@ -97,7 +97,7 @@ def logits_of(module: Any, observations: torch.Tensor, masks: torch.Tensor) -> A
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=80_000)
+    parser.add_argument("--steps", type=int, default=20_000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=10_000, help="for the final measurement")
     parser.add_argument("--runners", type=int, default=2)

@@ -26,20 +26,20 @@ GAMES, STEPS = 64, 64
 
 
 def make_env() -> gymnasium.Env[Any, Any]:
-    """Rounds of `draw` against `heuristic`, with the mask where Tianshou looks for it."""
+    """Rounds of `draw` against `heuristic`, with a boolean mask where Tianshou looks for it."""
     env = gymnasium.make(
         "domino_env/Dominoes-v0", target=0, reward="points", skip_forced=True, illegal="raise"
     )
     masks = env.get_wrapper_attr("action_masks")
     mask_space = spaces.MultiBinary(spaces.flatdim(env.action_space))
     space = spaces.Dict(obs=env.observation_space, mask=mask_space)
-    env = TransformObservation(env, lambda seen: {"obs": seen, "mask": masks()}, space)
+    env = TransformObservation(env, lambda seen: {"obs": seen, "mask": masks() > 0}, space)
     return TransformReward(env, lambda points: float(points) / 24)
 
 
 class Actor(MLP):
     def forward(self, obs: Any, state: Any = None, info: Any = None) -> tuple[torch.Tensor, None]:
-        return super().forward(obs.obs).masked_fill(torch.as_tensor(obs.mask == 0), -1e9), None
+        return super().forward(obs.obs).masked_fill(~torch.as_tensor(obs.mask), -1e9), None
 
 
 class Critic(MLP):

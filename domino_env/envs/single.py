@@ -57,7 +57,7 @@ class DominoesEnv(gymnasium.Env[Observation, Any]):
     ) -> None:
         self.rules = rules = as_rules(rules, **rule_fields)
         self.render_mode = render_mode
-        self.observation_space = observation_box(rules)
+        self.observation_space: spaces.Space[Any] = observation_box(rules)
         self.action_space = spaces.Discrete(rules.action_count)
         self._screen = Screen(render_mode)
         self._for_points = is_for_points(reward)
@@ -140,7 +140,7 @@ class DominoesEnv(gymnasium.Env[Observation, Any]):
         return self._screen.show(self.game.view(self.seat))
 
     def close(self) -> None:
-        """Close the window, if one is open."""
+        """Finish with the screen."""
         self._screen.close()
 
     def _play(self, action: int) -> None:
@@ -182,8 +182,9 @@ class DominoesEnv(gymnasium.Env[Observation, Any]):
         seat = self.seat
         observation = np.empty(observation_size(self.rules.max_pip), np.float32)
         observe(*self._known_to(seat), seat, observation)
-        info = {"action_mask": self.action_masks(), "seat": seat, "illegal_move": forfeited}
-        return observation, info
+        # TorchRL needs a dtype on each value, and Gymnasium batches NumPy's lone bools as objects.
+        numbers = {"seat": np.int64(seat), "illegal_move": np.array(forfeited)}
+        return observation, {"action_mask": self.action_masks(), **numbers}
 
 
 class _Rematch(Game):

@@ -129,14 +129,8 @@ class DominoesVectorEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
 
     def render(self) -> tuple[Any, ...]:
         """Each table as its learner sees it, in the form that `render_mode` names."""
-        if self.render_mode is None:
-            raise DominoError("there is nothing to render: pass render_mode to make_vec")
         self._check_started()
         return tuple(self._screen.show(self._view(row)) for row in range(self.num_envs))
-
-    def close_extras(self, **kwargs: Any) -> None:
-        """Close the window, if one is open."""
-        self._screen.close()
 
     def _new_room(self) -> Room:
         bots, size = self._seating.bots, self.num_envs
@@ -213,7 +207,7 @@ class DominoesVectorEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
         rows, seats = np.flatnonzero(ended), self._seating.seats
         observations = np.full(self.num_envs, None, object)
         observations[rows] = np.fromiter(self._room.observe_seats(rows, seats[rows]), object)
-        masks = np.outer(ended, self._only_pass)
+        masks = np.where(ended[:, None], self._only_pass, np.int8(0))
         return {
             "final_obs": observations,
             "_final_obs": ended.copy(),

@@ -63,8 +63,9 @@ def test_rllibs_check_ignores_masks_and_passes_by_forfeit():
         check_multiagent_environments(env)
 
     check("forfeit")
-    with pytest.raises(ValueError, match="illegal"):
+    with pytest.raises(ValueError, match="step") as refusal:
         check("raise")
+    assert isinstance(refusal.value.__cause__, domino_env.IllegalMove)
 
 
 def test_rllib_gets_its_keys_in_float32_and_both_seats_final_rewards():
@@ -100,8 +101,8 @@ def test_torchrl_is_handed_each_new_round_with_its_own_mask():
     env = Dominoes(8)
     env.set_seed(0)
 
-    def first_legal(seen):
-        return seen.set("action", seen["mask"].byte().argmax(-1))
+    def first_legal(tensordict):
+        return tensordict.set("action", tensordict["mask"].byte().argmax(-1))
 
     steps = env.rollout(20, first_legal, break_when_any_done=False)
     assert steps["next", "done"].sum() > 8

@@ -1,6 +1,5 @@
 """`domino-env train --algo maskable-ppo`: self-play with sb3-contrib's MaskablePPO."""
 
-import contextlib
 import dataclasses
 import time
 from pathlib import Path
@@ -43,7 +42,7 @@ def train_maskable_ppo(
     device: str = "cpu",
     progress: bool = True,
 ) -> Path:
-    """Train for `minutes`, or until Ctrl-C, and return the bot file in `out`.
+    """Train for `minutes`, and return the bot file in `out`. Ctrl-C saves it too.
 
     A `target` of 0 trains for points, and any other for the win. `resume` goes on from that file's
     weights, for `minutes` more.
@@ -53,12 +52,12 @@ def train_maskable_ppo(
     model = _new_model(rules, whole(seed, "seed"), device, earlier)
     model.lr_schedule = lambda _: _LEARNING_RATE * run.share_left()
     # The network is so small that a second thread costs more than it gives.
-    with (
-        threadpool_limits(1),
-        progress_bar("Training", progress) as run.report,
-        contextlib.suppress(KeyboardInterrupt),
-    ):
-        model.learn(2**62, [SelfPlay(), run], reset_num_timesteps=False)
+    with threadpool_limits(1), progress_bar("Training", progress) as run.report:
+        try:
+            model.learn(2**62, [SelfPlay(), run], reset_num_timesteps=False)
+        except KeyboardInterrupt:
+            run.save(model)
+            raise
     run.save(model)
     return run.path
 

@@ -100,7 +100,7 @@ class DominoesVecEnv(VecEnv):
         return self._games.render()
 
     def close(self) -> None:
-        """Close the window, if one is open."""
+        """Close the games."""
         self._games.close()
 
     def _check_all(self, indices: VecEnvIndices, name: str) -> None:
