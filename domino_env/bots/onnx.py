@@ -90,8 +90,8 @@ def _read_description(data: bytes) -> dict[str, Any]:
         model = onnx.load_model_from_string(data)
     except Exception:  # protobuf is not ours to import
         raise InvalidBot("the file is damaged, cut short or not ONNX") from None
-    metadata = {entry.key: entry.value for entry in model.metadata_props}
-    description = parse(metadata[DESCRIPTION_KEY]) if DESCRIPTION_KEY in metadata else None
+    text = {entry.key: entry.value for entry in model.metadata_props}.get(DESCRIPTION_KEY)
+    description = parse(text) if isinstance(text, str) else None  # damaged text comes as bytes
     if not isinstance(description, dict):
         raise InvalidBot("this is not a whole file from domino-env export: it has no description")
     check_format(description.get("format"), FORMAT)

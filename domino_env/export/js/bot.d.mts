@@ -60,7 +60,7 @@ export interface Options {
 /** Thrown for a position that no game could reach, or a move asked for off turn. */
 export class InvalidPosition extends Error {}
 
-/** The bot's move. After "draw", add the tile to the hand and the move to the list, and ask again. */
+/** The bot's move. After "draw", add the tile and the move to the position, and ask again. */
 export function choose(position: Position, options?: Options): string;
 
 /** The bot's probability for each legal move. */

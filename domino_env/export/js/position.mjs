@@ -40,7 +40,8 @@ function readRules(given) {
   const known = [...RULE_FIELDS, "preset", "format", "description"];
   const fields = typeof given === "string" ? { preset: given } : fieldsOf(given, known);
   whole(fields.format ?? FORMAT, "format", 1, FORMAT);
-  const preset = "preset" in fields && PRESETS[oneOf(fields.preset, Object.keys(PRESETS), "preset")];
+  const presets = Object.keys(PRESETS);
+  const preset = "preset" in fields ? PRESETS[oneOf(fields.preset, presets, "preset")] : {};
   const players = readRule("players", fields.players ?? preset.players ?? DEFAULTS.players);
   const rules = { ...DEFAULTS, ...preset[players], players };
   for (const name of RULE_FIELDS) {
