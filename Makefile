@@ -26,7 +26,7 @@ test-wheel: .venv/.dev  ## Build the wheel, and use it from a new environment ou
 	$(BIN)/pytest tests/installed/check_install.py
 
 test-trainers: .venv-trainers/.ready  ## Run the RLlib, TorchRL and Tianshou scripts
-	.venv-trainers/bin/pytest tests/trainers
+	.venv-trainers/bin/pytest tests/trainers tests/test_gymnasium.py tests/test_gymnasium_vector.py
 
 test-thorough: .venv/.dev  ## Many more examples, with the compiled code checking its bounds
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --numprocesses auto --hypothesis-profile thorough \

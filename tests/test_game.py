@@ -106,7 +106,10 @@ def test_the_seed_alone_decides_the_deals():
 
 def test_a_void_deal_is_skipped_in_play_and_refused_in_a_record():
     rules = Rules(max_pip=2, hand_size=1, layout="cross")
-    void, good = "1-0 2-0 2-1 0-0 1-1 2-2".split(), "1-0 2-2 2-1 0-0 1-1 2-0".split()
+    void, good = (
+        ["1-0", "2-0", "2-1", "0-0", "1-1", "2-2"],
+        ["1-0", "2-2", "2-1", "0-0", "1-1", "2-0"],
+    )
     assert Game(rules, deals=[void, good]).record()["rounds"][0]["deal"] == good
     with pytest.raises(InvalidRecord, match="round 1: the deal is void"):
         Game.from_record({"rules": rules.to_dict(), "rounds": [{"deal": void}]})

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,7 +14,10 @@ from domino_env.bots._compiled.network.forward import ILLEGAL
 from domino_env.bots.symmetric import Evaluate, Floats, Weights
 from domino_env.rules import Rules
 
-ACTIVATIONS = {"tanh": np.tanh, "relu": lambda values: np.maximum(values, 0)}
+ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
+    "tanh": np.tanh,
+    "relu": lambda values: np.maximum(values, 0),
+}
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, overload
 
 from domino_env._files import PathLike
 from domino_env._values import fields_of, located, one_of, shown, whole
@@ -38,6 +38,12 @@ BUILT_IN: dict[str, Maker] = {name: _compiled(name) for name in STRATEGIES}
 BUILT_IN |= {"search": SearchBot, "expert": load_expert, "master": MasterBot}
 
 
+@overload
+def load_bot(
+    spec: Literal["expert"] | os.PathLike[str], seed: int | None = None, **options: Any
+) -> NetworkBot: ...
+@overload
+def load_bot(spec: BotSpec, seed: int | None = None, **options: Any) -> Bot: ...
 def load_bot(spec: BotSpec, seed: int | None = None, **options: Any) -> Bot:
     """A bot from a built-in name, a bot file, a run folder or `module:factory`.
 

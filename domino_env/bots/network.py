@@ -41,7 +41,7 @@ class NetworkBot:
         """A legal move for the seat of `view`."""
         observations, masks = self._read(view)
         luck = self._random.random(1)
-        return all_moves(view.rules.max_pip)[self.act(observations, masks, luck)[0]]
+        return all_moves(view.rules.max_pip)[self.act(observations, masks, luck).item()]
 
     def probabilities(self, view: PlayerView) -> dict[Move, float]:
         """The policy's probability for each legal move, at the bot's temperature if it has one."""

@@ -2,6 +2,7 @@
 are all built on it."""
 
 import dataclasses
+import itertools
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from domino_env._core.chance import streams
-from domino_env._core.features import hidden_size, observation_size
+from domino_env._core.features import observation_size
 from domino_env._core.hands import unpack_deal
 from domino_env._core.state import (
     MAX_ACTIONS,
@@ -45,6 +46,7 @@ class Room:
     `play` the caller's. Nothing restarts by itself, so a finished match can still be read.
     `rules` may differ from row to row, but not in `max_pip`. Rows and seats are trusted.
     A `counted` room keeps `counts` of how each seat plays, and a `recorded` one keeps records.
+    A `viewed` one offers `view`, whatever its bots need.
     """
 
     def __init__(
@@ -58,14 +60,11 @@ class Room:
         skip_forced: bool = False,
         counted: bool = False,
         recorded: bool = False,
+        viewed: bool = False,
     ) -> None:
         self.size = size = whole(size, "size", 1, MAX_SIZE)
-        self.bots = list(bots)
         self.rules = [rules] * size if isinstance(rules, Rules) else list(rules)
-        kinds = [rules] if isinstance(rules, Rules) else set(rules)
-        for kind in kinds:
-            for bot in bots:
-                check_fit(bot, kind)
+        self._kinds = kinds = {rules} if isinstance(rules, Rules) else set(rules)
         self.max_pip = self.rules[0].max_pip
         self.action_count = max(kind.action_count for kind in kinds)
         self.rows = np.arange(size)
@@ -81,20 +80,29 @@ class Room:
         self.lineups = np.full((size, SEATS), CALLER)
         # By row and seat, in the columns that `autoplay` names. Like rewards, they only add up.
         self.counts = np.zeros((size, SEATS if counted else 0, kernels.COUNTS), np.int32)
-        # By bot: how many moves Python was asked for, and the seconds that they took.
-        self.answers, self.seconds = np.zeros((2, len(bots)))
         # A recorded room stops after each round, so that it is written down before the next deal.
         self._deal_on = not recorded
         self._rounds: dict[int, list[dict[str, list[str]]]] = {}
-        caller = kernels.ASK_CHOICES if skip_forced else kernels.ASK_ALWAYS
-        self._strategy_of = np.array([*map(_strategy, bots), caller])
-        self._strategies = self._strategy_of[self.lineups]
-        self._asked = [i for i, bot in enumerate(bots) if not isinstance(bot, CompiledBot)]
-        needs_views = any(not isinstance(bots[i], NetworkBot) for i in self._asked)
-        self._logs = np.zeros((size, MAX_MOVES if needs_views or recorded else 0), np.int16)
+        self._caller = kernels.ASK_CHOICES if skip_forced else kernels.ASK_ALWAYS
+        self._logs = np.zeros((size, MAX_MOVES if viewed or recorded else 0), np.int16)
         self._legal = np.zeros(MAX_ACTIONS, np.int16)
         self._dice = np.zeros((size, 1), np.uint64)
         self.reseed(self.rows, streams(seed, size))
+        self.invite(bots)
+
+    def invite(self, bots: Sequence[Bot], lineups: ArrayLike = CALLER) -> None:
+        """Replace `bots`, and seat them at every table. Matches in progress go on."""
+        for kind, bot in itertools.product(self._kinds, bots):
+            check_fit(bot, kind)
+        self.bots = list(bots)
+        # By bot: how many moves Python was asked for, and the seconds that they took.
+        self.answers, self.seconds = np.zeros((2, len(bots)))
+        self._strategy_of = np.array([*map(_strategy, bots), self._caller])
+        self._strategies = np.empty_like(self.lineups)
+        self._asked = [i for i, bot in enumerate(bots) if not isinstance(bot, CompiledBot)]
+        if not self._logs.size and any(not isinstance(bots[i], NetworkBot) for i in self._asked):
+            self._logs = np.zeros((self.size, MAX_MOVES), np.int16)
+        self.seat(self.rows, np.atleast_1d(lineups))
 
     def seat(self, rows: Rows, lineups: ArrayLike) -> None:
         """Give each seat of `rows` to a bot, by its index in `bots`, or to `CALLER`."""
@@ -176,11 +184,9 @@ class Room:
         kernels.observe_seats(self.matches, rows, seats, observations)
         return observations
 
-    def reveal(self, rows: Rows) -> NDArray[np.float32]:
-        """What the seat to move cannot see, for a training critic only."""
-        hidden = np.empty((len(rows), hidden_size(self.max_pip)), np.float32)
-        kernels.reveal_rows(self.matches, rows, hidden)
-        return hidden
+    def view(self, row: int, seat: int) -> PlayerView:
+        """What `seat` knows of one match."""
+        return view_of(self.rules[row], self.matches[row], seat, self._moves(row))
 
     def _judge(self, rows: Rows, actions: ArrayLike) -> tuple[NDArray[np.int64], int]:
         wanted = read_actions(actions, len(rows))
@@ -197,7 +203,8 @@ class Room:
             luck = np.empty(len(rows))
             kernels.roll_rows(self._dice, rows, luck)
             return bot.act(*self.observe(rows), luck)
-        return [ask(bot, self._view(row)).to_action(self.rules[row]) for row in rows.tolist()]
+        views = map(self.view, rows.tolist(), self.waiting[rows].tolist())
+        return [ask(bot, view).to_action(view.rules) for view in views]
 
     def _write_down_rounds(self) -> bool:
         """Record the rounds that have just ended and deal the next. Return whether any was."""
@@ -212,10 +219,6 @@ class Room:
         going_on = ended[~self.matches["over"][ended]]
         kernels.deal_rows(self.matches, going_on)
         return len(going_on) > 0
-
-    def _view(self, row: int) -> PlayerView:
-        match = self.matches[row]
-        return view_of(self.rules[row], match, int(match["table"]["turn"]), self._moves(row))
 
     def _moves(self, row: int) -> tuple[Move, ...]:
         match, known = self.matches[row], all_moves(self.max_pip)

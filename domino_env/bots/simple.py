@@ -3,7 +3,7 @@
 import numpy as np
 
 from domino_env._core.chance import streams
-from domino_env.bots._compiled.strategies import GREEDY, HEURISTIC, RANDOM, pick
+from domino_env.bots._compiled.strategies import GREEDY, HEURISTIC, RANDOM, pick_one
 from domino_env.bots.base import check_on_turn
 from domino_env.tiles import Move, all_moves
 from domino_env.view import PlayerView
@@ -23,7 +23,7 @@ class CompiledBot:
         """A legal move for the seat of `view`."""
         check_on_turn(view)
         legal = np.flatnonzero(view.action_mask()).astype(np.int16)
-        action = pick(self.strategy, view._table, view._hand, legal, self._dice)
+        action = pick_one(self.strategy, view._tables, view._hand, legal, self._dice)
         return all_moves(view.rules.max_pip)[action]
 
     def __repr__(self) -> str:

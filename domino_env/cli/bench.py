@@ -1,6 +1,7 @@
 """`domino-env bench`: how fast the engine is on this machine."""
 
 import json
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -23,7 +24,7 @@ def bench(
     from domino_env.cli import speed
 
     game, seconds = read_rules(rules, players, settings), real(seconds, "seconds", 0, 3600)
-    measurements = {
+    measurements: dict[str, tuple[str, Callable[[], float]]] = {
         "batch_steps": ("BatchGame.step", lambda: speed.batch_steps(game, size, threads, seconds)),
         "fill_limit": ("only filling its arrays", lambda: speed.fill_limit(game, size, seconds)),
         "aec_steps": ("PettingZoo steps", lambda: speed.aec_steps(env(game), seconds)),

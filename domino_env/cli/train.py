@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from domino_env._values import fields_of, fold, one_of
+from domino_env._values import fields_of, fold, located, one_of
 from domino_env.cli.options import (
     PlayersOption,
     RulesOption,
@@ -21,6 +21,7 @@ from domino_env.rules import Rules, RulesLike, as_rules
 
 if TYPE_CHECKING:
     from domino_env.learn import TrainingConfig
+    from domino_env.learn.runs import RunFolder
 
 MinutesOption = Annotated[
     float | None, typer.Option(metavar="M", help="How long to train.  [default: 1]")
@@ -64,16 +65,17 @@ def train(
     flags = {"minutes": minutes, "seed": seed, "device": device}
     changes = {fold(name): value for name, value in read_settings(tuning, "--with").items()}
     changes |= {name: value for name, value in flags.items() if value is not None}
-    algo = one_of(algo or "ppo", ("ppo", "maskable-ppo"), "algorithm")
-    resumed = resume and not is_follower()
-    if resumed and algo == "ppo" and config is None:
-        base = folder.read().config
-    else:
+    if config is not None or not resume or is_follower():
         base = learn.TrainingConfig.from_file(config) if config else learn.TrainingConfig()
+    else:
+        trained_by, base = _earlier_run(folder)
+        algo = algo or trained_by
+    algo = one_of(algo or "ppo", ("ppo", "maskable-ppo"), "algorithm")
     wanted = _with_games(base, rules, rule_changes(players, settings), matches).replace(**changes)
     try:
         if algo == "maskable-ppo":
-            fields_of(changes, flags)
+            with located("maskable-ppo"):
+                fields_of(changes, flags)
             _train_maskable_ppo(wanted, folder.path, resume)
         elif resume:
             learn.resume(folder.path, **changes, games=wanted.games)
@@ -85,6 +87,19 @@ def train(
         raise
     if not is_follower():
         print(f"Saved {folder.latest}")
+
+
+def _earlier_run(folder: "RunFolder") -> tuple[str, "TrainingConfig"]:
+    """The algorithm and the settings of a run to resume. MaskablePPO leaves only its bot."""
+    from domino_env.bots.files import BotFile
+    from domino_env.learn import TrainingConfig, TrainingGame
+
+    if folder.latest.exists() and not folder.checkpoint.exists():
+        bot = BotFile.read(folder.latest)
+        if bot.training.get("algo") == "maskable-ppo":
+            games = tuple(TrainingGame(rules, matches=rules.target > 0) for rules in bot.rules)
+            return "maskable-ppo", TrainingConfig(games=games)
+    return "ppo", folder.read().config
 
 
 def _with_games(
@@ -112,16 +127,18 @@ def _changed(rules: RulesLike, fields: dict[str, Any]) -> RulesLike:
 
 
 def _train_maskable_ppo(config: "TrainingConfig", out: Path, resume: bool) -> None:
+    from domino_env.learn.ppo import find_device
     from domino_env.learn.runs import RunFolder
     from domino_env.learn.sb3.training import train_maskable_ppo
 
     rules = config.games[0].played
     if rules is None or len(config.games) > 1:
         raise InvalidConfig("maskable-ppo trains on one game: give --rules")
+    device = str(find_device(config.device))
     if not resume:
         RunFolder(out).check_unused()
     train_maskable_ppo(
-        rules, out, minutes=config.minutes, seed=config.seed, resume=resume, device=config.device
+        rules, out, minutes=config.minutes, seed=config.seed, resume=resume, device=device
     )
 
 

@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 
 from domino_env._core.chance import streams
 from domino_env._core.features import observation_size
-from domino_env._core.legal import list_legal, write_mask
-from domino_env._core.observation import observe
+from domino_env._core.single import list_one, mask_one, observe_one
 from domino_env._core.state import MAX_ACTIONS, SEATS
 from domino_env._values import flag, whole
 from domino_env.batch import Reward, is_for_points
 from domino_env.bots._compiled.autoplay import roll_rows
-from domino_env.bots._compiled.strategies import pick
+from domino_env.bots._compiled.strategies import pick_one
 from domino_env.bots.base import Bot, ask
 from domino_env.bots.network import NetworkBot
 from domino_env.bots.simple import CompiledBot
@@ -128,7 +127,7 @@ class DominoesEnv(gymnasium.Env[Observation, Any]):
         if self._ended or self.game.over:
             mask[Move.PASS.to_action(self.rules)] = 1
         else:
-            write_mask(*self._known_to(self.seat), mask)
+            mask_one(*self.game._known_to(self.seat), mask)
         return mask
 
     def set_opponents(self, opponents: Opponents) -> None:
@@ -154,7 +153,7 @@ class DominoesEnv(gymnasium.Env[Observation, Any]):
             turn = game.turn
             if turn == seat and not self._skip_forced:
                 return
-            legal = self._legal[: list_legal(*self._known_to(turn), self._legal)]
+            legal = self._legal[: list_one(*game._known_to(turn), self._legal)]
             if turn == seat and len(legal) > 1:
                 return
             self._play(legal[0] if turn == seat else self._answer(bots[lineup[turn]], turn, legal))
@@ -162,7 +161,7 @@ class DominoesEnv(gymnasium.Env[Observation, Any]):
     def _answer(self, bot: Bot, seat: int, legal: NDArray[np.int16]) -> int:
         """The bot's action. It rolls the dice just as in a `Room`, so vector environments agree."""
         if isinstance(bot, CompiledBot):
-            return pick(bot.strategy, *self._known_to(seat), legal, self._dice[0])
+            return pick_one(bot.strategy, *self.game._known_to(seat), legal, self._dice[0])
         view = self.game.view(seat)
         if not isinstance(bot, NetworkBot):
             return ask(bot, view).to_action(self.rules)
@@ -172,16 +171,12 @@ class DominoesEnv(gymnasium.Env[Observation, Any]):
         roll_rows(self._dice, _THE_ROW, luck)
         return int(bot.act(view.observation()[None], view.action_mask()[None], luck)[0])
 
-    def _known_to(self, seat: int) -> tuple[Any, Any]:
-        match = self.game._match
-        return match["table"], match["hands"][seat]
-
     def _report(self, forfeited: bool) -> tuple[Observation, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         seat = self.seat
         observation = np.empty(observation_size(self.rules.max_pip), np.float32)
-        observe(*self._known_to(seat), seat, observation)
+        observe_one(*self.game._known_to(seat), seat, observation)
         # TorchRL needs a dtype on each value, and Gymnasium batches NumPy's lone bools as objects.
         numbers = {"seat": np.int64(seat), "illegal_move": np.array(forfeited)}
         return observation, {"action_mask": self.action_masks(), **numbers}

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from domino_env._core.chance import streams
 from domino_env._core.play import REFUSED
-from domino_env._core.state import MAX_MOVES, NOBODY
+from domino_env._core.state import NOBODY
 from domino_env._values import flag, listed, one_of, whole
 from domino_env.batch import MAX_SIZE, Reward, is_for_points, read_actions, refuse_action
 from domino_env.bots.room import Room, Rows
@@ -21,7 +21,6 @@ from domino_env.errors import DominoError
 from domino_env.render import RENDER_FPS, RENDER_MODES, Screen
 from domino_env.rules import RulesLike, as_rules
 from domino_env.tiles import Move
-from domino_env.view import PlayerView, view_of
 
 Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
@@ -64,10 +63,15 @@ class DominoesVectorEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
         self.action_space = batch_space(self.single_action_space, size)
         self._screen = Screen(render_mode)
         self._referee = Referee(rules, is_for_points(reward), illegal)
-        self._reward: Reward = reward
-        self._skip_forced = flag(skip_forced, "skip_forced")
         self._seating = Seating(rules, size, opponents, partner, seat)
-        self._room = self._new_room()
+        self._room = Room(
+            rules,
+            size,
+            self._seating.bots,
+            reward=reward,
+            skip_forced=flag(skip_forced, "skip_forced"),
+            viewed=render_mode is not None,
+        )
         self._only_pass = np.zeros(rules.action_count, np.int8)
         self._only_pass[Move.PASS.to_action(rules)] = 1
         self._ended = np.zeros(size, np.bool_)  # reported as terminated, and not yet dealt again
@@ -119,29 +123,13 @@ class DominoesVectorEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
     def set_opponents(self, opponents: Opponents) -> None:
         """Play against `opponents`, in each game from its next episode on."""
         self._seating.set_opponents(opponents)
-        old, room = self._room, self._new_room()
-        room.matches, room.rewards, room.waiting = old.matches, old.rewards, old.waiting
-        room._dice = old._dice
-        if old._logs.size:
-            room._logs = old._logs
-        room.seat(room.rows, self._seating.lineups)
-        self._room = room
+        self._room.invite(self._seating.bots, self._seating.lineups)
 
     def render(self) -> tuple[Any, ...]:
         """Each table as its learner sees it, in the form that `render_mode` names."""
         self._check_started()
-        return tuple(self._screen.show(self._view(row)) for row in range(self.num_envs))
-
-    def _new_room(self) -> Room:
-        bots, size = self._seating.bots, self.num_envs
-        room = Room(self.rules, size, bots, reward=self._reward, skip_forced=self._skip_forced)
-        if self.render_mode:
-            room._logs = np.zeros((size, MAX_MOVES), np.int16)
-        return room
-
-    def _view(self, row: int) -> PlayerView:
-        moves, seat = self._room._moves(row), int(self._seating.seats[row])
-        return view_of(self.rules, self._room.matches[row], seat, moves)
+        views = map(self._room.view, range(self.num_envs), self._seating.seats.tolist())
+        return tuple(map(self._screen.show, views))
 
     def _check_started(self) -> None:
         if not self._started:

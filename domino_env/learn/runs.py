@@ -94,7 +94,7 @@ class RunFolder:
         self.path = Path(path)
         self.latest = self.path / BOT_FILE_NAME
         self.best = self.path / "best.safetensors"
-        self._checkpoint = self.path / "checkpoint.safetensors"
+        self.checkpoint = self.path / "checkpoint.safetensors"
 
     def check_unused(self) -> None:
         """Refuse a folder that holds anything, so that no run is ever overwritten."""
@@ -109,12 +109,12 @@ class RunFolder:
 
     def read(self) -> Checkpoint:
         """The last checkpoint."""
-        with located(f"cannot resume from {self._checkpoint}"):
-            return Checkpoint.from_bytes(read_bytes(self._checkpoint, MAX_BYTES))
+        with located(f"cannot resume from {self.checkpoint}"):
+            return Checkpoint.from_bytes(read_bytes(self.checkpoint, MAX_BYTES))
 
     def write(self, checkpoint: Checkpoint) -> None:
         """Save the checkpoint, and then the files that only restate it for people."""
-        write_atomically(self._checkpoint, checkpoint.to_bytes())
+        write_atomically(self.checkpoint, checkpoint.to_bytes())
         config = json.dumps(checkpoint.config.to_dict(), indent=2)
         write_atomically(self.path / "config.json", config + "\n")
         rows = (json.dumps({"format": FORMAT, **row}) + "\n" for row in checkpoint.history)

@@ -83,7 +83,7 @@ class SymmetricNetwork(nn.Module):
         moves = self.weigh_move(torch.cat((tiles * is_play, game.index_select(0, row)), 1))
         moves = moves + self.kinds.index_select(0, kind)
         fives = observations[row, FIVES, None] * is_play
-        if torch.jit.is_tracing() or fives.any():
+        if fives.any():
             rest = observations[row, at.VALUES + sum_row * numbers + matched] * at.SUM_UNIT
             opening = observations[row, at.OPENING_MOVE] > 0
             sums = torch.where(opening, matched + left_open, rest.long() + adds)

@@ -18,6 +18,7 @@ import torch.distributed as dist
 from threadpoolctl import threadpool_limits
 from torch import Tensor
 
+from domino_env.arena.workers import usable_cores
 from domino_env.errors import DominoError
 
 _PATIENCE = datetime.timedelta(minutes=30)  # the others wait while the leader evaluates
@@ -66,7 +67,7 @@ def assemble(workers: int) -> Iterator[Team]:
         stack.enter_context(_one_thread())
         if "RANK" in os.environ and "WORLD_SIZE" in os.environ:
             stack.enter_context(_group("env://", -1, -1))
-        elif (size := workers or min(_cores(), _MOST_BY_DEFAULT)) > 1:
+        elif (size := workers or min(usable_cores(), _MOST_BY_DEFAULT)) > 1:
             meeting = (Path(stack.enter_context(tempfile.TemporaryDirectory())) / "team").as_uri()
             if sys.platform in ("linux", "darwin"):  # keep the gradients off the network
                 os.environ.setdefault(
@@ -117,7 +118,3 @@ def _one_thread() -> Iterator[None]:
     finally:
         torch.set_num_threads(before)
         torch.set_flush_denormal(False)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

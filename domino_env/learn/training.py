@@ -94,7 +94,7 @@ class Trainer:
         rules = tuple(game.played for game in config.games if game.played)
         objectives = {"win" if game.matches else "points" for game in config.games}
         done = {name: getattr(checkpoint, name) for name in ("seconds", "updates", "decisions")}
-        training = {"algorithm": "ppo", "config": config.to_dict(), **done}
+        training = {"algo": "ppo", "config": config.to_dict(), **done}
         weights = network.weights()
         return BotFile(network.architecture, weights, rules, tuple(sorted(objectives)), training)
 
@@ -151,7 +151,7 @@ def _starting_bot(config: TrainingConfig) -> BotFile:
 
 
 def _load_opponents(config: TrainingConfig) -> Bot:
-    """Check every bot that the config names before any work starts. Return the one to evaluate on."""
+    """Check every bot that the config names, up front. Return the one to evaluate against."""
     specs = [spec for spec in config.opponents if spec.lower() != PAST]
     bots = [load_bot(spec, config.seed) for spec in (*specs, config.evaluate_against)]
     for bot in bots:

@@ -4,9 +4,9 @@ import os
 import sys
 import threading
 
+from domino_env.errors import DominoError
 from domino_env.learn.team import join
 from domino_env.learn.training import work_for
-from domino_env.errors import DominoError
 
 
 def _leave_with_leader() -> None:

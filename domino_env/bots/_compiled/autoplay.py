@@ -5,7 +5,7 @@ from domino_env._core.chance import roll
 from domino_env._core.dealing import deal_round, reset_match
 from domino_env._core.jit import compiled
 from domino_env._core.legal import can_play, draw_action, is_play, list_legal
-from domino_env._core.observation import observe, reveal
+from domino_env._core.observation import observe
 from domino_env._core.play import REFUSED, judge, play_for_rewards
 from domino_env._core.state import BLOCKED, NOBODY, OUT, PLAYING, Buffer, Match
 from domino_env.bots._compiled.strategies import pick
@@ -131,12 +131,6 @@ def observe_seats(matches: Buffer, rows: Buffer, seats: Buffer, observations: Bu
     for index, row in enumerate(rows):
         match = matches[row]
         observe(match.table, match.hands[seats[index]], seats[index], observations[index])
-
-
-@compiled
-def reveal_rows(matches: Buffer, rows: Buffer, hidden: Buffer) -> None:
-    for index, row in enumerate(rows):
-        reveal(matches[row], matches[row].table.turn, hidden[index])
 
 
 @compiled

@@ -32,3 +32,9 @@ def pick(strategy: int, table: Table, hand: Hand, legal: Buffer, dice: Buffer) -
 def _weight(rules: Options, action: int) -> float:
     matched, left_open, _ = read_play(rules, action)
     return matched + left_open if is_play(rules, action) else -1.0
+
+
+@compiled
+def pick_one(strategy: int, tables: Buffer, hand: Hand, legal: Buffer, dice: Buffer) -> int:
+    """`pick` for Python, which passes its table as `_core.single` explains."""
+    return pick(strategy, tables[0], hand, legal, dice)
