@@ -17,17 +17,22 @@ class MasterBot(SearchBot):
     """Plays the expert's move unless search finds a better one. In a match it plays to win."""
 
     name = "master"
-    margin = 5.0
-    doubt = 0.03
-    caution = 8.0
+    reach = 0.3
+    caution = 4.0
+    skill = 1.3
 
-    def __init__(self, seed: int | None = None, rollouts: int = 3000) -> None:
+    def __init__(self, seed: int | None = None, rollouts: int = 2000) -> None:
         super().__init__(seed, rollouts)
         self._expert = load_expert(seed)
 
     def _hunches(self, view: PlayerView, legal: Actions) -> Reals:
         logits, _ = self._expert.evaluate(view.observation()[None], view.action_mask()[None])
-        return logits[0, legal].astype(np.float64)
+        return np.array(logits[0, legal], np.float64)
+
+    def _doubt(self, view: PlayerView) -> float:
+        # The longer a rollout, the more the heuristic's mistakes count: the expert knows the
+        # opening better, and the rollouts know the ending.
+        return 0.005 * min(view.hand_sizes) ** 2
 
     def _worth(self, view: PlayerView, scores: Reals, winners: Buffer) -> Reals:
         rules, side = view.rules, view.rules.side_of(view.seat)

@@ -23,7 +23,7 @@ Matches = NDArray[np.void]
 
 MAX_ROLLOUTS = 200_000
 _STRIDE = 8
-_FEWEST_DEALS = 16
+_FEWEST_DEALS = 16  # the tiles count as known if this many deals, or more, all agree
 _MOVES_A_ROLLOUT = 40  # what the solver may make in the time of one
 _HORIZONS = (1, 2, 4, 6, 8, 12, MAX_TILES)
 
@@ -35,11 +35,10 @@ class SearchBot:
     """
 
     name = "search"
-    margin = 2.5  # moves whose hunch is this far below the best are not tried
-    doubt = 0.03  # the least lead in the rollouts that is worth 1 of hunch, in `points_unit`s
-    caution = 8.0  # how much the variance of that lead adds to it
-    sharp = 0.5
-    slip = 0.1
+    # Leads in the rollouts are counted in `points_unit`s.
+    reach = 0.075  # a move that would need a larger lead than this is not tried
+    caution = 8.0  # how much the variance of a lead adds to the doubt in it
+    skill = 0.5  # of the other players, whose choices hint at their tiles
 
     def __init__(self, seed: int | None = None, rollouts: int = 400) -> None:
         self.rollouts = whole(rollouts, "rollouts", 1, MAX_ROLLOUTS)
@@ -62,6 +61,10 @@ class SearchBot:
         """What the bot thinks of each action before it searches, as logits."""
         return np.array([merit(view._table, view._hand, action) for action in legal.tolist()])
 
+    def _doubt(self, view: PlayerView) -> float:
+        """The lead that would make up for 1 of hunch, if the rollouts had no noise."""
+        return 0.03
+
     def _worth(self, view: PlayerView, scores: Reals, winners: Buffer) -> Reals:
         """What each rollout's final `scores` are worth to the seat, in points."""
         own = scores[..., view.rules.side_of(view.seat)]
@@ -75,7 +78,8 @@ class SearchBot:
     def _score(self, view: PlayerView, legal: Actions) -> Reals:
         hunches, past = self._hunches(view, legal), actions_of(view)
         dice = self._seed + np.uint64(zlib.crc32(view._hand_bytes + past.tobytes()))
-        tried = hunches >= hunches.max() - self.margin
+        doubt = self._doubt(view)
+        tried = hunches >= hunches.max() - self.reach / doubt
         count = self.rollouts // tried.sum() if tried.sum() > 1 else 0
         if not count and _order_matters(view):
             return hunches
@@ -87,7 +91,7 @@ class SearchBot:
             return hunches
         lead, variance = self._compare(view, matches[:count], legal[tried], dice)
         scores = np.full(len(legal), -np.inf)
-        scores[tried] = hunches[tried] + lead / (self.doubt + self.caution * variance)
+        scores[tried] = hunches[tried] + lead / (doubt + self.caution * variance)
         return scores
 
     def _compare(
@@ -95,7 +99,7 @@ class SearchBot:
     ) -> tuple[Reals, float]:
         """How far each action leads the average one in the rollouts, and that lead's variance."""
         buffer, weights = np.empty(MAX_ACTIONS, np.int16), np.empty(len(matches))
-        weigh_deals(matches, view._table, actions_of(view), buffer, self.sharp, self.slip, weights)
+        weigh_deals(matches, view._table, actions_of(view), buffer, self.skill, weights)
         weights = np.exp(weights - weights.max())
         weights /= weights.sum()
         winners = np.empty((len(matches), len(actions)), np.int8)

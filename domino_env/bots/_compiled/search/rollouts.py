@@ -5,11 +5,13 @@ import math
 from domino_env._core.jit import compiled
 from domino_env._core.legal import list_legal
 from domino_env._core.play import play
-from domino_env._core.state import MISPLAY, PLAYING, Buffer, Match, Table
+from domino_env._core.state import MISPLAY, PLAYING, Buffer, Hand, Match, Table
 from domino_env.bots._compiled.heuristic import merit
 from domino_env.bots._compiled.scratch import scratch_copy
 from domino_env.bots._compiled.search.redealing import rewind
 from domino_env.bots._compiled.strategies import HEURISTIC, pick
+
+_WHIMS = 0.2  # the share of the others' choices that is put down to chance
 
 
 @compiled
@@ -39,28 +41,29 @@ def finish_round(match: Match, legal: Buffer, dice: Buffer) -> None:
 
 @compiled
 def weigh_deals(
-    matches: Buffer,
-    seen: Table,
-    moves: Buffer,
-    legal: Buffer,
-    sharp: float,
-    slip: float,
-    out: Buffer,
+    matches: Buffer, seen: Table, moves: Buffer, legal: Buffer, skill: float, weights: Buffer
 ) -> None:
-    """The log of how likely the other seats were to choose `moves`, with each match's deal."""
+    """For each match's deal, the log of how likely the other seats were to choose `moves`."""
     for row in range(len(matches)):
         match = scratch_copy(matches[row])
         rewind(match, seen)
         table = match.table
-        out[row] = 0.0
+        weights[row] = 0.0
         for move in moves:
-            hand = match.hands[table.turn]
-            count = list_legal(table, hand, legal)
-            if table.turn != seen.turn and move < MISPLAY and count > 1:
-                chosen = total = 0.0
-                for index in range(count):
-                    odds = math.exp(sharp * max(merit(table, hand, int(legal[index])), -100.0))
-                    total += odds
-                    chosen += odds * (legal[index] == move)
-                out[row] += math.log((1 - slip) * chosen / total + slip / count)
+            if table.turn != seen.turn and move < MISPLAY:
+                hand = match.hands[table.turn]
+                count = list_legal(table, hand, legal)
+                if count > 1:
+                    weights[row] += math.log(_chance_of(move, table, hand, legal[:count], skill))
             play(match, move)
+
+
+@compiled
+def _chance_of(move: int, table: Table, hand: Hand, legal: Buffer, skill: float) -> float:
+    """How often a player makes `move`. The more `skill`, the more it agrees with the heuristic."""
+    chosen = total = 0.0
+    for action in legal:
+        odds = math.exp(skill * merit(table, hand, int(action)))
+        total += odds
+        chosen += odds * (action == move)
+    return (1 - _WHIMS) * chosen / total + _WHIMS / len(legal)
