@@ -67,6 +67,8 @@ def read_data(path: PathLike, kind: type[DominoError] = DominoError) -> Any:
     """The data in a JSON or TOML file. Errors are of `kind`, and name the file."""
     with located(path, kind):
         text = decode(read_bytes(path, MAX_TEXT_BYTES))
+        if not text.strip():
+            raise DominoError("the file is empty")
         is_json = Path(path).suffix.lower() == ".json" or text.lstrip().startswith("{")
         return parse(text, toml=not is_json)
 

@@ -81,6 +81,7 @@ def test_files_open_as_people_save_them(tmp_path, content):
         ("playerz = 3", "did you mean 'players'"),
         ("players = 3\nPlayers = 4", "given twice"),
         ('{"players": 3, "players": 4}', "given twice"),
+        ("", "the file is empty"),
         ("players = ", "not valid TOML"),
         ("format = 2", "upgrade domino-env"),
         ("hand_size = {3 = 5}", "no value for 2 players"),
