@@ -66,19 +66,14 @@ class BotFile:
             for name, text in fields_of(metadata, _METADATA, _METADATA).items():
                 with located(name):
                     fields[name] = parse(text)
-            if fields["observation_version"] != features.VERSION:
-                raise InvalidBot(
-                    f"it reads observation version {shown(fields['observation_version'])}, and "
-                    f"this release has version {features.VERSION}: upgrade domino-env"
-                )
+            check_observation_version(fields["observation_version"])
             if not isinstance(fields["training"], dict):
                 raise InvalidBot("training must be an object")
-            objectives = listed(fields["objectives"], "objectives", 2)
             return cls(
                 _read_architecture(fields["architecture"]),
                 weights,
                 tuple(map(Rules.from_dict, listed(fields["rules"], "rules", 1000))),
-                tuple(one_of(name, ("points", "win"), "objective") for name in objectives),
+                read_objectives(fields["objectives"]),
                 fields["training"],
             )
 
@@ -112,6 +107,21 @@ class BotFile:
     @cached_property
     def _evaluate(self) -> Evaluate:
         return self.architecture.prepare(self.weights)
+
+
+def check_observation_version(version: object) -> None:
+    """Refuse a network that reads an observation which this release cannot write."""
+    if version != features.VERSION:
+        raise InvalidBot(
+            f"it reads observation version {shown(version)}, and this release has version "
+            f"{features.VERSION}: upgrade domino-env"
+        )
+
+
+def read_objectives(names: object) -> tuple[str, ...]:
+    """What a network's value predicts, as a file lists it."""
+    objectives = listed(names, "objectives", 2)
+    return tuple(one_of(name, ("points", "win"), "objective") for name in objectives)
 
 
 def parse_safetensors(data: bytes) -> tuple[dict[str, NDArray[Any]], dict[str, str]]:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from domino_env._core import features
 from domino_env._files import PathLike, parse, read_bytes
-from domino_env._values import check_format, listed, located, one_of, shown
-from domino_env.bots.files import MAX_BYTES
+from domino_env._values import check_format, listed, located, shown
+from domino_env.bots.files import MAX_BYTES, check_observation_version, read_objectives
 from domino_env.bots.symmetric import Floats
 from domino_env.errors import InvalidBot
 from domino_env.rules import Rules
@@ -64,8 +64,7 @@ def open_onnx(data: bytes) -> OnnxNetwork:
     description = _read_description(data)
     with located("rules"):
         rules = Rules.from_dict(description.get("rules"))  # type: ignore[arg-type]
-    objectives = listed(description.get("objectives"), "objectives", 2)
-    objectives = [one_of(name, ("points", "win"), "objective") for name in objectives]
+    objectives = read_objectives(description.get("objectives"))
     vectors = listed(description.get("test_vectors"), "test_vectors", _MAX_TEST_VECTORS)
 
     options = onnxruntime.SessionOptions()
@@ -73,7 +72,7 @@ def open_onnx(data: bytes) -> OnnxNetwork:
     options.log_severity_level = 4  # failures are raised, so they need not be logged as well
     try:
         session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
-        network = OnnxNetwork(session, rules, tuple(objectives))
+        network = OnnxNetwork(session, rules, objectives)
         passes = _passes(network, vectors)
     except Exception as error:  # onnxruntime's errors share no narrower base
         raise InvalidBot(f"the file is damaged, and does not run: {str(error)[:200]}") from None
@@ -95,11 +94,7 @@ def _read_description(data: bytes) -> dict[str, Any]:
     if not isinstance(description, dict):
         raise InvalidBot("this is not a whole file from domino-env export: it has no description")
     check_format(description.get("format"), FORMAT)
-    if (version := description.get("observation_version")) != features.VERSION:
-        raise InvalidBot(
-            f"it reads observation version {shown(version)}, and this release has version "
-            f"{features.VERSION}: upgrade domino-env"
-        )
+    check_observation_version(description.get("observation_version"))
 
     graph = model.graph
     for node in listed(list(graph.node), "the graph", _MAX_NODES):

@@ -1,4 +1,4 @@
-// The two kinds of network. This mirrors domino_env/bots/symmetric.py and flat.py.
+// The two kinds of network. This mirrors domino_env/learn/symmetric.py and bots/flat.py.
 
 import { KINDS, MAX_SUM, ROWS, VALUES } from "./constants.mjs";
 import { range } from "./table.mjs";
