@@ -17,7 +17,7 @@ from domino_env.rules import Rules
 from domino_env.tiles import Move, Tile, all_moves
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class PlayerView:
     """What `seat` knows. Get one from `Game.view`, or from a position with `from_dict`."""
 
@@ -27,7 +27,7 @@ class PlayerView:
     """This round's moves, from the leader on."""
     over: bool
     """Whether the match has ended."""
-    # Copies of the core's records, as bytes so that a view is immutable and hashable.
+    # Copies of the core's records, as bytes so that nothing can change them.
     _table_bytes: bytes
     _hand_bytes: bytes
 
@@ -139,6 +139,18 @@ class PlayerView:
     @cached_property
     def _hand(self) -> Hand:
         return np.frombuffer(bytearray(self._hand_bytes), np.int16)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, PlayerView) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    @cached_property
+    def _identity(self) -> tuple[object, ...]:
+        """All that a position says. The table follows from it, but for its padding bytes."""
+        lead = self.leader, self.lead, self.due
+        return self.rules, self.seat, self._hand_bytes, self.scores, lead, self.moves, self.over
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A position outlives any change to the core's records.

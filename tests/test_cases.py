@@ -24,4 +24,6 @@ def test_case_replays(case):
     assert (game.scores, game.over, game.winner) == (case["scores"], case["over"], case["winner"])
     assert game.record() == record == Game.from_record(record).record()
     for seat in range(rules.players):
-        assert PlayerView.from_dict(game.view(seat).to_dict()) == game.view(seat)
+        view = game.view(seat)
+        rebuilt = PlayerView.from_dict(view.to_dict())
+        assert (rebuilt, rebuilt.observation().tolist()) == (view, view.observation().tolist())

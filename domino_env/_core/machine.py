@@ -1,7 +1,7 @@
 """The few processor instructions that Numba does not offer by name.
 
-A row of the observation has one entry per number, so it fits one vector register. LLVM does not
-vectorise loops that short, and rows are most of the cost of a step. The code is portable LLVM.
+Whatever has one entry per number fits one vector register, but LLVM does not vectorise loops that
+short, and they are most of the cost of a step. All of this is portable LLVM.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -46,7 +46,7 @@ def _write_bits(_: Any, out: Any, start: Any, length: Any, bits: Any) -> Any:
 def _write_counts(_: Any, out: Any, start: Any, length: Any, counts: Any, scale: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         values = builder.load(_lanes(context, builder, counts, args[3]), align=1)
-        values = builder.fmul(builder.sitofp(values, _FLOATS), _repeat(builder, args[4]))
+        values = builder.fmul(builder.sitofp(values, _FLOATS), repeat(builder, args[4]))
         ceiling = _FLOATS([CEILING] * LANES)
         values = builder.select(builder.fcmp_ordered("<", values, ceiling), values, ceiling)
         _store(context, builder, out, args, values)
@@ -57,7 +57,7 @@ def _write_counts(_: Any, out: Any, start: Any, length: Any, counts: Any, scale:
 def _at_least(_: Any, counts: Any, least: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         values = builder.load(_lanes(context, builder, counts, args[0]), align=1)
-        flags = builder.icmp_signed(">=", values, _repeat(builder, args[1]))
+        flags = builder.icmp_signed(">=", values, repeat(builder, args[1]))
         return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
 
     return types.int64(counts, counts.dtype), emit
@@ -67,7 +67,7 @@ def _scale_and_add(_: Any, counts: Any, bits: Any, factor: Any, term: Any) -> An
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         lanes = _lanes(context, builder, counts, args[0])
         old = builder.load(lanes, align=1)
-        new = builder.add(builder.mul(old, _repeat(builder, args[2])), _repeat(builder, args[3]))
+        new = builder.add(builder.mul(old, repeat(builder, args[2])), repeat(builder, args[3]))
         builder.store(builder.select(_flags(builder, args[1]), new, old), lanes, align=1)
 
     return types.void(counts, types.int64, counts.dtype, counts.dtype), emit
@@ -91,9 +91,10 @@ def _lanes(context: Any, builder: Any, kind: Any, array: Any) -> Any:
     )
 
 
-def _repeat(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, _I32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_I32, LANES)(None))
+def repeat(builder: Any, value: Any, count: int = LANES) -> Any:
+    """Emit a vector with `value` in each of `count` lanes."""
+    first = builder.insert_element(ir.VectorType(value.type, count)(None), value, _I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_I32, count)(None))
 
 
 def _flags(builder: Any, bits: Any) -> Any:
@@ -138,7 +139,7 @@ if TYPE_CHECKING:
         """Multiply by `factor` and add `term`, for each of `LANES` counts whose bit is set."""
 
     def prefetch(array: Any, byte: int) -> None:
-        """Start to bring this byte of `array` into the cache. One past the end does no harm."""
+        """Start to bring this byte of `array` into the cache. An address outside it is harmless."""
 
 else:
     at_least = intrinsic(_at_least)

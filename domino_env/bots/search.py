@@ -43,6 +43,7 @@ class SearchBot:
     def __init__(self, seed: int | None = None, rollouts: int = 400) -> None:
         self.rollouts = whole(rollouts, "rollouts", 1, MAX_ROLLOUTS)
         self._seed = streams(seed, 1)
+        self._latest: tuple[PlayerView | None, Reals] = None, np.zeros(0)
 
     def choose(self, view: PlayerView) -> Move:
         """A legal move for the seat of `view`."""
@@ -53,7 +54,10 @@ class SearchBot:
         """How strongly the bot prefers each legal move. It plays the likeliest."""
         check_on_turn(view)
         legal, moves = np.flatnonzero(view.action_mask()), all_moves(view.rules.max_pip)
-        scores = self._score(view, legal) if len(legal) > 1 else np.zeros(1)
+        asked, scores = self._latest  # front ends ask for the move and then its probabilities
+        if asked is not view:
+            scores = self._score(view, legal) if len(legal) > 1 else np.zeros(1)
+            self._latest = view, scores
         odds = np.exp(scores - scores.max())
         return dict(zip((moves[at] for at in legal), (odds / odds.sum()).tolist(), strict=True))
 

@@ -10,6 +10,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from domino_env._core.jit import compiled
+from domino_env._core.machine import repeat
 from domino_env._core.state import Buffer
 
 # A block of this many outputs stays in the processor's registers while the inputs stream past.
@@ -70,11 +71,6 @@ def _emit_block(_: Any, layer: Any, inputs: Any, outputs: Any, row: Any, column:
             builder.store(builder.load(total), block_row(2, at), align=4)
 
     return types.void(layer, inputs, outputs, types.int64, types.int64), emit
-
-
-def repeat(builder: Any, value: Any, count: int) -> Any:
-    first = builder.insert_element(ir.VectorType(value.type, count)(None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), count)(None))
 
 
 if TYPE_CHECKING:
