@@ -12,7 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from domino_env._core import features as at
-from domino_env.bots._compiled.network.forward import DRAW, KINDS, MAX_SUM, PASS, Layers, forward
+from domino_env.bots._compiled.network.forward import (
+    BLOCKS,
+    DRAW,
+    KINDS,
+    MAX_SUM,
+    PASS,
+    Layers,
+    forward,
+)
 from domino_env.bots._compiled.network.linear import pack, padded
 from domino_env.errors import DominoError
 from domino_env.rules import MAX_PIP, Rules
@@ -81,7 +89,9 @@ class Symmetric:
             score_move=read_out("score_move"),
             value=read_out("value"),
         )
-        return functools.partial(_evaluate, layers, padded(max(3 * width, at.VALUES)))
+        return functools.partial(
+            _evaluate, layers, padded(max(2 * width + padded(width), at.VALUES))
+        )
 
 
 def _evaluate(
@@ -95,7 +105,7 @@ def _evaluate(
     if not numbers or legal.shape not in ((len(seen), n * numbers**2 + 2) for n in (1, 2)):
         raise DominoError(f"no game has observations {seen.shape} and masks {legal.shape}")
     logits, values = np.empty(legal.shape, np.float32), np.empty(len(seen), np.float32)
-    space = np.empty((5, numbers, room), np.float32)
+    space = np.zeros((BLOCKS, numbers + 1, room), np.float32)
     forward(layers, action_table(numbers), seen, legal, space, logits, values)
     return logits, values
 

@@ -21,8 +21,9 @@ from domino_env.rules import Rules
 
 _UPDATES_PER_MIX = 12  # then the tables with random rules get new ones
 
+Masks = NDArray[np.int8]
 # From observations and masks to actions, their log-probabilities, and values.
-Actor = Callable[[Tensor, Tensor], tuple[Tensor, Tensor, Tensor]]
+Actor = Callable[[Floats, Masks], tuple[Rows, Floats, Floats]]
 
 
 class Experience(NamedTuple):
@@ -67,18 +68,18 @@ class Tables:
         room = self._room
         steps, seats, rewards, ends = [], [], [], []
         for _ in range(self._config.steps):
-            seen = [torch.from_numpy(each) for each in room.observe(room.rows)]
+            seen = room.observe(room.rows)
             actions, log_chances, values = actor(*seen)
             steps.append((*seen, actions, log_chances, values))
             seats.append(room.waiting.copy())
-            room.play(room.rows, actions.numpy())
+            room.play(room.rows, actions)
             room.advance()
             rewards.append(room.rewards / self._units)
             ends.append(room.waiting == NOBODY)
             self._redeal(np.flatnonzero(ends[-1]))
 
-        *columns, values = map(torch.cat, zip(*steps, strict=True))
-        expected = values.numpy().reshape(len(steps), -1)
+        *columns, values = map(np.concatenate, zip(*steps, strict=True))
+        expected = values.reshape(len(steps), -1)
         advantages, known = estimate_advantages(
             np.array(seats), expected, np.array(rewards), np.array(ends), self._config.gae_lambda
         )
@@ -87,7 +88,7 @@ class Tables:
         spreads = np.sqrt(squares / counts).clip(min=0.02)[self._games]
         judged = advantages, expected + advantages, np.tile(spreads, len(steps))
         tensors = [torch.tensor(each, dtype=torch.float32).flatten() for each in judged]
-        return Experience(*columns, *tensors), np.flatnonzero(known)
+        return Experience(*map(torch.from_numpy, columns), *tensors), np.flatnonzero(known)
 
     def _redeal(self, rows: Rows) -> None:
         """Start new episodes, again and again if one ends before the learner has a choice."""

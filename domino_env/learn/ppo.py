@@ -1,7 +1,7 @@
 """Proximal policy optimisation: one pass over fresh decisions, which are then thrown away."""
 
 import os
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 import torch
@@ -9,9 +9,10 @@ from torch import Tensor
 
 from domino_env._values import shown
 from domino_env.bots.room import Rows
+from domino_env.bots.symmetric import Evaluate, Floats
 from domino_env.errors import DominoError, InvalidConfig
 from domino_env.learn.config import TrainingConfig
-from domino_env.learn.experience import Experience
+from domino_env.learn.experience import Actor, Experience, Masks
 from domino_env.learn.optimiser import Optimiser
 from domino_env.learn.runs import Metrics
 from domino_env.learn.symmetric import SymmetricNetwork
@@ -22,15 +23,6 @@ _WARM_UP = 0.01  # the share of the run over which the rates rise
 
 class Diverged(DominoError):
     """The loss or the weights are no longer finite."""
-
-
-class _Opinion(NamedTuple):
-    """The legal moves of all rows in one list, which is far shorter than the action space."""
-
-    row: Tensor
-    action: Tensor
-    log_chance: Tensor
-    value: Tensor  # by row
 
 
 class Learner:
@@ -48,16 +40,27 @@ class Learner:
         """The live tensors that a checkpoint saves and fills."""
         return self._optimiser.state()
 
+    def actor(self) -> Actor:
+        """The policy as it stands. On a processor, the compiled network is quicker than torch."""
+        if self._device.type == "cpu":
+            return partial(self._sample, self.network.architecture.prepare(self.network.weights()))
+        return partial(self._sample, self._evaluate_on_device)
+
     @torch.no_grad()
-    def act(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Sample an action for each row. Also give its log-probability, and the row's value."""
-        opinion = self._consider(observations.to(self._device), masks.to(self._device))
-        row, action, log_chance, value = (each.cpu() for each in opinion)
-        # The largest log-probability plus Gumbel noise is a fair sample.
-        noisy = log_chance.nan_to_num().numpy() + self._random.gumbel(size=len(row))
-        ranked = np.lexsort((-noisy, row.numpy()))
-        chosen = torch.from_numpy(ranked[np.searchsorted(row.numpy(), np.arange(len(masks)))])
-        return action[chosen], log_chance[chosen], value
+    def _evaluate_on_device(self, observations: Floats, masks: Masks) -> tuple[Floats, Floats]:
+        inputs = (torch.from_numpy(each).to(self._device) for each in (observations, masks))
+        logits, values = self.network(*inputs)
+        return logits.cpu().numpy(), values.cpu().numpy()
+
+    def _sample(
+        self, evaluate: Evaluate, observations: Floats, masks: Masks
+    ) -> tuple[Rows, Floats, Floats]:
+        logits, values = evaluate(observations, masks)
+        row, action = np.divmod(np.flatnonzero(masks.view(np.bool_)), masks.shape[1])
+        scores, firsts = np.nan_to_num(logits[row, action]), np.searchsorted(row, range(len(masks)))
+        # The largest logit plus Gumbel noise is a fair sample.
+        chosen = np.lexsort((-(scores + self._random.gumbel(size=len(row))), row))[firsts]
+        return action[chosen], scores[chosen] - np.logaddexp.reduceat(scores, firsts), values
 
     def learn(self, played: list[tuple[Experience, Rows]], progress: float) -> Metrics:
         """Improve on the known rows of each experience. Every minibatch draws on them all."""
@@ -90,22 +93,20 @@ class Learner:
 
     def _losses(self, batch: Experience) -> Tensor:
         """The policy's loss, the value's loss and the entropy, each summed over the batch."""
-        opinion = self._consider(batch.observations, batch.masks)
-        taken = opinion.log_chance[opinion.action == batch.actions[opinion.row]]
+        game, each = self.network.read(batch.observations)
+        row, action = batch.masks.nonzero(as_tuple=True)  # far fewer than the action space
+        scores = self.network.score(batch.observations, game, each, row, action)
+        log_chances = _log_softmax_by_row(scores, row, len(game))
+        taken = log_chances[action == batch.actions[row]]
         ratio = (taken - batch.log_chances).exp()
         clipped = ratio.clamp(1 - self._config.clip, 1 + self._config.clip)
         advantages = batch.advantages / batch.spreads
         policy = -torch.minimum(ratio * advantages, clipped * advantages).sum()
-        error = ((opinion.value - batch.returns) / batch.spreads).square().sum() / 2
-        entropy = -(opinion.log_chance.exp() * opinion.log_chance).sum()
+        error = (
+            (self.network.value(game)[:, 0] - batch.returns) / batch.spreads
+        ).square().sum() / 2
+        entropy = -(log_chances.exp() * log_chances).sum()
         return torch.stack((policy, error, entropy))
-
-    def _consider(self, observations: Tensor, masks: Tensor) -> _Opinion:
-        game, each = self.network.read(observations)
-        row, action = masks.nonzero(as_tuple=True)
-        scores = self.network.score(observations, game, each, row, action)
-        value = self.network.value(game)[:, 0]
-        return _Opinion(row, action, _log_softmax_by_row(scores, row, len(masks)), value)
 
 
 def find_device(name: str) -> torch.device:

@@ -80,15 +80,17 @@ class SymmetricNetwork(nn.Module):
         is_play = (kind < DRAW)[:, None]
         halves = torch.stack((matched, left_open), 1) + row[:, None] * numbers
         tiles = each.flatten(0, 1).index_select(0, halves.flatten()).view(-1, game.shape[1])
-        moves = self.weigh_move(torch.cat((tiles * is_play, game.index_select(0, row)), 1))
-        moves = moves + self.kinds.index_select(0, kind)
+        by_tile, by_game = self.weigh_move.weight.chunk(2, 1)
+        in_game = nn.functional.linear(game, by_game, self.weigh_move.bias)
+        moves = in_game.index_select(0, row) + self.kinds.index_select(0, kind)
+        moves = torch.addmm(moves, tiles if is_play.all() else tiles * is_play, by_tile.T)
         fives = observations[row, FIVES, None] * is_play
         if fives.any():
             rest = observations[row, at.VALUES + sum_row * numbers + matched] * at.SUM_UNIT
             opening = observations[row, at.OPENING_MOVE] > 0
             sums = torch.where(opening, matched + left_open, rest.long() + adds)
             moves = moves + self.sums.index_select(0, sums.clamp(max=MAX_SUM)) * fives
-        scores: Tensor = self.score_move(moves.relu())[:, 0]
+        scores: Tensor = self.score_move(moves.relu_())[:, 0]
         return scores
 
     def weights(self) -> Weights:

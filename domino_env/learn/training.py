@@ -76,7 +76,7 @@ class Trainer:
         while checkpoint.progress < 1 and not stopping:
             if checkpoint.config.opponents:
                 self._pool.refresh(self.bot(), checkpoint.progress)
-            played = self._playground.play(self._learner.act)
+            played = self._playground.play(self._learner.actor())
             metrics = self._learner.learn(played, checkpoint.progress)
             # Every process must go by the leader's clock, or their weights would part.
             seconds = time.monotonic() - started if team.rank == 0 else 0

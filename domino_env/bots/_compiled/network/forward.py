@@ -15,6 +15,8 @@ FIVES = at.RULES + RULE_FLAGS.index(("fives", True))
 # The kinds of action: a plain tile or a double, onto a plain end or a double; a draw; a pass.
 DRAW, PASS, KINDS = 4, 5, 6
 
+BLOCKS = 6
+_GAME, _EACH, _NEWS, _OUT, _SPARE, _LINKS = range(BLOCKS)
 _ZERO = np.float32(0)
 
 
@@ -45,11 +47,11 @@ def forward(
     logits: Buffer,
     values: Buffer,
 ) -> None:
-    """Fill `logits` and `values`. `space` has five blocks to work in, with a row per number."""
-    game, each, news, first, second = space[0, :1], space[1], space[2, :1], space[3], space[4]
-    width = layers.kinds.shape[1] // 2
+    """Fill `logits` and `values`. `space` is zeros: six blocks, with a row more than numbers."""
+    game, news, each = space[_GAME, :1], space[_NEWS, :1], space[_EACH, :-1]
+    first, second = space[_OUT, :-1], space[_SPARE, :-1]
     for row in range(len(observations)):
-        _read(layers, observations[row], width, game, each, news, first)
+        _read(layers, observations[row], space)
         values[row] = _read_out(layers.value, game[0])
         linear(layers.weigh_game, game, news)
         linear(layers.weigh_matched, each, first)
@@ -63,11 +65,12 @@ def forward(
 
 
 @compiled
-def _read(
-    layers: Layers, seen: Buffer, width: int, game: Buffer, each: Buffer, news: Buffer, out: Buffer
-) -> None:
-    """Work out the vector of the `game`, and one for `each` number."""
-    numbers, depth = len(each), len(layers.mix)
+def _read(layers: Layers, seen: Buffer, space: Buffer) -> None:
+    """Work out the vector of the game, and one for each number."""
+    game, news, each, out = space[_GAME, :1], space[_NEWS, :1], space[_EACH, :-1], space[_OUT]
+    numbers, depth, width = len(each), len(layers.mix), layers.kinds.shape[1] // 2
+    own_links, unseen_links = space[_LINKS, :-1], space[_SPARE, :-1]
+    _link(seen, own_links, unseen_links)
     for index in range(at.VALUES):
         game[0, index] = seen[index]
     for number in range(numbers):
@@ -77,7 +80,10 @@ def _read(
     _activate(game[0], out[0], 2 * width, False)
     for layer in range(depth + 1):
         if layer:
-            _listen(seen, each, width)
+            # After each number's vector go the sums over its own tiles and its unseen ones.
+            vectors = space[_EACH, :, :width]  # the last row stays 0, and serves as the bias
+            linear(vectors, own_links, each[:, width:])
+            linear(vectors, unseen_links, each[:, 2 * width :])
         linear(layers.mix[layer - 1] if layer else layers.read_numbers, each, out)
         linear(layers.tell_numbers[layer], game, news)
         for number in range(numbers):
@@ -92,19 +98,14 @@ def _read(
 
 
 @compiled
-def _listen(seen: Buffer, each: Buffer, width: int) -> None:
-    """After each number's vector, put the sums over its own tiles and over its unseen ones."""
-    numbers = len(each)
-    hand = at.VALUES + at.ROWS * numbers
+def _link(seen: Buffer, own: Buffer, unseen: Buffer) -> None:
+    numbers = len(own)
+    hand = seen[at.VALUES + at.ROWS * numbers :]
     for number in range(numbers):
-        own, unseen = each[number, width:], each[number, 2 * width :]
-        _clear(own, 2 * width)
         for other in range(numbers):
-            tile = hand + number * numbers + other
-            if seen[tile]:
-                _add(own, each[other], 0.5, width)
-            elif not seen[tile + numbers * numbers]:
-                _add(unseen, each[other], 0.25, width)
+            tile = number * numbers + other
+            own[number, other] = hand[tile] * 0.5
+            unseen[number, other] = (1 - hand[tile] - hand[tile + numbers * numbers]) * 0.25
 
 
 @compiled
