@@ -76,12 +76,17 @@ def loops() -> None:
 
 
 def training() -> None:
+    import torch
     from sb3_contrib import MaskablePPO
 
     from domino_env.learn import TrainingConfig, train
 
     model = MaskablePPO("MlpPolicy", gymnasium.make("domino_env/Dominoes-v0", opponents="greedy"))
-    theirs = speed.rate(lambda: model.learn(4096).num_timesteps, 2 * SECONDS)
+    rates = []
+    for threads in (torch.get_num_threads(), 1):  # whichever suits it better
+        torch.set_num_threads(threads)
+        rates.append(speed.rate(lambda: model.learn(2048).num_timesteps, SECONDS))
+    theirs = max(rates)
     show("MaskablePPO's defaults on a DummyVecEnv", theirs, "steps/s")
     with tempfile.TemporaryDirectory() as out:
         train(TrainingConfig(minutes=0.4, evaluate_rounds=0), out, progress=False)
