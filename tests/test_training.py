@@ -16,6 +16,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from domino_env import DominoError, Game, InvalidConfig, Rules, load_bot
 from domino_env.arena import compare
+from domino_env.bots.panel import panel_of
 from domino_env.learn import TrainingConfig, TrainingGame, exploit, resume, train
 from domino_env.learn.experience import estimate_advantages
 from domino_env.learn.mixes import random_rules
@@ -27,9 +28,11 @@ WITH_SMALL = [f"--with={name}={value}" for name, value in SMALL.items()]
 
 
 def weights(path):
-    return np.concatenate(
-        [each.ravel() for _, each in sorted(load_bot(path).network.weights.items())]
-    )
+    return flattened(panel_of(load_bot(path)).general)
+
+
+def flattened(network):
+    return np.concatenate([each.ravel() for _, each in sorted(network.weights.items())])
 
 
 def test_each_decision_earns_what_its_own_seat_is_paid():
@@ -85,6 +88,15 @@ def test_a_mix_of_games_against_a_pool_starts_from_a_bot(tmp_path):
     assert -1 <= load_bot(bot).value(game.view(0)) <= 1
     resume(tmp_path, updates=1, progress=False)
     assert RunFolder(tmp_path).read().updates == 3
+
+
+def test_a_run_on_one_game_starts_from_the_experts_specialist(tmp_path):
+    still = {"updates": 1, "learning_rate": 0, "muon_rate": 0, "evaluate_rounds": 0}
+    config = TINY.replace(games=["cross"], start_from="expert", **still)
+    specialist = load_bot("expert").network.network_for([Rules.preset("cross")])
+    trained = weights(train(config, tmp_path, progress=False))
+    assert np.array_equal(trained, flattened(specialist))
+    assert not np.array_equal(trained, weights("expert"))
 
 
 def test_training_and_held_out_mixes_never_meet():

@@ -5,14 +5,16 @@ import functools
 from domino_env._files import shipped
 from domino_env.bots.files import BotFile
 from domino_env.bots.network import NetworkBot
+from domino_env.bots.panel import Panel
 
 
 @functools.cache
-def expert_file() -> BotFile:
-    """The network of `expert`, which plays any rules."""
-    return BotFile.read(shipped("checkpoints") / "expert.safetensors")
+def _expert_panel() -> Panel:
+    folder = shipped("checkpoints")
+    specialists = map(BotFile.read, sorted(folder.glob("expert-*.safetensors")))
+    return Panel(BotFile.read(folder / "expert.safetensors"), tuple(specialists))
 
 
 def load_expert(seed: int | None, temperature: float = 0.0) -> NetworkBot:
     """The bot `expert`."""
-    return NetworkBot(expert_file(), "expert", temperature, seed)
+    return NetworkBot(_expert_panel(), "expert", temperature, seed)

@@ -21,6 +21,7 @@ from domino_env.bots._compiled.network.forward import DRAW, MAX_SUM, PASS
 from domino_env.bots.files import BotFile
 from domino_env.bots.flat import Flat
 from domino_env.bots.loading import BotSpec
+from domino_env.bots.panel import GAME_COLUMNS, Panel, signature
 from domino_env.bots.symmetric import Floats
 from domino_env.errors import DominoError, InvalidBot
 from domino_env.export.checking import Exported, check_network, difference, inputs_of, sample_views
@@ -48,11 +49,14 @@ def export_js(bot: BotSpec, out: PathLike, rules: RulesLike | None = None) -> Ex
     With `rules`, it plays only games with their set and number of actions.
     """
     chosen = None if rules is None else as_rules(rules)
-    source, network = read_source(bot, chosen)
-    games = [chosen] if chosen else _games_of(network)
+    source, panel = read_source(bot, chosen)
+    games = [chosen] if chosen else _games_of(panel.general)
     samples = [sample_views(each, math.ceil(_POSITIONS / len(games))) for each in games]
-    only = games[0] if chosen or isinstance(network.architecture, Flat) else None
-    packed = _pack_network(network)
+    only = games[0] if chosen or isinstance(panel.general.architecture, Flat) else None
+    specialists = [
+        _pack_network(each) | {"games": [signature(game).tolist() for game in each.rules]}
+        for each in panel.specialists
+    ]
 
     files = {
         path.name: path.read_text("utf-8") for path in (Path(__file__).parent / "js").iterdir()
@@ -63,16 +67,16 @@ def export_js(bot: BotSpec, out: PathLike, rules: RulesLike | None = None) -> Ex
             "FORMAT": FORMAT,
             "TEMPERATURE": source.temperature,
             "FITS": _fits(only),
-            "NETWORK": packed,
+            "NETWORK": _pack_network(panel.general),
+            "SPECIALISTS": specialists,
         }
     )
     folder = Path(out)
     _check_room(folder, list(files))
     node = shutil.which("node")
-    if node:
-        largest = _check_in_node(node, files, network, samples)
-    else:
-        largest = _check_weights(packed, network, samples)
+    largest = (
+        _check_in_node(node, files, panel, samples) if node else _check_weights(panel, samples)
+    )
     for name, text in files.items():
         write_atomically(folder / name, text)
     paths = tuple(folder / name for name in sorted(files))
@@ -130,6 +134,7 @@ def _constants() -> dict[str, Any]:
         "SUM_UNIT": features.SUM_UNIT,
         "VALUES": features.VALUES,
         "ROWS": features.ROWS,
+        "GAME_COLUMNS": GAME_COLUMNS.tolist(),
         "KINDS": {"draw": DRAW, "pass": PASS},
         "MAX_SUM": MAX_SUM,
     }
@@ -182,7 +187,7 @@ def _check_room(folder: Path, names: list[str]) -> None:
 
 
 def _check_in_node(
-    node: str, files: dict[str, str], network: BotFile, samples: list[list[PlayerView]]
+    node: str, files: dict[str, str], panel: Panel, samples: list[list[PlayerView]]
 ) -> float:
     positions = json.dumps([view.to_dict() for views in samples for view in views])
     with tempfile.TemporaryDirectory() as draft:
@@ -195,7 +200,7 @@ def _check_in_node(
     answers, largest = iter(json.loads(run.stdout)), 0.0
     for views in samples:
         observations, masks = inputs_of(views)
-        logits, values = network.evaluate(observations, masks)
+        logits, values = panel.evaluate(observations, masks)
         for row, view in enumerate(views):
             answer = next(answers)
             if answer["moves"] != list(map(str, view.legal_moves())):
@@ -209,10 +214,12 @@ def _check_in_node(
     return largest
 
 
-def _check_weights(
-    packed: dict[str, Any], network: BotFile, samples: list[list[PlayerView]]
-) -> float:
+def _check_weights(panel: Panel, samples: list[list[PlayerView]]) -> float:
     """Without Node, the weights are read back and run in Python."""
-    weights = {name: _unpack(weight) for name, weight in packed["weights"].items()}
-    written = dataclasses.replace(network, weights=weights)
-    return max(check_network(written, network, views) for views in samples)
+
+    def read_back(network: BotFile) -> BotFile:
+        weights = {name: _unpack(_pack(weight)) for name, weight in network.weights.items()}
+        return dataclasses.replace(network, weights=weights)
+
+    written = Panel(read_back(panel.general), tuple(map(read_back, panel.specialists)))
+    return max(check_network(written, panel, views) for views in samples)

@@ -29,7 +29,8 @@ def export_onnx(bot: BotSpec, out: PathLike, rules: RulesLike = "draw") -> Expor
     path, rules = Path(out), as_rules(rules)
     if path.suffix.lower() != ".onnx":
         raise DominoError(f"{path} does not end in .onnx: name the file so, as in bot.onnx")
-    source, network = read_source(bot, rules)
+    source, panel = read_source(bot, rules)
+    network = panel.general
     if source.temperature:
         raise InvalidBot("an ONNX file holds no temperature: drop it, and divide the logits by it")
     views = sample_views(rules, _POSITIONS)

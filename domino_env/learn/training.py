@@ -17,6 +17,7 @@ from domino_env._values import located
 from domino_env.bots.base import Bot, check_fit
 from domino_env.bots.files import BotFile
 from domino_env.bots.loading import load_bot
+from domino_env.bots.panel import panel_of
 from domino_env.bots.symmetric import Symmetric
 from domino_env.errors import InvalidConfig
 from domino_env.learn.config import PAST, TrainingConfig
@@ -144,9 +145,9 @@ def _lead(checkpoint: Checkpoint, folder: RunFolder, progress: bool) -> Path:
 
 def _starting_bot(config: TrainingConfig) -> BotFile:
     with located("start_from"):
-        network = getattr(load_bot(config.start_from), "network", None)
-    if isinstance(network, BotFile) and isinstance(network.architecture, Symmetric):
-        return network
+        panel = panel_of(load_bot(config.start_from))
+    if panel and isinstance(panel.general.architecture, Symmetric):
+        return panel.network_for(game.played for game in config.games)
     raise InvalidConfig(f"start_from: {config.start_from} is not a symmetric network")
 
 

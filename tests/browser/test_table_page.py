@@ -147,8 +147,8 @@ def test_a_reload_loses_nothing(page):
 
 
 def test_a_game_that_is_gone_leads_to_the_form(page):
+    page.browser.get("about:blank")  # a new fragment alone would not load the page again
     page.browser.get(f"{page.address}#gone")
-    page.browser.refresh()
     page.until(lambda: page.all("dialog[open]"))
     assert "no such game" in page.one("#problem").text
 

@@ -19,17 +19,16 @@ SAMPLE = DATA / "formats" / "bot-1.onnx"
 
 @pytest.fixture(scope="module")
 def cases(tmp_path_factory):
-    """A file for each size of game, with every preset's positions of that size and their logits."""
-    by_size, cases = {}, []
+    """A file for each network and size of game, with its presets' positions and their logits."""
+    by_file, cases, expert = {}, [], load_bot("expert")
     for rules, views in preset_views().items():
-        by_size.setdefault((rules.max_pip, rules.action_count), []).extend(views)
-    for views in by_size.values():
+        file = expert.network.network_for([rules]), rules.max_pip, rules.action_count
+        by_file.setdefault(file, []).extend(views)
+    for views in by_file.values():
         path = tmp_path_factory.mktemp("exported") / "mon domino é.onnx"
         export_onnx("expert", path, views[0].rules)
         observations, masks = inputs_of(views)
-        cases.append(
-            (path, observations, masks, load_bot("expert").evaluate(observations, masks)[0])
-        )
+        cases.append((path, observations, masks, expert.evaluate(observations, masks)[0]))
     assert sum(len(case[1]) for case in cases) >= 10_000
     return cases
 

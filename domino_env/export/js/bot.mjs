@@ -1,12 +1,13 @@
 // A dominoes bot, exported by domino-env. It needs nothing but the files beside it.
 // bot.d.mts describes a position and each function.
 
+import { GAME_COLUMNS } from "./constants.mjs";
 import { runNetwork } from "./network.mjs";
 import { observationOf } from "./observation.mjs";
 import { readPosition } from "./position.mjs";
 import { sum, textOf } from "./table.mjs";
 import { refuse } from "./values.mjs";
-import { FITS, NETWORK, TEMPERATURE } from "./weights.mjs";
+import { FITS, NETWORK, SPECIALISTS, TEMPERATURE } from "./weights.mjs";
 
 export { InvalidPosition } from "./values.mjs";
 
@@ -44,8 +45,14 @@ export function evaluate(position) {
   if (seat !== table.turn) refuse(`seat ${seat} has no move: it is seat ${table.turn}'s turn`);
   if (!moves.length) refuse(`seat ${seat} cannot lead a cross game: it holds no double`);
   checkFit(table);
-  const { logits, value } = runNetwork(NETWORK, observationOf(view), table, moves);
+  const observation = observationOf(view);
+  const { logits, value } = runNetwork(networkFor(observation), observation, table, moves);
   return { moves: moves.map(textOf), logits, value };
+}
+
+function networkFor(observation) {
+  const isPlayed = (game) => GAME_COLUMNS.every((column, at) => observation[column] === game[at]);
+  return SPECIALISTS.find(({ games }) => games.some(isPlayed)) ?? NETWORK;
 }
 
 function checkFit({ rules }) {
