@@ -4,8 +4,10 @@ Whatever has one entry per number fits one vector register, but LLVM does not ve
 short, and they are most of the cost of a step. All of this is portable LLVM.
 """
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -15,8 +17,9 @@ LANES = 16
 EVERY_LANE = (1 << LANES) - 1
 CEILING = 4.0  # no feature is larger
 
-_I1, _I32 = ir.IntType(1), ir.IntType(32)
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_I1, _I32, _I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
+_ZERO = _I64(0)
+_BITS_OF_BYTES = np.arange(256)[:, None] >> np.arange(8) & 1
 _FLAGS = ir.VectorType(_I1, LANES)
 
 
@@ -36,20 +39,33 @@ def _lowest_bit(_: Any, bits: Any) -> Any:
 
 def _write_bits(_: Any, out: Any, start: Any, length: Any, bits: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        lanes = ir.VectorType(context.get_value_type(out.dtype), LANES)
-        values = builder.select(_flags(builder, args[3]), lanes([1] * LANES), lanes([0] * LANES))
-        _store(context, builder, out, args, values)
+        kind = context.get_value_type(out.dtype)
+
+        def lanes(first: Any, count: int) -> Any:
+            vector, wanted = ir.VectorType(kind, count), builder.lshr(args[3], first)
+            if count == LANES:
+                return builder.select(_flags(builder, wanted), vector([1] * count), vector(None))
+            spread = _BITS_OF_BYTES.astype(out.dtype.name).tobytes()
+            table = context.insert_const_bytes(builder.module, spread, f"bits.{out.dtype}")
+            rows = builder.bitcast(table, ir.ArrayType(kind, 8).as_pointer())
+            row = builder.gep(rows, [builder.and_(wanted, _I64(255))])
+            return builder.load(builder.bitcast(row, vector.as_pointer()), align=1)
+
+        _store(context, builder, out, args, lanes)
 
     return types.void(out, types.int64, types.int64, types.int64), emit
 
 
 def _write_counts(_: Any, out: Any, start: Any, length: Any, counts: Any, scale: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        values = builder.load(_lanes(context, builder, counts, args[3]), align=1)
-        values = builder.fmul(builder.sitofp(values, _FLOATS), repeat(builder, args[4]))
-        ceiling = _FLOATS([CEILING] * LANES)
-        values = builder.select(builder.fcmp_ordered("<", values, ceiling), values, ceiling)
-        _store(context, builder, out, args, values)
+        def lanes(first: Any, count: int) -> Any:
+            floats = ir.VectorType(ir.FloatType(), count)
+            values = builder.load(_lanes(context, builder, counts, args[3], first, count), align=1)
+            values = builder.fmul(builder.sitofp(values, floats), repeat(builder, args[4], count))
+            ceiling = floats([CEILING] * count)
+            return builder.select(builder.fcmp_ordered("<", values, ceiling), values, ceiling)
+
+        _store(context, builder, out, args, lanes)
 
     return types.void(out, types.int64, types.int64, counts, types.float32), emit
 
@@ -58,7 +74,7 @@ def _at_least(_: Any, counts: Any, least: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         values = builder.load(_lanes(context, builder, counts, args[0]), align=1)
         flags = builder.icmp_signed(">=", values, repeat(builder, args[1]))
-        return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
+        return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), _I64)
 
     return types.int64(counts, counts.dtype), emit
 
@@ -84,11 +100,12 @@ def _prefetch(_: Any, array: Any, byte: Any) -> Any:
     return types.void(array, types.int64), emit
 
 
-def _lanes(context: Any, builder: Any, kind: Any, array: Any) -> Any:
-    lanes = ir.VectorType(context.get_value_type(kind.dtype), LANES)
-    return builder.bitcast(
-        context.make_array(kind)(context, builder, array).data, lanes.as_pointer()
-    )
+def _lanes(
+    context: Any, builder: Any, kind: Any, array: Any, first: Any = _ZERO, count: int = LANES
+) -> Any:
+    lanes = ir.VectorType(context.get_value_type(kind.dtype), count)
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [first]), lanes.as_pointer())
 
 
 def repeat(builder: Any, value: Any, count: int = LANES) -> Any:
@@ -101,21 +118,41 @@ def _flags(builder: Any, bits: Any) -> Any:
     return builder.bitcast(builder.trunc(bits, ir.IntType(LANES)), _FLAGS)
 
 
-def _store(context: Any, builder: Any, out: Any, args: Any, values: Any) -> None:
-    """Write the first `length` lanes of `values` at `start`, and touch nothing past them."""
-    array, start, length = context.make_array(out)(context, builder, args[0]), args[1], args[2]
-    one = length.type(1)
+def _store(context: Any, builder: Any, out: Any, args: Any, lanes: Callable[..., Any]) -> None:
+    """Write `length` of the `lanes(first, count)` at `start`, and touch nothing past them."""
+    start, length = args[1], args[2]
     if context.enable_boundscheck:
-        for index in (start, builder.sub(builder.add(start, length), one)):
-            cgutils.do_boundscheck(context, builder, index, array.nitems)
-    wanted = _flags(builder, builder.sub(builder.shl(one, length), one))
-    target = builder.bitcast(builder.gep(array.data, [start]), values.type.as_pointer())
-    store = cgutils.get_or_insert_function(
-        builder.module,
-        ir.FunctionType(ir.VoidType(), [values.type, target.type, _I32, _FLAGS]),
-        f"llvm.masked.store.v{LANES}{values.type.element.intrinsic_name}.p0",
-    )
-    builder.call(store, [values, target, _I32(1), wanted])
+        size = context.make_array(out)(context, builder, args[0]).nitems
+        for index in (start, builder.sub(builder.add(start, length), _I64(1))):
+            cgutils.do_boundscheck(context, builder, index, size)
+
+    def target(first: Any, count: int) -> Any:
+        return _lanes(context, builder, out, args[0], builder.add(start, first), count)
+
+    if _has_quick_masks(context):
+        values, address = lanes(_ZERO, LANES), target(_ZERO, LANES)
+        store = cgutils.get_or_insert_function(
+            builder.module,
+            ir.FunctionType(ir.VoidType(), [values.type, address.type, _I32, _FLAGS]),
+            f"llvm.masked.store.v{LANES}{values.type.element.intrinsic_name}.p0",
+        )
+        wanted = _flags(builder, builder.sub(builder.shl(_I64(1), length), _I64(1)))
+        builder.call(store, [values, address, _I32(1), wanted])
+        return
+    # Two plain stores, one flush with each end, may overlap in the middle.
+    done = builder.append_basic_block()
+    for count in (8, 4, 2):
+        with builder.if_then(builder.icmp_signed(">=", length, _I64(count))):
+            for first in (_ZERO, builder.sub(length, _I64(count))):
+                builder.store(lanes(first, count), target(first, count), align=1)
+            builder.branch(done)
+    builder.branch(done)
+    builder.position_at_end(done)
+
+
+def _has_quick_masks(context: Any) -> bool:
+    """Without AVX-512, a masked store can take ten times as long as a plain one."""
+    return "+avx512bw" in context.codegen().magic_tuple()[2]
 
 
 if TYPE_CHECKING:
@@ -127,7 +164,7 @@ if TYPE_CHECKING:
         """The position of the lowest set bit."""
 
     def write_bits(out: Any, start: int, length: int, bits: int) -> None:
-        """Spread the lowest `length` bits, at most `LANES`, over `out` as ones and zeros."""
+        """Spread the lowest `length` bits, from 2 to `LANES`, over `out` as ones and zeros."""
 
     def write_counts(out: Any, start: int, length: int, counts: Any, scale: float) -> None:
         """Write the first `length` of `LANES` counts, scaled and capped at `CEILING`."""
