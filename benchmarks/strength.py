@@ -1,6 +1,6 @@
 """The tables of docs/bots.md, as Markdown.
 
-python benchmarks/strength.py [greedy] [heuristic] [mixes] [trial] [search] [master]
+python benchmarks/strength.py [greedy] [heuristic] [mixes] [general] [trial] [search] [master]
 """
 
 import sys
@@ -15,8 +15,8 @@ SEED = 20_261_225  # no training, and no choice between checkpoints, uses this o
 MAIN_GAMES = (("draw", 2), ("draw", 4), ("cross", 2), ("cross", 4), ("block-partnership", 4))
 
 
-def points(bot: str, opponent: str, rules: Rules, rounds: int) -> str:
-    (pair,) = compare([bot, opponent], rules, rounds=rounds, seed=SEED, progress=False).pairs
+def points(bot: str, opponent: str, rules: Rules, rounds: int, seed: int = SEED) -> str:
+    (pair,) = compare([bot, opponent], rules, rounds=rounds, seed=seed, progress=False).pairs
     return f"{pair.points:+.2f} ± {pair.points_ci[1] - pair.points:.2f}"
 
 
@@ -33,7 +33,7 @@ def row(*cells: object) -> None:
 def greedy() -> None:
     for name, players in MAIN_GAMES:
         rules = Rules.preset(name, players)
-        results = points("expert", "greedy", rules, 100_000), wins("expert", "greedy", rules, 4000)
+        results = points("expert", "greedy", rules, 100_000), wins("expert", "greedy", rules, 2000)
         row(f"`{name}`, {players}", *results)
 
 
@@ -45,7 +45,7 @@ def heuristic() -> None:
                 cells.append("")
                 continue
             pairing = "expert", "heuristic", Rules.preset(name, players)
-            cells.append(f"{points(*pairing, 18_000)}; {wins(*pairing, 1200)}")
+            cells.append(f"{points(*pairing, 12_000)}; {wins(*pairing, 1200)}")
         row(f"`{name}`", *cells)
 
 
@@ -57,26 +57,34 @@ def mixes() -> None:
         row(*shape, points("expert", "heuristic", rules, 12_000))
 
 
+def general() -> None:
+    """This table decides which specialists are shipped, so it has deals of its own."""
+    for name, players in MAIN_GAMES:
+        pairing = "expert", "checkpoints/expert.safetensors", Rules.preset(name, players)
+        row(f"`{name}`, {players}", points(*pairing, 60_000, SEED + 1))
+
+
 def trial() -> None:
     for name, players in MAIN_GAMES:
         run, rules = f"runs/trial-{name}-{players}", Rules.preset(name, players)
-        results = points(run, "greedy", rules, 100_000), points("expert", run, rules, 100_000)
+        results = points(run, "greedy", rules, 40_000), points("expert", run, rules, 60_000)
         row(f"`{name}`, {players}", *results)
 
 
 def search() -> None:
-    for name in ("draw", "cross", "all-fives"):
+    for name, rounds in (("draw", 8000), ("cross", 2000), ("all-fives", 2000)):
         players = "expert", "search", Rules.preset(name)
-        row(f"`{name}`, 2", points(*players, 6000), wins(*players, 400))
+        row(f"`{name}`, 2", f"{rounds:,}", points(*players, rounds), wins(*players, 300))
 
 
 def master() -> None:
-    for name in ("cross", "block-partnership"):
-        row(f"`{name}`", points("master", "expert", Rules.preset(name), 4000))
+    for name, rounds in (("cross", 2000), ("block-partnership", 6000)):
+        row(f"`{name}`", f"{rounds:,}", points("master", "expert", Rules.preset(name), rounds))
 
 
 if __name__ == "__main__":
-    tables = {each.__name__: each for each in (greedy, heuristic, mixes, trial, search, master)}
+    parts = greedy, heuristic, mixes, general, trial, search, master
+    tables = {each.__name__: each for each in parts}
     for table in sys.argv[1:] or tables:
         print(f"\n{table}")
         tables[table]()
