@@ -22,7 +22,7 @@ import domino_env
 from domino_env import BatchGame, Rules
 from domino_env.cli import speed
 
-SECONDS = 3.0
+SECONDS, TURN_SECONDS = 3.0, 0.3
 
 
 def show(what: str, figure: float, unit: str, beside: float | None = None) -> None:
@@ -48,19 +48,25 @@ def openspiel_steps() -> float:
                 moves += 1
         return moves
 
-    return speed.rate(rounds, SECONDS)
+    return speed.rate(rounds, TURN_SECONDS)
 
 
 def engine() -> None:
-    block = Rules.preset("block")
-    theirs, ours = openspiel_steps(), speed.batch_steps(block, 1024, 1, SECONDS)
+    def batch(preset: str, players: int, size: int = 1024, threads: int = 1) -> float:
+        return speed.batch_steps(Rules.preset(preset, players), size, threads, TURN_SECONDS)
+
+    def each_once() -> list[float]:
+        small = batch("block", 2), batch("cross", 2), batch("cross", 4)
+        limit = speed.fill_limit(Rules.preset("block"), 1024, TURN_SECONDS)
+        return [openspiel_steps(), *small, limit, *(batch("block", 2, 16_384, n) for n in (1, 2))]
+
+    # Taking turns spreads any drift in the machine's speed over both sides of each ratio.
+    theirs, ours, pair, four, limit, one, two = np.median([each_once() for _ in range(7)], axis=0)
     show("OpenSpiel's python_block_dominoes", theirs, "steps/s")
     show("BatchGame, 1,024 games of block", ours, "steps/s", theirs)
-    show("  only filling its arrays", speed.fill_limit(block, 1024, SECONDS), "steps/s", ours)
-    for players in (2, 4):
-        cross = speed.batch_steps(Rules.preset("cross", players), 1024, 1, SECONDS)
-        show(f"  cross, {players} players", cross, "steps/s", ours)
-    one, two = (speed.batch_steps(block, 16_384, threads, SECONDS) for threads in (1, 2))
+    show("  only filling its arrays", limit, "steps/s", ours)
+    show("  cross, 2 players", pair, "steps/s", ours)
+    show("  cross, 4 players", four, "steps/s", ours)
     show("BatchGame, 16,384 games, one thread", one, "steps/s")
     show("  two threads", two, "steps/s", one)
 

@@ -107,7 +107,7 @@ class TrainingConfig:
     opponent_share: float = _setting(0.25, real, 0, 1)
     """The share of episodes played against `opponents`, if there are any."""
 
-    tables: int = _setting(512, whole, 1, 65_536)
+    tables: int = _setting(1024, whole, 1, 65_536)
     """Games that each worker plays at once."""
     steps: int = _setting(16, whole, 8, 1024)
     """Decisions at each table between updates. Forced moves do not count."""

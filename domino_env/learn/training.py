@@ -72,12 +72,13 @@ class Trainer:
     def run(self, stop: threading.Event) -> Iterator[Metrics]:
         """Play, then learn, until the run is done or the leader's `stop` is set."""
         checkpoint, team = self.checkpoint, self._team
-        started = time.monotonic() - checkpoint.seconds
-        stopping = False
+        started, stopping = None, False
         while checkpoint.progress < 1 and not stopping:
             if checkpoint.config.opponents:
                 self._pool.refresh(self.bot(), checkpoint.progress)
             played = self._playground.play(self._learner.actor())
+            if started is None:  # the first games may have waited for the compiler
+                started = time.monotonic() - checkpoint.seconds
             metrics = self._learner.learn(played, checkpoint.progress)
             # Every process must go by the leader's clock, or their weights would part.
             seconds = time.monotonic() - started if team.rank == 0 else 0
