@@ -94,10 +94,13 @@ def training() -> None:
         rates.append(speed.rate(lambda: model.learn(2048).num_timesteps, SECONDS))
     theirs = max(rates)
     show("MaskablePPO's defaults on a DummyVecEnv", theirs, "steps/s")
-    with tempfile.TemporaryDirectory() as out:
-        train(TrainingConfig(minutes=0.4, evaluate_rounds=0), out, progress=False)
-        last = json.loads((Path(out) / "metrics.jsonl").read_text().splitlines()[-1])
-    show("self-play on draw", last["decisions"] / last["minutes"] / 60, "decisions/s", theirs)
+    for tables in (1024, 2048):
+        with tempfile.TemporaryDirectory() as out:
+            config = TrainingConfig(minutes=0.4, tables=tables, evaluate_rounds=0)
+            train(config, out, progress=False)
+            last = json.loads((Path(out) / "metrics.jsonl").read_text().splitlines()[-1])
+        ours = last["decisions"] / last["minutes"] / 60
+        show(f"self-play on draw, {tables:,} tables", ours, "decisions/s", theirs)
 
 
 def start() -> None:
