@@ -76,9 +76,9 @@ class NetworkBot:
         """An action for each row. `luck`, from 0 up to 1, picks it if there is a temperature."""
         logits, _ = self.evaluate(observations, masks)
         if not self.temperature:
-            return np.where(masks, logits, -np.inf).argmax(1)  # type: ignore[no-any-return]
+            return np.asarray(np.where(masks, logits, -np.inf).argmax(1))
         totals = _softmax(logits, masks, self.temperature).cumsum(1)
-        return (totals > luck[:, None] * totals[:, -1:]).argmax(1)  # type: ignore[no-any-return]
+        return np.asarray((totals > luck[:, None] * totals[:, -1:]).argmax(1))
 
     def _read(self, view: PlayerView) -> tuple[Floats, NDArray[np.int8]]:
         check_on_turn(view)
@@ -96,5 +96,5 @@ def points_unit(rules: Rules) -> float:
 
 def _softmax(logits: Floats, masks: NDArray[np.int8], temperature: float) -> NDArray[np.float64]:
     legal = np.where(masks, logits.astype(np.float64), -np.inf)
-    odds: NDArray[np.float64] = np.exp((legal - legal.max(1, keepdims=True)) / temperature)
-    return odds / odds.sum(1, keepdims=True)  # type: ignore[no-any-return]
+    odds = np.exp((legal - legal.max(1, keepdims=True)) / temperature)
+    return np.asarray(odds / odds.sum(1, keepdims=True))

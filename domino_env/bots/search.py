@@ -84,7 +84,7 @@ class SearchBot:
         dice = self._seed + np.uint64(zlib.crc32(view._hand_bytes + past.tobytes()))
         doubt = self._doubt(view)
         tried = hunches >= hunches.max() - self.reach / doubt
-        count = self.rollouts // tried.sum() if tried.sum() > 1 else 0
+        count = self.rollouts // int(tried.sum()) if tried.sum() > 1 else 0
         if not count and _order_matters(view):
             return hunches
         matches = sample_matches(view, max(count, _FEWEST_DEALS), _STRIDE, dice)
