@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 # $(call install,VENV,WHAT): make the virtual environment if need be, and install into it.
 install = (test -x $(1)/bin/pip || $(PYTHON) -m venv $(1)) && \
-	$(1)/bin/pip install --quiet --constraint constraints.txt $(2)
+	$(1)/bin/pip install --quiet --no-compile --constraint constraints.txt $(2)
 
 .PHONY: demo test browser test-wheel test-trainers test-thorough
 
