@@ -1,6 +1,8 @@
 """The tables of docs/bots.md, as Markdown.
 
 python benchmarks/strength.py [greedy] [heuristic] [mixes] [general] [trial] [search] [master]
+
+`trial` runs only when it is named, since its opponents must be trained first.
 """
 
 import sys
@@ -59,7 +61,7 @@ def mixes() -> None:
 
 def general() -> None:
     """This table decides which specialists are shipped, so it has deals of its own."""
-    for name, players in MAIN_GAMES:
+    for name, players in (*MAIN_GAMES, ("all-fives", 2)):
         pairing = "expert", "checkpoints/expert.safetensors", Rules.preset(name, players)
         row(f"`{name}`, {players}", points(*pairing, 60_000, SEED + 1))
 
@@ -85,6 +87,6 @@ def master() -> None:
 if __name__ == "__main__":
     parts = greedy, heuristic, mixes, general, trial, search, master
     tables = {each.__name__: each for each in parts}
-    for table in sys.argv[1:] or tables:
+    for table in sys.argv[1:] or [name for name in tables if name != "trial"]:
         print(f"\n{table}")
         tables[table]()
