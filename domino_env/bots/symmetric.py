@@ -17,6 +17,7 @@ from domino_env.bots._compiled.network.forward import (
     DRAW,
     KINDS,
     MAX_SUM,
+    NUMBER_INPUTS,
     PASS,
     Layers,
     forward,
@@ -44,7 +45,7 @@ class Symmetric:
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """The shape of each weight. A matrix is stored as (outputs, inputs)."""
         width, wide = self.width, 2 * self.width
-        matrices = {"read_game": (wide, at.VALUES), "read_numbers": (width, at.ROWS)}
+        matrices = {"read_game": (wide, at.VALUES), "read_numbers": (width, NUMBER_INPUTS)}
         matrices["tell_numbers"] = width, wide
         for layer in range(self.layers):
             matrices[f"layers.{layer}.mix"] = width, 3 * width

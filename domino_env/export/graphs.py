@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from domino_env._core import features as at
+from domino_env._core.machine import CEILING
 from domino_env._version import __version__
 from domino_env.bots._compiled.network.forward import DRAW, FIVES, ILLEGAL, MAX_SUM
 from domino_env.bots.files import BotFile
@@ -111,7 +112,8 @@ def _read(graph: _Graph, architecture: Symmetric, numbers: int) -> tuple[str, st
     rows = add("Transpose", graph.features(at.VALUES, at.ROWS, numbers), perm=[0, 2, 1])
 
     game = relu(linear("read_game", graph.features(0, 1, at.VALUES)))
-    each = relu(linear("read_numbers", rows), linear("tell_numbers", game))
+    inputs = add("Concat", rows, _remainders(graph, rows, numbers), axis=2)
+    each = relu(linear("read_numbers", inputs), linear("tell_numbers", game))
     for layer in range(architecture.layers):
         name = f"layers.{layer}"
         game = add("Add", game, relu(linear(f"{name}.summarise", with_mean(game, each))))
@@ -119,6 +121,18 @@ def _read(graph: _Graph, architecture: Symmetric, numbers: int) -> tuple[str, st
         news = linear(f"{name}.tell_numbers", game)
         each = add("Add", each, relu(linear(f"{name}.mix", heard), news))
     return relu(linear("conclude", with_mean(game, each))), each
+
+
+def _remainders(graph: _Graph, rows: str, numbers: int) -> str:
+    """The flags that follow each number's `rows` when fives score."""
+    add = graph.add
+    sums = add("Gather", rows, [at.SUM_WITHOUT_END, at.SUM_WITHOUT_DOUBLE], axis=2)
+    # Three columns: the number itself, and the two sums.
+    spread = add("MatMul", sums, np.eye(2, 3, 1) * at.SUM_UNIT)
+    totals = add("Add", spread, np.eye(1, 3) * np.arange(numbers)[:, None])
+    by_total = np.eye(5)[np.arange(int(CEILING * at.SUM_UNIT) + 1) % 5]
+    flags = add("Gather", by_total, add("Cast", totals, to=TensorProto.INT64))
+    return add("Mul", add("Reshape", flags, [0, numbers, 3 * 5]), graph.features(FIVES, 1, 1))
 
 
 def _score(graph: _Graph, architecture: Symmetric, rules: Rules, game: str, each: str) -> str:

@@ -132,6 +132,7 @@ def _constants() -> dict[str, Any]:
         "SEATS": SEATS,
         "CEILING": CEILING,
         "SUM_UNIT": features.SUM_UNIT,
+        "SUM_ROWS": [features.SUM_WITHOUT_END, features.SUM_WITHOUT_DOUBLE],
         "VALUES": features.VALUES,
         "ROWS": features.ROWS,
         "GAME_COLUMNS": GAME_COLUMNS.tolist(),

@@ -21,9 +21,18 @@ from domino_env.rules import Rules
 
 _UPDATES_PER_MIX = 12  # then the tables with random rules get new ones
 
-Masks = NDArray[np.int8]
-# From observations and masks to actions, their log-probabilities, and values.
-Actor = Callable[[Floats, Masks], tuple[Rows, Floats, Floats]]
+
+class Decisions(NamedTuple):
+    """What the learner saw, chose and expected at each table, on the learner's device."""
+
+    observations: Tensor
+    masks: Tensor
+    actions: Tensor
+    log_chances: Tensor
+    values: Tensor
+
+
+Actor = Callable[[Floats, NDArray[np.int8]], Decisions]
 
 
 class Experience(NamedTuple):
@@ -37,10 +46,9 @@ class Experience(NamedTuple):
     returns: Tensor
     spreads: Tensor  # of the advantages in the decision's own game, which may count in any unit
 
-    def take(self, rows: Rows, device: torch.device) -> "Experience":
-        """Some of the decisions, on `device`."""
-        index = torch.from_numpy(rows)
-        return Experience(*(column.index_select(0, index).to(device) for column in self))
+    def take(self, rows: Tensor) -> "Experience":
+        """Some of the decisions."""
+        return Experience(*(column.index_select(0, rows) for column in self))
 
 
 class Tables:
@@ -68,18 +76,16 @@ class Tables:
         room = self._room
         steps, seats, rewards, ends = [], [], [], []
         for _ in range(self._config.steps):
-            seen = room.observe(room.rows)
-            actions, log_chances, values = actor(*seen)
-            steps.append((*seen, actions, log_chances, values))
+            steps.append(actor(*room.observe(room.rows)))
             seats.append(room.waiting.copy())
-            room.play(room.rows, actions)
+            room.play(room.rows, steps[-1].actions.numpy(force=True))
             room.advance()
             rewards.append(room.rewards / self._units)
             ends.append(room.waiting == NOBODY)
             self._redeal(np.flatnonzero(ends[-1]))
 
-        *columns, values = map(np.concatenate, zip(*steps, strict=True))
-        expected = values.reshape(len(steps), -1)
+        *columns, values = map(torch.cat, zip(*steps, strict=True))
+        expected = values.numpy(force=True).reshape(len(steps), -1)
         advantages, known = estimate_advantages(
             np.array(seats), expected, np.array(rewards), np.array(ends), self._config.gae_lambda
         )
@@ -87,8 +93,8 @@ class Tables:
         counts = np.bincount(self._games, known.sum(0)).clip(min=1)
         spreads = np.sqrt(squares / counts).clip(min=0.02)[self._games]
         judged = advantages, expected + advantages, np.tile(spreads, len(steps))
-        tensors = [torch.tensor(each, dtype=torch.float32).flatten() for each in judged]
-        return Experience(*map(torch.from_numpy, columns), *tensors), np.flatnonzero(known)
+        columns += [values.new_tensor(each).flatten() for each in judged]
+        return Experience(*columns), np.flatnonzero(known)
 
     def _redeal(self, rows: Rows) -> None:
         """Start new episodes, again and again if one ends before the learner has a choice."""

@@ -6,6 +6,7 @@ Adam does. Torch's own version computes in bfloat16, which most processors only 
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 _MOMENTUM, _MEMORY = 0.9, 0.99
 _DECAY = 0.01
@@ -25,11 +26,11 @@ class Optimiser:
         weights, gradients = self._by_name(self.weights), self._by_name(self.gradients)
         for name, parameter in parameters.items():
             parameter.data, parameter.grad = weights[name], gradients[name]
-        self._matrices = [
-            name
-            for name, each in weights.items()
-            if name.endswith(".weight") and min(each.shape) > 4
-        ]
+        # Matrices with the same short side are stacked, since each call costs more than its sums.
+        self._stacks: dict[int, list[str]] = {}
+        for name, each in weights.items():
+            if name.endswith(".weight") and min(each.shape) > 4:
+                self._stacks.setdefault(min(each.shape), []).append(name)
 
     def step(self, gradients: Tensor, adam_rate: float, muon_rate: float) -> None:
         """Move the weights, and clear the gradients. A `muon_rate` of 0 leaves all to Adam."""
@@ -42,9 +43,12 @@ class Optimiser:
         if muon_rate:
             ahead = self._by_name(gradients.lerp(self._momenta, _MOMENTUM))
             changes, weights = self._by_name(change), self._by_name(self.weights)
-            for name in self._matrices:
-                direction = _orthogonalise(ahead[name]) * (0.2 * max(ahead[name].shape) ** 0.5)
-                changes[name].copy_(direction.add_(weights[name], alpha=_DECAY) * muon_rate)
+            for names in self._stacks.values():
+                stack = pad_sequence([_upright(ahead[name]) for name in names], batch_first=True)
+                for name, direction in zip(names, _orthogonalise(stack), strict=True):
+                    weight, length = _upright(weights[name]), max(weights[name].shape)
+                    move = torch.add(weight * _DECAY, direction[:length], alpha=0.2 * length**0.5)
+                    _upright(changes[name]).copy_(move * muon_rate)
         self.weights -= change
         self.gradients.zero_()
 
@@ -63,14 +67,20 @@ class Optimiser:
         return {name: part.view_as(parameter) for (name, parameter), part in pairs}
 
 
-def _orthogonalise(matrix: Tensor) -> Tensor:
-    """Roughly the nearest matrix whose singular values are all 1."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return _orthogonalise(matrix.T).T
+def _upright(matrix: Tensor) -> Tensor:
+    """A view with no more columns than rows."""
+    return matrix.T if matrix.shape[0] < matrix.shape[1] else matrix
+
+
+def _orthogonalise(stack: Tensor) -> Tensor:
+    """For each upright matrix, roughly the nearest one whose singular values are all 1.
+
+    Rows of zeros stay zeros, and do not change the others.
+    """
     first, third, fifth = _NEWTON_SCHULZ
-    matrix = matrix / (torch.linalg.norm(matrix) + 1e-12)
+    stack = stack / (torch.linalg.matrix_norm(stack, keepdim=True) + 1e-12)
     for _ in range(5):
-        gram = matrix @ matrix.T
-        terms = torch.addmm(gram, gram, gram, beta=third, alpha=fifth)
-        matrix = torch.addmm(matrix, terms, matrix, beta=first)
-    return matrix
+        gram = stack.mT @ stack
+        terms = torch.baddbmm(gram, gram, gram, beta=third, alpha=fifth)
+        stack = torch.baddbmm(stack, stack, terms, beta=first)
+    return stack

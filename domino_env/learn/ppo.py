@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from domino_env._values import shown
@@ -12,7 +13,7 @@ from domino_env.bots.room import Rows
 from domino_env.bots.symmetric import Evaluate, Floats
 from domino_env.errors import DominoError, InvalidConfig
 from domino_env.learn.config import TrainingConfig
-from domino_env.learn.experience import Actor, Experience, Masks
+from domino_env.learn.experience import Actor, Decisions, Experience
 from domino_env.learn.optimiser import Optimiser
 from domino_env.learn.runs import Metrics
 from domino_env.learn.symmetric import SymmetricNetwork
@@ -31,6 +32,7 @@ class Learner:
     def __init__(self, config: TrainingConfig, team: Team, random: np.random.Generator) -> None:
         self._config, self._team, self._random = config, team, random
         self._device = find_device(config.device)
+        self._dice = torch.Generator(self._device).manual_seed(int(random.integers(2**63)))
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(config.seed)
             self.network = SymmetricNetwork(config.width, config.layers)
@@ -42,25 +44,26 @@ class Learner:
 
     def actor(self) -> Actor:
         """The policy as it stands. On a processor, the compiled network is quicker than torch."""
-        if self._device.type == "cpu":
-            return partial(self._sample, self.network.architecture.prepare(self.network.weights()))
-        return partial(self._sample, self._evaluate_on_device)
+        network, on_cpu = self.network, self._device.type == "cpu"
+        return partial(
+            self._act, network.architecture.prepare(network.weights()) if on_cpu else None
+        )
 
     @torch.no_grad()
-    def _evaluate_on_device(self, observations: Floats, masks: Masks) -> tuple[Floats, Floats]:
-        inputs = (torch.from_numpy(each).to(self._device) for each in (observations, masks))
-        logits, values = self.network(*inputs)
-        return logits.cpu().numpy(), values.cpu().numpy()
-
-    def _sample(
-        self, evaluate: Evaluate, observations: Floats, masks: Masks
-    ) -> tuple[Rows, Floats, Floats]:
-        logits, values = evaluate(observations, masks)
-        row, action = np.divmod(np.flatnonzero(masks.view(np.bool_)), masks.shape[1])
-        scores, firsts = np.nan_to_num(logits[row, action]), np.searchsorted(row, range(len(masks)))
+    def _act(self, compiled: Evaluate | None, seen: Floats, legal: NDArray[np.int8]) -> Decisions:
+        observations, masks = (torch.from_numpy(each).to(self._device) for each in (seen, legal))
+        if compiled:
+            logits, values = map(torch.from_numpy, compiled(seen, legal))
+        else:
+            logits, values = self.network(observations, masks)
+        row, action = masks.nonzero(as_tuple=True)
+        scores = logits[row, action].nan_to_num()  # until `learn` finds that it has diverged
         # The largest logit plus Gumbel noise is a fair sample.
-        chosen = np.lexsort((-(scores + self._random.gumbel(size=len(row))), row))[firsts]
-        return action[chosen], scores[chosen] - np.logaddexp.reduceat(scores, firsts), values
+        noise = -torch.empty_like(scores).exponential_(generator=self._dice).log()
+        noisy = torch.full_like(logits, -torch.inf).index_put_((row, action), scores + noise)
+        actions = noisy.argmax(1)
+        log_chances = logits.log_softmax(1).gather(1, actions[:, None])[:, 0]
+        return Decisions(observations, masks, actions, log_chances, values)
 
     def learn(self, played: list[tuple[Experience, Rows]], progress: float) -> Metrics:
         """Improve on the known rows of each experience. Every minibatch draws on them all."""
@@ -69,15 +72,13 @@ class Learner:
         bonus = config.entropy + (config.final_entropy - config.entropy) * progress
         weights = torch.tensor([1, config.value_weight, -bonus], device=self._device)
         count = max(sum(len(known) for _, known in played), 1)
-        splits = [
-            np.array_split(self._random.permutation(known), config.minibatches)
-            for _, known in played
-        ]
+        orders = (torch.from_numpy(self._random.permutation(known)) for _, known in played)
+        splits = [order.to(self._device).tensor_split(config.minibatches) for order in orders]
         totals = torch.zeros(3, device=self._device)
         for minibatch in zip(*splits, strict=True):
             for (experience, _), rows in zip(played, minibatch, strict=True):
                 if len(rows):
-                    losses = self._losses(experience.take(rows, self._device))
+                    losses = self._losses(experience.take(rows))
                     torch.autograd.backward(losses @ weights * (config.minibatches / count))
                     totals += losses.detach()
             gradients = self._team.total(optimiser.gradients) / self._team.size
@@ -97,7 +98,7 @@ class Learner:
         row, action = batch.masks.nonzero(as_tuple=True)  # far fewer than the action space
         scores = self.network.score(batch.observations, game, each, row, action)
         log_chances = _log_softmax_by_row(scores, row, len(game))
-        taken = log_chances[action == batch.actions[row]]
+        taken = _sum_by_row(log_chances * (action == batch.actions[row]), row, len(game))
         ratio = (taken - batch.log_chances).exp()
         clipped = ratio.clamp(1 - self._config.clip, 1 + self._config.clip)
         advantages = batch.advantages / batch.spreads
@@ -125,6 +126,8 @@ def _log_softmax_by_row(scores: Tensor, row: Tensor, rows: int) -> Tensor:
         0, row, scores.detach(), "amax", include_self=False
     )
     scores = scores - top[row]
-    return scores - scores.new_zeros(rows).index_add_(0, row, scores.exp()).log().index_select(
-        0, row
-    )
+    return scores - _sum_by_row(scores.exp(), row, rows).log().index_select(0, row)
+
+
+def _sum_by_row(values: Tensor, row: Tensor, rows: int) -> Tensor:
+    return values.new_zeros(rows).index_add_(0, row, values)

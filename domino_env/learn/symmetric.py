@@ -6,7 +6,14 @@ import torch
 from torch import Tensor, nn
 
 from domino_env._core import features as at
-from domino_env.bots._compiled.network.forward import DRAW, FIVES, ILLEGAL, KINDS, MAX_SUM
+from domino_env.bots._compiled.network.forward import (
+    DRAW,
+    FIVES,
+    ILLEGAL,
+    KINDS,
+    MAX_SUM,
+    NUMBER_INPUTS,
+)
 from domino_env.bots.symmetric import NUMBERS_BY_SIZE, Symmetric, Weights, action_table
 
 
@@ -33,7 +40,7 @@ class SymmetricNetwork(nn.Module):
         self.architecture = Symmetric(width, layers)
         wide = 2 * width
         self.read_game = nn.Linear(at.VALUES, wide)
-        self.read_numbers = nn.Linear(at.ROWS, width)
+        self.read_numbers = nn.Linear(NUMBER_INPUTS, width)
         self.tell_numbers = nn.Linear(wide, width)
         self.layers = nn.ModuleList(_Layer(width) for _ in range(layers))
         self.conclude = nn.Linear(wide + width, wide)
@@ -46,6 +53,7 @@ class SymmetricNetwork(nn.Module):
             # Scores and options that training never shows then stay without effect in play.
             self.read_game.weight[:, at.SCORES :] = 0
             self.read_numbers.weight[:, at.DUTY : at.MAY_HOLD] = 0
+            self.read_numbers.weight[:, at.ROWS :] = 0
 
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         """The logit of every action, hugely negative if illegal, and the value."""
@@ -65,7 +73,10 @@ class SymmetricNetwork(nn.Module):
         links = torch.stack((itself, hand * 0.5, (1 - hand - table) * 0.25), 2).flatten(1, 2)
 
         game = self.read_game(observations[:, : at.VALUES]).relu()
-        features = rows.transpose(1, 2).reshape(-1, at.ROWS)
+        fives = observations[:, FIVES, None, None]
+        if fives.any():
+            rows = torch.cat((rows, _remainders(rows) * fives), 1)
+        features = rows.transpose(1, 2).flatten(0, 1)
         each = _per_number(self.read_numbers, features, self.tell_numbers(game))
         for layer in self.layers:
             game, each = layer(game, each, links)
@@ -102,9 +113,21 @@ class SymmetricNetwork(nn.Module):
         self.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
 
 
+def _remainders(rows: Tensor) -> Tensor:
+    """The further rows that `NUMBER_INPUTS` describes."""
+    sums = rows[:, at.SUM_WITHOUT_END : at.SUM_WITHOUT_DOUBLE + 1] * at.SUM_UNIT
+    numbers = torch.arange(rows.shape[2], device=rows.device).expand(len(rows), 1, -1)
+    remainders = torch.cat((numbers, sums.long()), 1) % 5
+    return (remainders[:, :, None] == torch.arange(5, device=rows.device)[:, None]).flatten(1, 2)
+
+
 def _per_number(linear: nn.Linear, inputs: Tensor, news: Tensor) -> Tensor:
-    """`linear` on each number's inputs, plus the same `news` for all the numbers of a game."""
-    outputs = (inputs @ linear.weight.T).view(news.shape[0], -1, linear.out_features)
+    """`linear` on each number's inputs, plus the same `news` for all the numbers of a game.
+
+    Inputs missing from the end count as zeros.
+    """
+    weight = linear.weight[:, : inputs.shape[1]]
+    outputs = (inputs @ weight.T).view(news.shape[0], -1, linear.out_features)
     return (outputs + (news + linear.bias)[:, None]).relu_()
 
 

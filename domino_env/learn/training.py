@@ -77,7 +77,8 @@ class Trainer:
             if checkpoint.config.opponents:
                 self._pool.refresh(self.bot(), checkpoint.progress)
             played = self._playground.play(self._learner.actor())
-            if started is None:  # the first games may have waited for the compiler
+            if started is None:  # the clock waits until every process has started and compiled
+                team.total(torch.zeros(1))
                 started = time.monotonic() - checkpoint.seconds
             metrics = self._learner.learn(played, checkpoint.progress)
             # Every process must go by the leader's clock, or their weights would part.

@@ -1,6 +1,6 @@
 // The two kinds of network. This mirrors domino_env/learn/symmetric.py and bots/flat.py.
 
-import { KINDS, MAX_SUM, ROWS, VALUES } from "./constants.mjs";
+import { KINDS, MAX_SUM, ROWS, SUM_ROWS, SUM_UNIT, VALUES } from "./constants.mjs";
 import { range } from "./table.mjs";
 
 /** A logit for each of `moves`, and the value. */
@@ -39,7 +39,10 @@ function runSymmetric({ width, layers }, weights, observation, table, moves) {
   const firstNews = apply("tell_numbers", game);
   let each = numbers.map((number) => {
     const features = new Float64Array(ROWS).map((_, row) => at(row, number));
-    return relu(add(apply("read_numbers", features), firstNews));
+    const totals = [number, ...SUM_ROWS.map((row) => features[row] * SUM_UNIT)];
+    const flagsOf = (total) => range(5).map((left) => +(table.rules.fives && total % 5 === left));
+    const remainders = Float64Array.from(totals.flatMap(flagsOf));
+    return relu(add(apply("read_numbers", features, remainders), firstNews));
   });
   for (const layer of range(layers)) {
     game = add(relu(apply(`layers.${layer}.summarise`, game, mean(each))), game);

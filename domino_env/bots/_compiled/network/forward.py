@@ -14,6 +14,9 @@ MAX_SUM = 63  # larger sums of the ends share one embedding
 FIVES = at.RULES + RULE_FLAGS.index(("fives", True))
 # The kinds of action: a plain tile or a double, onto a plain end or a double; a draw; a pass.
 DRAW, PASS, KINDS = 4, 5, 6
+# When fives score, a number also reads three remainders by five, each as five flags: its own, and
+# those of its two sums of the other ends. A network is slow to find that arithmetic by itself.
+NUMBER_INPUTS = at.ROWS + 3 * 5
 
 BLOCKS = 6
 _GAME, _EACH, _NEWS, _OUT, _SPARE, _LINKS = range(BLOCKS)
@@ -74,8 +77,7 @@ def _read(layers: Layers, seen: Buffer, space: Buffer) -> None:
     for index in range(at.VALUES):
         game[0, index] = seen[index]
     for number in range(numbers):
-        for feature in range(at.ROWS):
-            each[number, feature] = seen[at.VALUES + feature * numbers + number]
+        _describe(seen, number, numbers, each[number])
     linear(layers.read_game, game, out)
     _activate(game[0], out[0], 2 * width, False)
     for layer in range(depth + 1):
@@ -95,6 +97,17 @@ def _read(layers: Layers, seen: Buffer, space: Buffer) -> None:
             _add(mean, each[number], 1 / numbers, width)
         linear(layers.summarise[layer], game, out)
         _activate(game[0], out[0], 2 * width, layer < depth)
+
+
+@compiled
+def _describe(seen: Buffer, number: int, numbers: int, inputs: Buffer) -> None:
+    for row in range(at.ROWS):
+        inputs[row] = seen[at.VALUES + row * numbers + number]
+    _clear(inputs[at.ROWS :], NUMBER_INPUTS - at.ROWS)
+    if seen[FIVES]:
+        inputs[at.ROWS + number % 5] = 1
+        inputs[at.ROWS + 5 + int(inputs[at.SUM_WITHOUT_END] * at.SUM_UNIT) % 5] = 1
+        inputs[at.ROWS + 10 + int(inputs[at.SUM_WITHOUT_DOUBLE] * at.SUM_UNIT) % 5] = 1
 
 
 @compiled
