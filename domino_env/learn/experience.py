@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,10 @@ from domino_env.learn.mixes import random_max_pip, random_rules
 from domino_env.rules import Rules
 
 _UPDATES_PER_MIX = 12  # then the tables with random rules get new ones
+
+
+class NoChoice(InvalidConfig):
+    """Every episode at a table ends before the learner has a decision to make."""
 
 
 class Decisions(NamedTuple):
@@ -108,7 +113,7 @@ class Tables:
             room.restart(rows)
             room.advance()
             rows = np.flatnonzero(room.waiting == NOBODY)
-        raise InvalidConfig("these rules never give a player a choice: deal larger hands")
+        raise NoChoice("these rules never give a player a choice: deal larger hands")
 
     def _lineups(self, rows: Rows) -> NDArray[np.int64]:
         """Mostly the learner everywhere. Otherwise it takes one side, and an opponent the rest."""
@@ -147,7 +152,9 @@ class Playground:
                     return rules
             return None
 
-        return self._seat(mix)
+        while True:
+            with suppress(NoChoice):  # rare, as when a forced lead scores enough to win the match
+                return self._seat(mix)
 
     def _seat(self, rules_for: Callable[[TrainingGame], Rules | None]) -> list[Tables]:
         config = self._config

@@ -25,6 +25,10 @@ _PATIENCE = datetime.timedelta(minutes=30)  # the others wait while the leader e
 _MOST_BY_DEFAULT = 8
 
 
+class Deserted(DominoError):
+    """Another process of the team has stopped."""
+
+
 class Team:
     """This process's place among the learners. Only the leader reads and writes the run."""
 
@@ -41,7 +45,7 @@ class Team:
         try:
             dist.all_reduce(total)
         except RuntimeError as error:
-            raise DominoError("a learner process has stopped: resume the run to go on") from error
+            raise Deserted("a learner process has stopped: resume the run to go on") from error
         return total.to(values.device)
 
     def from_leader(self, data: bytes = b"") -> bytes:

@@ -5,7 +5,8 @@ import sys
 import threading
 
 from domino_env.errors import DominoError
-from domino_env.learn.team import join
+from domino_env.learn.ppo import Diverged
+from domino_env.learn.team import Deserted, join
 from domino_env.learn.training import work_for
 
 
@@ -20,5 +21,7 @@ if __name__ == "__main__":
     try:
         with join(sys.argv[1], int(sys.argv[2]), int(sys.argv[3])) as team:
             work_for(team)
-    except DominoError:
+    except (Deserted, Diverged):
         sys.exit(2)  # the leader meets the same error, and reports it
+    except DominoError as error:
+        sys.exit(f"error in learner process {sys.argv[2]}: {error}")
