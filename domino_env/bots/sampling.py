@@ -1,5 +1,7 @@
 """Dealing again what a seat cannot see, in every way that agrees with what it has seen."""
 
+import functools
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,12 +9,11 @@ from domino_env._core.chance import streams
 from domino_env._core.hands import pack_deal, rank
 from domino_env._core.inference import TOP_RANK
 from domino_env._core.state import MISPLAY, Buffer, new_matches
-from domino_env._core.turns import clear_table, show_move
 from domino_env._values import shown, whole
-from domino_env.bots._compiled.search.redealing import redeal
+from domino_env.bots._compiled.search.redealing import list_playable, redeal
 from domino_env.errors import InvalidPosition
 from domino_env.game import Game
-from domino_env.tiles import all_tiles
+from domino_env.tiles import Tile, all_tiles
 from domino_env.view import PlayerView
 
 MAX_GAMES = 100_000
@@ -51,7 +52,8 @@ def sample_matches(view: PlayerView, count: int, stride: int, dice: Buffer) -> N
         packed = pack_deal(list(tiles))
         matches["deal"][0, : len(tiles)] = packed[order]
         places, counts = np.zeros((256, len(tiles)), np.uint8), np.zeros(256, np.int64)
-        places[packed], counts[packed] = np.argsort(~allowed, kind="stable"), allowed.sum(1)
+        spread = _spread(allowed)
+        places[packed], counts[packed] = np.argsort(~spread, kind="stable"), spread.sum(1)
         if redeal(matches, view._table, moves, places, counts, stride, dice):
             return matches
     raise InvalidPosition(
@@ -65,38 +67,41 @@ def actions_of(view: PlayerView) -> NDArray[np.int64]:
     return np.array(actions, np.int64)
 
 
-def _allowed_places(view: PlayerView, actions: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """For each tile of the set, the places in the deal where it may have lain."""
-    rules, tiles = view.rules, all_tiles(view.rules.max_pip)
-    halves = np.array([1 << tile.high | 1 << tile.low for tile in tiles])
-    unplayed = np.ones(len(tiles), np.bool_)
-    allowed = np.ones((len(tiles), len(tiles)), np.bool_)
-    taken = rules.players * rules.hand_size
-    owners = np.full(len(tiles), -1)  # the seat that has taken each place so far
-    owners[:taken] = np.arange(taken) // rules.hand_size
-
-    table = new_matches(rules, 1)[0]["table"]
-    clear_table(table, view.leader, view.due, view.lead == "highest")
-    for move, seat, action in zip(view.moves, view.movers, actions.tolist(), strict=True):
+def _allowed_places(view: PlayerView, actions: NDArray[np.int64]) -> list[int]:
+    """For each tile of the set, a bit for each place in the deal where it may have lain."""
+    rules, playable = view.rules, np.empty(len(actions), np.int64)
+    list_playable(view._tables, actions, playable)
+    dealt = [
+        ((1 << rules.hand_size) - 1) << seat * rules.hand_size for seat in range(rules.players)
+    ]
+    taken, next_place = dealt.copy(), 1 << rules.players * rules.hand_size  # so far, by each seat
+    lacking = [0] * (rules.max_pip + 1)  # by number: the places of seats that were stuck on it
+    allowed = dict.fromkeys(all_tiles(rules.max_pip), (1 << rules.tile_count) - 1)
+    unplayed = set(allowed)
+    for move, seat, numbers in zip(view.moves, view.movers, playable.tolist(), strict=True):
         if tile := move.tile:
-            index = tiles.index(tile)
-            allowed[index] &= owners == seat
-            unplayed[index] = move.misplay
+            allowed[tile] &= taken[seat] & ~(lacking[tile.high] | lacking[tile.low])
+            if not move.misplay:
+                unplayed.discard(tile)
         elif move.kind == "pass" or rules.draw == "forced":
-            fitting = (halves & (table["open_ends"] | table["open_doubles"])) != 0
-            allowed[fitting & unplayed] &= owners != seat
+            for number in range(len(lacking)):
+                lacking[number] |= taken[seat] * (numbers >> number & 1)
         if move.kind == "draw":
-            owners[taken] = seat
-            taken += 1
-        show_move(table, action)
+            taken[seat] |= next_place
+            next_place <<= 1
 
-    held = np.array([tile in view.hand for tile in tiles])
-    allowed[held] &= owners == view.seat
-    allowed[unplayed & ~held] &= owners != view.seat
-    ranks = np.array([rank(*tile) for tile in tiles])
-    for seat, ceiling in enumerate(_highest_dealt(view)):
-        allowed[ranks > ceiling, seat * rules.hand_size : (seat + 1) * rules.hand_size] = False
-    return allowed
+    hand, own = set(view.hand), taken[view.seat]
+    for tile in unplayed:
+        allowed[tile] &= (own if tile in hand else ~own) & ~(lacking[tile.high] | lacking[tile.low])
+    for places, ceiling in zip(dealt, _highest_dealt(view), strict=True):
+        for tile in _tiles_above(rules.max_pip, ceiling):
+            allowed[tile] &= ~places
+    return list(allowed.values())
+
+
+@functools.cache
+def _tiles_above(max_pip: int, ceiling: int) -> tuple[Tile, ...]:
+    return tuple(tile for tile in all_tiles(max_pip) if rank(*tile) > ceiling)
 
 
 def _highest_dealt(view: PlayerView) -> list[int]:
@@ -115,21 +120,29 @@ def _highest_dealt(view: PlayerView) -> list[int]:
     return [lead_rank] * players
 
 
-def _fill_places(allowed: NDArray[np.bool_]) -> list[int] | None:
+def _fill_places(allowed: list[int]) -> list[int] | None:
     """Any one way to give each place its own tile, by augmenting paths."""
-    choices = [places.nonzero()[0].tolist() for places in allowed]
-    lying: dict[int, int] = {}
+    lying, filled, tried = [0] * len(allowed), 0, 0
 
-    def put(tile: int, tried: set[int]) -> bool:
-        for place in sorted(choices[tile], key=lying.__contains__):
-            if place not in tried:
-                tried.add(place)
-                if place not in lying or put(lying[place], tried):
-                    lying[place] = tile
-                    return True
+    def put(tile: int) -> bool:
+        nonlocal filled, tried
+        while places := allowed[tile] & ~filled or allowed[tile] & ~tried:
+            first = places & -places
+            place, tried = first.bit_length() - 1, tried | first
+            if not first & filled or put(lying[place]):
+                lying[place], filled = tile, filled | first
+                return True
         return False
 
-    tightest_first = sorted(range(len(choices)), key=lambda tile: len(choices[tile]))
-    if all(put(tile, set()) for tile in tightest_first):
-        return [lying[place] for place in range(len(choices))]
-    return None
+    for tile in sorted(range(len(allowed)), key=lambda tile: allowed[tile].bit_count()):
+        tried = 0
+        if not put(tile):
+            return None
+    return lying
+
+
+def _spread(masks: list[int]) -> NDArray[np.bool_]:
+    """A square table with a row for each mask, and a column for each of its bits."""
+    packed = b"".join(mask.to_bytes(len(masks) // 8 + 1, "little") for mask in masks)
+    rows = np.frombuffer(packed, np.uint8).reshape(len(masks), -1)
+    return np.unpackbits(rows, 1, len(masks), "little").view(np.bool_)

@@ -10,11 +10,22 @@ from domino_env._core.dealing import reset_match, start_round
 from domino_env._core.jit import compiled
 from domino_env._core.play import judge, play
 from domino_env._core.state import MISPLAY, NOBODY, PLAYING, SEATS, Buffer, Match, Table
+from domino_env._core.turns import clear_table, show_move
 from domino_env.bots._compiled.scratch import scratch_copy
 
 _FIRST_DEAL_TRIES = 200_000
 _NEXT_DEAL_TRIES = 200
 _WARM_UP = 8  # deals thrown away, so that the first one kept has forgotten where the walk began
+
+
+@compiled
+def list_playable(tables: Buffer, moves: Buffer, playable: Buffer) -> None:
+    """For each of the `moves` that led to the one table, a bit for each number that fitted then."""
+    table = scratch_copy(tables[0])
+    clear_table(table, table.leader + 0, table.due + 0, table.led_by_highest)
+    for index in range(len(moves)):
+        playable[index] = table.open_ends | table.open_doubles
+        show_move(table, moves[index])
 
 
 @compiled
