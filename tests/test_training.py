@@ -1,4 +1,5 @@
 import errno
+import itertools
 import json
 import os
 import signal
@@ -17,9 +18,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from domino_env import DominoError, Game, InvalidConfig, Rules, load_bot
 from domino_env.arena import compare
 from domino_env.bots.panel import panel_of
-from domino_env.learn import TrainingConfig, TrainingGame, exploit, resume, train
+from domino_env.learn import TrainingConfig, TrainingGame, experience, exploit, resume, train
 from domino_env.learn.experience import estimate_advantages
 from domino_env.learn.mixes import random_rules
+from domino_env.learn.optimiser import Optimiser
 from domino_env.learn.runs import RunFolder
 
 SMALL = {"workers": 1, "width": 8, "layers": 1, "tables": 32, "minibatches": 2}
@@ -97,6 +99,30 @@ def test_a_run_on_one_game_starts_from_the_experts_specialist(tmp_path):
     trained = weights(train(config, tmp_path, progress=False))
     assert np.array_equal(trained, flattened(specialist))
     assert not np.array_equal(trained, weights("expert"))
+
+
+def test_a_random_mix_that_offers_no_choice_is_replaced(tmp_path, monkeypatch):
+    won_by_the_lead = Rules.preset(
+        "all-fives", 3, max_pip=5, hand_size=7, first_lead="highest", finish="at_once", target=10
+    )
+    with pytest.raises(InvalidConfig, match="never give a player a choice"):
+        train(TINY.replace(games=[TrainingGame(won_by_the_lead, True)]), tmp_path / "fixed")
+
+    mixes = itertools.chain([won_by_the_lead], itertools.repeat(won_by_the_lead.replace(target=50)))
+    monkeypatch.setattr(experience, "random_rules", lambda *_, **__: next(mixes))
+    train(TINY.replace(games=[TrainingGame("random", True)]), tmp_path / "mixed", progress=False)
+    assert RunFolder(tmp_path / "mixed").read().updates == TINY.updates
+
+
+def test_muon_steps_equally_far_in_every_direction_of_each_matrix():
+    torch.manual_seed(0)
+    model = torch.nn.Sequential(torch.nn.Linear(8, 20), torch.nn.Linear(30, 8))
+    optimiser = Optimiser(model)
+    optimiser.weights.zero_()
+    optimiser.step(torch.randn_like(optimiser.weights) * 100, adam_rate=0, muon_rate=1)
+    for layer in model:
+        lengths = torch.linalg.svdvals(layer.weight) / (0.2 * max(layer.weight.shape) ** 0.5)
+        assert lengths.tolist() == pytest.approx([1] * 8, abs=0.35)
 
 
 def test_training_and_held_out_mixes_never_meet():
