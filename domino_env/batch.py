@@ -3,9 +3,8 @@
 import functools
 import itertools
 import os
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -24,7 +23,6 @@ MAX_SIZE = 250_000
 MAX_THREADS = 256
 
 Reward = Literal["win", "points"]
-Result = TypeVar("Result")
 
 
 class BatchGame:
@@ -51,12 +49,12 @@ class BatchGame:
         self._parts = [slice(*pair) for pair in itertools.pairwise(edges)]
         self._observations = np.empty((size, observation_size(rules.max_pip)), np.float32)
         self._masks = np.empty((size, rules.action_count), np.int8)
+        self._legal = np.empty_like(self._masks)  # the same, out of the caller's reach
         self._turns = np.empty(size, np.int64)
-        self._moves = np.zeros(size, np.int64)
         self._matches = new_matches(rules, size)
         self._matches["shuffler"][:, 0] = streams(seed, size)
         self._matches["over"] = True  # so that the first step only deals
-        self._advance()
+        self._advance(np.zeros(size, np.int64))
 
     @property
     def rules(self) -> Rules:
@@ -88,37 +86,27 @@ class BatchGame:
 
         If any action is refused, `IllegalMove` is raised and no game changes.
         """
-        wanted = read_actions(actions, self._size)
-        matches, moves, count = self._matches, self._moves, self._masks.shape[1]
-        refused = self._in_parts(lambda at: judge_all(matches[at], wanted[at], count, moves[at]))
-        for part, row in zip(self._parts, refused, strict=True):
-            if row != NOBODY:
-                row += part.start
-                raise refuse_action(self._rules, matches[row], row, wanted[row])
-        return self._advance()
+        moves = read_actions(actions, self._size)
+        row = judge_all(self._matches, self._legal, moves)
+        if row != NOBODY:
+            raise refuse_action(self._rules, self._matches[row], row, moves[row])
+        return self._advance(moves)
 
-    def _advance(self) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+    def _advance(self, moves: NDArray[np.int64]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         rewards = np.zeros((self._size, self._rules.players), np.float32)
         done = np.empty(self._size, np.bool_)
-        self._in_parts(
-            lambda at: step_all(
-                self._matches[at],
-                self._moves[at],
-                self._for_points,
-                rewards[at],
-                done[at],
-                self._observations[at],
-                self._masks[at],
-                self._turns[at],
-            )
-        )
-        return rewards, done
 
-    def _in_parts(self, work: Callable[[slice], Result]) -> list[Result]:
-        """Do `work` on each thread's share of the games. This thread takes the first."""
+        def advance(at: slice) -> None:
+            results = rewards[at], done[at], self._observations[at], self._legal[at]
+            step_all(self._matches[at], moves[at], self._for_points, *results, self._turns[at])
+            self._masks[at] = self._legal[at]
+
         first, *rest = self._parts
-        others = [_helpers(len(rest), os.getpid()).submit(work, part) for part in rest]
-        return [work(first), *(other.result() for other in others)]
+        others = [_helpers(len(rest), os.getpid()).submit(advance, part) for part in rest]
+        advance(first)
+        for other in others:
+            other.result()
+        return rewards, done
 
 
 @functools.cache
@@ -133,7 +121,7 @@ def is_for_points(reward: str) -> bool:
 
 
 def read_actions(actions: ArrayLike, size: int) -> NDArray[np.int64]:
-    """One integer for each of `size` games, as the core takes them."""
+    """A new array with one integer for each of `size` games, as the core takes them."""
     try:
         array = np.asarray(actions)
     except ValueError:

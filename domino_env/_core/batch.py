@@ -21,13 +21,20 @@ def observe_mover(match: Match, observation: Buffer, mask: Buffer) -> None:
 
 
 @compiled
-def judge_all(matches: Buffer, actions: Buffer, action_count: int, moves: Buffer) -> int:
-    """Fill `moves` with what `actions` come to. Return the first game to refuse, or `NOBODY`."""
+def judge_all(matches: Buffer, masks: Buffer, actions: Buffer) -> int:
+    """Replace `actions` with the moves they come to, up to the first game that refuses its own.
+
+    Return that game, or `NOBODY`. The `masks` spare most actions a trip to their match in memory.
+    """
     for row in range(len(matches)):
         action = actions[row]
-        moves[row] = judge(matches[row], action) if 0 <= action < action_count else REFUSED
-        if moves[row] == REFUSED:
+        if not 0 <= action < masks.shape[1]:
             return row
+        if not masks[row, action]:
+            move = judge(matches[row], action)
+            if move == REFUSED:
+                return row
+            actions[row] = move
     return NOBODY
 
 

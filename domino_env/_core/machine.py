@@ -151,7 +151,7 @@ def _store(context: Any, builder: Any, out: Any, args: Any, lanes: Callable[...,
 
 
 def _has_quick_masks(context: Any) -> bool:
-    """Without AVX-512, a masked store can take ten times as long as a plain one."""
+    """Without AVX-512, masked stores can make a step more than twice as slow as plain ones."""
     return "+avx512bw" in context.codegen().magic_tuple()[2]
 
 

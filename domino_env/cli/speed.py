@@ -36,7 +36,7 @@ def batch_steps(rules: Rules, size: int, threads: int, seconds: float) -> float:
     the step does.
     """
     batch, random = BatchGame(rules, size, seed=0, threads=threads), np.random.default_rng(0)
-    start, script = batch._matches.copy(), []
+    start, legal, script = batch._matches.copy(), batch.masks.copy(), []
     for _ in range(min(max(_SCRIPTED_ACTIONS // size, _LEAST_STEPS), 4096)):
         luck = random.integers(1, 2**15, batch.masks.shape, np.int16)
         script.append((luck * batch.masks).argmax(1))
@@ -44,6 +44,7 @@ def batch_steps(rules: Rules, size: int, threads: int, seconds: float) -> float:
 
     def replay() -> int:
         batch._matches.view(np.uint8)[:] = start.view(np.uint8)
+        batch._legal[:] = legal
         for actions in script:
             batch.step(actions)
         return size * len(script)
