@@ -77,3 +77,10 @@ def test_a_double_nine_game_takes_under_4_kb_and_never_more():
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 4000 * batch.size
+
+
+def test_writing_to_the_masks_makes_no_move_legal():
+    batch = BatchGame("draw", 2, 0)
+    batch.masks[:] = 1
+    with pytest.raises(IllegalMove, match="game 0"):
+        batch.step([50, 50])
