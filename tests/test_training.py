@@ -102,8 +102,9 @@ def test_a_run_on_one_game_starts_from_the_experts_specialist(tmp_path):
 
 
 def test_a_random_mix_that_offers_no_choice_is_replaced(tmp_path, monkeypatch):
-    won_by_the_lead = Rules.preset(
-        "all-fives", 3, max_pip=5, hand_size=7, first_lead="highest", finish="at_once", target=10
+    # Every tile is dealt, so 5-5 is led and scores 10.
+    won_by_the_lead = Rules(
+        players=3, max_pip=5, layout="spinner", fives=True, finish="at_once", target=10
     )
     with pytest.raises(InvalidConfig, match="never give a player a choice"):
         train(TINY.replace(games=[TrainingGame(won_by_the_lead, True)]), tmp_path / "fixed")
