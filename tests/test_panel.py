@@ -53,6 +53,17 @@ def test_a_batch_of_the_wrong_shape_is_refused(shape):
         PANEL.evaluate(np.zeros(shape), mask)
 
 
-def test_no_two_of_the_experts_specialists_share_a_game():
-    games = [rules for each in load_bot("expert").network.specialists for rules in each.rules]
-    assert 0 < len(games) == len(set(games))
+def test_the_first_of_two_specialists_takes_the_game_that_they_share():
+    narrow = network(2, ROUND)
+    panel = Panel(GENERAL, (narrow, SPECIALIST))
+    assert [panel.network_for([rules]) for rules in SPECIALIST.rules] == [narrow, SPECIALIST]
+
+
+def test_the_expert_gives_each_game_to_its_narrowest_specialist_and_uses_them_all():
+    panel = load_bot("expert").network
+    players = set()
+    for rules in {rules for each in panel.specialists for rules in each.rules}:
+        players.add(player := panel.network_for([rules]))
+        rivals = [each for each in panel.specialists if rules in each.rules and each is not player]
+        assert all(len(player.rules) < len(rival.rules) for rival in rivals)
+    assert players == set(panel.specialists) != set()

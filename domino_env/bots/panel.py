@@ -25,7 +25,7 @@ def signature(rules: Rules) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """A specialist plays exactly the rules that it trained on, and `general` plays all others."""
+    """Rules go to the first specialist that trained on exactly those, or else to `general`."""
 
     general: BotFile
     specialists: tuple[BotFile, ...] = ()
@@ -66,7 +66,7 @@ class Panel:
     def _by_game(self) -> dict[bytes, BotFile]:
         return {
             signature(rules).tobytes(): specialist
-            for specialist in self.specialists
+            for specialist in reversed(self.specialists)
             for rules in specialist.rules
         }
 

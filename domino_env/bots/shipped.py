@@ -12,7 +12,8 @@ from domino_env.bots.panel import Panel
 def _expert_panel() -> Panel:
     folder = shipped("checkpoints")
     specialists = map(BotFile.read, sorted(folder.glob("expert-*.safetensors")))
-    return Panel(BotFile.read(folder / "expert.safetensors"), tuple(specialists))
+    narrowest_first = sorted(specialists, key=lambda specialist: len(specialist.rules))
+    return Panel(BotFile.read(folder / "expert.safetensors"), tuple(narrowest_first))
 
 
 def load_expert(seed: int | None, temperature: float = 0.0) -> NetworkBot:
