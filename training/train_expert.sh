@@ -3,7 +3,8 @@
 # Run it from the project's root. After an interruption, run it again.
 set -eu
 
-for name in expert expert-draw expert-cross expert-all-fives expert-block-partnership; do
+for name in expert expert-draw expert-draw-2 expert-cross expert-cross-4 expert-all-fives \
+    expert-block-partnership; do
     out="runs/$name"
     if [ -e "$out/finished" ]; then
         continue

@@ -19,11 +19,13 @@ FORMAT = 1
 DESCRIPTION_KEY = "domino_env"
 # Exports use only these. None of them loops, or reaches outside the file.
 OPERATORS = frozenset({
-    "Add", "Cast", "Concat", "Gather", "MatMul", "Min", "Mul", "ReduceMean", "Relu", "Reshape",
-    "Slice", "Sub", "Tanh", "Transpose", "Where",
+    "Add", "Cast", "Concat", "Div", "Gather", "MatMul", "Max", "Min", "Mul", "ReduceMax",
+    "ReduceMean", "ReduceSum", "Relu", "Reshape", "Sign", "Slice", "Sub", "Tanh", "Transpose",
+    "Unsqueeze", "Where",
 })  # fmt: skip
 _MAX_NODES = 5000
 _MAX_TEST_VECTORS = 100
+_ROWS_AT_ONCE = 64  # a row can take megabytes, since every action is scored
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,12 @@ class OnnxNetwork:
 
     def evaluate(self, observations: Floats, masks: NDArray[np.int8]) -> tuple[Floats, Floats]:
         """The logit of every action and the value, for each row."""
-        inputs = {"observation": observations, "mask": masks}
-        logits, values = self.session.run(["logits", "value"], inputs)
+        parts = []
+        for start in range(0, max(len(observations), 1), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            inputs = {"observation": observations[rows], "mask": masks[rows]}
+            parts.append(self.session.run(["logits", "value"], inputs))
+        logits, values = map(np.concatenate, zip(*parts, strict=True))
         return logits, values
 
 

@@ -23,6 +23,7 @@ from domino_env.bots._compiled.network.forward import (
     forward,
 )
 from domino_env.bots._compiled.network.linear import pack, padded
+from domino_env.bots._compiled.network.replies import REPLIES
 from domino_env.errors import DominoError
 from domino_env.rules import MAX_PIP, Rules
 from domino_env.tiles import all_moves
@@ -54,6 +55,7 @@ class Symmetric:
         matrices |= {"conclude": (wide, wide + width), "value": (1, wide)}
         matrices |= {"weigh_move": (wide, 2 * width + wide), "score_move": (1, wide)}
         shapes: dict[str, tuple[int, ...]] = {"kinds": (KINDS, wide), "sums": (MAX_SUM + 1, wide)}
+        shapes["replies"] = REPLIES, wide
         for name, shape in matrices.items():
             shapes |= {f"{name}.weight": shape, f"{name}.bias": shape[:1]}
         return shapes
@@ -87,6 +89,7 @@ class Symmetric:
             weigh_game=pack(game, weights["weigh_move.bias"]),
             kinds=weights["kinds"].copy(),
             sums=weights["sums"].copy(),
+            replies=weights["replies"].copy(),
             score_move=read_out("score_move"),
             value=read_out("value"),
         )

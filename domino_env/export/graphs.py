@@ -3,11 +3,8 @@
 Every action is scored and then masked, so no shape depends on the data and any runtime can load it.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import ArrayLike
-from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
+from onnx import ModelProto, TensorProto, helper
 
 from domino_env._core import features as at
 from domino_env._core.machine import CEILING
@@ -15,7 +12,9 @@ from domino_env._version import __version__
 from domino_env.bots._compiled.network.forward import DRAW, FIVES, ILLEGAL, MAX_SUM
 from domino_env.bots.files import BotFile
 from domino_env.bots.flat import Flat
-from domino_env.bots.symmetric import Symmetric, Weights, action_table
+from domino_env.bots.symmetric import Symmetric, action_table
+from domino_env.export.builder import Graph
+from domino_env.export.replies import count_replies
 from domino_env.rules import Rules
 
 # Versions that the runtimes for Python, the web and Node all load.
@@ -23,47 +22,9 @@ _OPSET, _IR_VERSION = 17, 8
 _ACTIVATIONS = {"tanh": "Tanh", "relu": "Relu"}
 
 
-class _Graph:
-    """Nodes in the making. Each method adds some, and returns the name of their result."""
-
-    def __init__(self, weights: Weights) -> None:
-        self.weights = weights
-        self.nodes: list[NodeProto] = []
-        self.constants: list[TensorProto] = []
-
-    def add(self, operator: str, *inputs: ArrayLike, name: str = "", **attributes: Any) -> str:
-        """Apply an operator to names and constants."""
-        name = name or f"{operator.lower()}_{len(self.nodes)}"
-        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
-        self.nodes.append(helper.make_node(operator, names, [name], **attributes))
-        return name
-
-    def linear(self, layer: str, inputs: str) -> str:
-        product = self.add("MatMul", inputs, self.weights[f"{layer}.weight"].T)
-        return self.add("Add", product, self.weights[f"{layer}.bias"])
-
-    def relu(self, *terms: ArrayLike) -> str:
-        """Of the sum of `terms`."""
-        total = terms[0]
-        for term in terms[1:]:
-            total = self.add("Add", total, term)
-        return self.add("Relu", total)
-
-    def features(self, start: int, *shape: int) -> str:
-        """A stretch of each row of the observation, in this shape."""
-        stretch = self.add("Slice", "observation", [start], [start + int(np.prod(shape))], [1])
-        return self.add("Reshape", stretch, [0, *shape])
-
-    def _constant(self, value: ArrayLike) -> str:
-        array = np.asarray(value)
-        array = array.astype(np.int64 if array.dtype.kind == "i" else np.float32)
-        self.constants.append(numpy_helper.from_array(array, f"constant_{len(self.constants)}"))
-        return self.constants[-1].name
-
-
 def build_model(network: BotFile, rules: Rules) -> ModelProto:
     """From `observation` and `mask` to `logits` and `value`, for a batch of any size."""
-    graph, architecture, actions = _Graph(network.weights), network.architecture, rules.action_count
+    graph, architecture, actions = Graph(network.weights), network.architecture, rules.action_count
     if isinstance(architecture, Flat):
         scores, value = _flat(graph, architecture)
     else:
@@ -88,7 +49,7 @@ def build_model(network: BotFile, rules: Rules) -> ModelProto:
     )
 
 
-def _flat(graph: _Graph, architecture: Flat) -> tuple[str, str]:
+def _flat(graph: Graph, architecture: Flat) -> tuple[str, str]:
     def head(name: str, hidden_layers: int) -> str:
         outputs = graph.linear(f"{name}.0", "observation")
         for layer in range(1, hidden_layers + 1):
@@ -99,7 +60,7 @@ def _flat(graph: _Graph, architecture: Flat) -> tuple[str, str]:
     return head("policy", len(architecture.policy)), head("value", len(architecture.value))
 
 
-def _read(graph: _Graph, architecture: Symmetric, numbers: int) -> tuple[str, str]:
+def _read(graph: Graph, architecture: Symmetric, numbers: int) -> tuple[str, str]:
     """A vector for the game, as (batch, 1, 2 * width), and one for each number."""
     add, linear, relu = graph.add, graph.linear, graph.relu
 
@@ -123,7 +84,7 @@ def _read(graph: _Graph, architecture: Symmetric, numbers: int) -> tuple[str, st
     return relu(linear("conclude", with_mean(game, each))), each
 
 
-def _remainders(graph: _Graph, rows: str, numbers: int) -> str:
+def _remainders(graph: Graph, rows: str, numbers: int) -> str:
     """The flags that follow each number's `rows` when fives score."""
     add = graph.add
     sums = add("Gather", rows, [at.SUM_WITHOUT_END, at.SUM_WITHOUT_DOUBLE], axis=2)
@@ -135,7 +96,7 @@ def _remainders(graph: _Graph, rows: str, numbers: int) -> str:
     return add("Mul", add("Reshape", flags, [0, numbers, 3 * 5]), graph.features(FIVES, 1, 1))
 
 
-def _score(graph: _Graph, architecture: Symmetric, rules: Rules, game: str, each: str) -> str:
+def _score(graph: Graph, architecture: Symmetric, rules: Rules, game: str, each: str) -> str:
     """The logit of every action. `weigh_move` is split, so that each number is weighed once."""
     add, weights, width = graph.add, graph.weights, architecture.width
     numbers = rules.max_pip + 1
@@ -153,6 +114,8 @@ def _score(graph: _Graph, architecture: Symmetric, rules: Rules, game: str, each
         opening = add("Cast", graph.features(at.OPENING_MOVE, 1), to=TensorProto.BOOL)
         sums = add("Min", add("Where", opening, (matched + left_open) * 1.0, later), float(MAX_SUM))
         embedded = add("Gather", weights["sums"], add("Cast", sums, to=TensorProto.INT64))
+        replies = add("MatMul", count_replies(graph, rules), weights["replies"])
+        embedded = add("Add", embedded, replies)
         tiles = add("Add", tiles, add("Mul", embedded, graph.features(FIVES, 1, 1)))
     kinds = weights["kinds"][kind] + weights["weigh_move.bias"]
     moves = graph.relu(add("Mul", tiles, is_play), add("MatMul", game, whole), kinds)

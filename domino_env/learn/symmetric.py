@@ -14,7 +14,9 @@ from domino_env.bots._compiled.network.forward import (
     MAX_SUM,
     NUMBER_INPUTS,
 )
+from domino_env.bots._compiled.network.replies import REPLIES
 from domino_env.bots.symmetric import NUMBERS_BY_SIZE, Symmetric, Weights, action_table
+from domino_env.learn.replies import count_replies
 
 
 class _Layer(nn.Module):
@@ -48,6 +50,7 @@ class SymmetricNetwork(nn.Module):
         self.weigh_move = nn.Linear(2 * width + wide, wide)
         self.kinds = nn.Parameter(torch.zeros(KINDS, wide))
         self.sums = nn.Parameter(torch.zeros(MAX_SUM + 1, wide))
+        self.replies = nn.Parameter(torch.zeros(REPLIES, wide))
         self.score_move = nn.Linear(wide, 1)
         with torch.no_grad():
             # Scores and options that training never shows then stay without effect in play.
@@ -87,7 +90,8 @@ class SymmetricNetwork(nn.Module):
     ) -> Tensor:
         """The logit of each `action` in its `row`. Scoring only legal moves saves most work."""
         numbers = int(each.shape[1])
-        matched, left_open, kind, sum_row, adds = _actions(numbers, each.device)[action].unbind(1)
+        actions = _actions(numbers, each.device)[action]
+        matched, left_open, kind, sum_row, adds = actions.unbind(1)
         is_play = (kind < DRAW)[:, None]
         halves = torch.stack((matched, left_open), 1) + row[:, None] * numbers
         tiles = each.flatten(0, 1).index_select(0, halves.flatten()).view(-1, game.shape[1])
@@ -100,7 +104,8 @@ class SymmetricNetwork(nn.Module):
             rest = observations[row, at.VALUES + sum_row * numbers + matched] * at.SUM_UNIT
             opening = observations[row, at.OPENING_MOVE] > 0
             sums = torch.where(opening, matched + left_open, rest.long() + adds)
-            moves = moves + self.sums.index_select(0, sums.clamp(max=MAX_SUM)) * fives
+            replies = count_replies(observations, numbers, row, actions) @ self.replies
+            moves = moves + (self.sums.index_select(0, sums.clamp(max=MAX_SUM)) + replies) * fives
         scores: Tensor = self.score_move(moves.relu_())[:, 0]
         return scores
 

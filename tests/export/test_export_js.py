@@ -169,6 +169,9 @@ def test_any_bot_file_exports(tmp_path, architecture):
     path = write_random_bot(tmp_path / "bot.safetensors", architecture)
     assert export_js(path, tmp_path / "out").runtime == "Node"
     assert_all_same(tmp_path / "out", sample_views(Rules.preset("block", 3), 30), load_bot(path))
+    if architecture == ARCHITECTURES[0]:
+        fives = sample_views(Rules.preset("all-fives", 3), 200)
+        assert_all_same(tmp_path / "out", fives, load_bot(path))
     (answer,) = ask(tmp_path / "out", [sample_views(Rules.preset("cross"), 1)[0].to_dict()])
     assert ("only max_pip = 6" in answer.get("error", "")) == (architecture != ARCHITECTURES[0])
 

@@ -1,6 +1,7 @@
 // The two kinds of network. This mirrors domino_env/learn/symmetric.py and bots/flat.py.
 
 import { KINDS, MAX_SUM, ROWS, SUM_ROWS, SUM_UNIT, VALUES } from "./constants.mjs";
+import { replyCounter } from "./replies.mjs";
 import { range } from "./table.mjs";
 
 /** A logit for each of `moves`, and the value. */
@@ -55,7 +56,9 @@ function runSymmetric({ width, layers }, weights, observation, table, moves) {
   game = relu(apply("conclude", game, mean(each)));
 
   const embedding = (name, index) => weights[name].subarray(2 * width * index);
-  function weighPlay({ matched, leftOpen, onDouble }) {
+  const repliesTo = replyCounter(observation, table.numbers, { at, own, unseen });
+  function weighPlay(play) {
+    const { matched, leftOpen, onDouble } = play;
     const isDouble = matched === leftOpen;
     const features = apply("weigh_move", each[matched], each[leftOpen], game);
     add(features, embedding("kinds", isDouble + 2 * onDouble));
@@ -63,6 +66,7 @@ function runSymmetric({ width, layers }, weights, observation, table, moves) {
     const ends = table.moves
       ? table.sumWithout(matched, onDouble) + leftOpen * (1 + isDouble)
       : matched + leftOpen;
+    repliesTo(play).forEach((total, index) => add(features, embedding("replies", index), total));
     return add(features, embedding("sums", Math.min(ends, MAX_SUM)));
   }
   const weighWait = (move) =>

@@ -8,6 +8,7 @@ from domino_env._core import features as at
 from domino_env._core.jit import compiled
 from domino_env._core.state import RULE_FLAGS, Buffer
 from domino_env.bots._compiled.network.linear import linear
+from domino_env.bots._compiled.network.replies import REPLIES, count_replies, sum_in
 
 ILLEGAL = -1e9  # the logit of an illegal action; finite, so that an empty mask gives no NaN
 MAX_SUM = 63  # larger sums of the ends share one embedding
@@ -36,6 +37,7 @@ class Layers(NamedTuple):
     weigh_game: Buffer
     kinds: Buffer
     sums: Buffer
+    replies: Buffer
     score_move: Buffer  # a vector and then its bias, as is `value`
     value: Buffer
 
@@ -63,7 +65,7 @@ def forward(
             logits[row, action] = ILLEGAL
             if masks[row, action]:
                 move = game[0]  # its work is done
-                _weigh(layers, observations[row], actions[action], news[0], first, second, move)
+                _weigh(layers, observations[row], actions[action], space, move)
                 logits[row, action] = _read_out(layers.score_move, move)
 
 
@@ -122,16 +124,9 @@ def _link(seen: Buffer, own: Buffer, unseen: Buffer) -> None:
 
 
 @compiled
-def _weigh(
-    layers: Layers,
-    seen: Buffer,
-    action: Buffer,
-    game: Buffer,
-    by_matched: Buffer,
-    by_left_open: Buffer,
-    move: Buffer,
-) -> None:
+def _weigh(layers: Layers, seen: Buffer, action: Buffer, space: Buffer, move: Buffer) -> None:
     """Work out the vector of one `move`, from its row of the action table."""
+    game, by_matched, by_left_open = space[_NEWS, 0], space[_OUT, :-1], space[_SPARE, :-1]
     matched, left_open, kind, sum_row, adds = action[0], action[1], action[2], action[3], action[4]
     wide = layers.kinds.shape[1]
     _clear(move, wide)
@@ -141,9 +136,13 @@ def _weigh(
         _add(move, by_matched[matched], 1.0, wide)
         _add(move, by_left_open[left_open], 1.0, wide)
         if seen[FIVES]:
-            rest = int(seen[at.VALUES + sum_row * len(by_matched) + matched] * at.SUM_UNIT)
+            numbers, replies = len(by_matched), space[_NEWS, 1]
+            rest = sum_in(seen, numbers, sum_row, matched)
             total = matched + left_open if seen[at.OPENING_MOVE] else rest + adds
             _add(move, layers.sums[max(min(total, MAX_SUM), 0)], 1.0, wide)
+            count_replies(seen, numbers, action, replies)
+            for index in range(REPLIES):
+                _add(move, layers.replies[index], replies[index], wide)
     _activate(move, move, wide, False)
 
 
