@@ -15,7 +15,8 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a C
 
 @pytest.mark.parametrize("preset", ["all-fives", "cross"])
 def test_the_gpu_plays_the_experts_network_as_the_processor_does(preset):
-    file, batch = load_bot("expert").network.general, BatchGame(preset, 64, 0)
+    batch = BatchGame(preset, 64, 0)
+    file = load_bot("expert").network.network_for([batch.rules])
     network = SymmetricNetwork(**vars(file.architecture)).requires_grad_(False).cuda()
     network.load_weights(file.weights)
     for _ in range(20):
