@@ -78,12 +78,14 @@ def with_weights(members, changes):
 def test_the_bots_logits_equal_the_models(rules, policy, options, tmp_path):
     env = DominoesVecEnv(16, rules, opponents="greedy")
     model = small_model(env, policy, policy_kwargs=options, learning_rate=0.01).learn(128)
+    for weights in model.policy.parameters():  # or it is still too near to uniform to compare
+        weights.data += 0.1 * torch.randn_like(weights)
     model.save(tmp_path / "my modèl")
     observations, masks = model._last_obs, env.action_masks()
     with torch.no_grad():
         expected = model.policy.get_distribution(torch.tensor(observations), masks).distribution
         values = model.policy.predict_values(torch.tensor(observations))[:, 0]
-    assert expected.probs[torch.tensor(masks.sum(1) == 2)].max() > 0.502
+    assert (expected.probs.amax(1).numpy() - 1 / masks.sum(1)).max() > 0.005
 
     for source in (model, tmp_path / "my modèl.zip", str(tmp_path / "my modèl")):
         bot = load_bot(convert(source, tmp_path))
