@@ -56,7 +56,8 @@ function runSymmetric({ width, layers }, weights, observation, table, moves) {
   game = relu(apply("conclude", game, mean(each)));
 
   const embedding = (name, index) => weights[name].subarray(2 * width * index);
-  const repliesTo = replyCounter(observation, table.numbers, { at, own, unseen });
+  const repliesTo =
+    table.rules.fives && replyCounter(observation, table.numbers, { at, own, unseen });
   function weighPlay(play) {
     const { matched, leftOpen, onDouble } = play;
     const isDouble = matched === leftOpen;

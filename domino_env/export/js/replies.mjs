@@ -20,10 +20,11 @@ export function replyCounter(observation, size, { at, own, unseen }) {
     })),
   );
   const sums = ends.map((end) => end.others + (end.count && !end.isDouble ? end.number : 0));
+  const before = Math.max(...sums);
 
   return ({ matched, leftOpen, onDouble }) => {
     const covered = ends[onDouble * size + matched];
-    const change = covered.others + leftOpen * (1 + (matched === leftOpen)) - Math.max(...sums);
+    const change = covered.others + leftOpen * (1 + (matched === leftOpen)) - before;
     const open = ends
       .filter((end) => end.count > (end === covered))
       .map((end) => [end.number, end.others + change]);
