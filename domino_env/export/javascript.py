@@ -18,7 +18,7 @@ from domino_env._core.machine import CEILING
 from domino_env._core.state import RULE_FLAGS, SEATS
 from domino_env._files import PathLike, write_atomically
 from domino_env.bots._compiled.network.forward import DRAW, MAX_SUM, PASS
-from domino_env.bots._compiled.network.replies import POINTS_UNIT
+from domino_env.bots._compiled.network.replies import DRAWN, POINTS_UNIT, SCORING_ODDS
 from domino_env.bots.files import BotFile
 from domino_env.bots.flat import Flat
 from domino_env.bots.loading import BotSpec
@@ -134,9 +134,8 @@ def _constants() -> dict[str, Any]:
         "CEILING": CEILING,
         "SUM_UNIT": features.SUM_UNIT,
         "SUM_ROWS": [features.SUM_WITHOUT_END, features.SUM_WITHOUT_DOUBLE],
-        "END_ROWS": [features.ENDS, features.DOUBLE_ENDS],
-        "NEXT_HAND_SIZE": features.HAND_SIZES + 1,
-        "NEXT_MAY_HOLD": features.MAY_HOLD + 1,
+        "SCORING_ODDS": SCORING_ODDS,
+        "DRAWN": DRAWN,
         "POINTS_UNIT": POINTS_UNIT,
         "VALUES": features.VALUES,
         "ROWS": features.ROWS,

@@ -1,63 +1,198 @@
-"""The replies to a play when fives score, in ONNX. The compiled `replies` explains them."""
+"""What could follow a play when fives score, in ONNX. The compiled `replies` explains the hints.
+
+A graph cannot call the engine, so this lays tiles itself. A spinner's layout has four arms at most,
+and the last two open only at the tips. Arrays are (batch, action, reply, arm).
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from onnx import TensorProto
 
 from domino_env._core import features as at
-from domino_env._core.machine import CEILING
-from domino_env.bots._compiled.network.replies import POINTS_UNIT, REPLIES
+from domino_env.bots._compiled.network.replies import DRAWN, POINTS_UNIT, REPLIES, SCORING_ODDS
 from domino_env.bots.symmetric import action_table
 from domino_env.export.builder import Graph
 from domino_env.rules import Rules
 
+_ARMS = 4
+_TIPS = np.array([0.0, 0, 1, 1])
+
+
+class _Layout(NamedTuple):
+    is_open: ArrayLike
+    number: ArrayLike
+    is_double: ArrayLike
+    is_side: ArrayLike  # a long side of the spinner
+    worth: ArrayLike  # what leaves the total when the arm's end is covered
+    total: ArrayLike  # this and the next have one entry for all the arms
+    has_spinner: ArrayLike
+
 
 def count_replies(graph: Graph, rules: Rules) -> str:
-    """The totals for every action. Arrays are (batch, action, end, tile's half)."""
+    """The hints for every action, as (batch, action, hint)."""
     add, numbers = graph.add, rules.max_pip + 1
-    matched, left_open, _, sum_row, adds = action_table(numbers)[: rules.action_count].T
-    pips, is_at = np.arange(numbers), np.eye(numbers)[:, :, None]
+    matched, left_open, _, sum_row, _ = action_table(numbers)[: rules.action_count].T
+    table = _after_each_play(graph, numbers, matched, left_open, sum_row == at.SUM_WITHOUT_DOUBLE)
+    played = np.eye(numbers)[matched, :, None] * np.eye(numbers)[left_open, None]
+    own, unseen, likely = _read_tiles(graph, numbers)
+    kept = add("Mul", own, 1 - np.maximum(played, played.mT)[:, None])
 
-    def row(index: int, unit: float = 1.0) -> str:
-        return add("Mul", graph.features(at.VALUES + index * numbers, 1, numbers, 1), unit)
+    def by_reply(values: str) -> str:
+        return add("Reshape", values, [0, 0, _ARMS * numbers, 1])
 
-    def positive(values: str) -> str:
-        return add("Relu", add("Sign", values))
+    points, shares = by_reply(_points(graph, numbers, table)), _shares(graph, numbers, table)
+    own_plays, possible, held = (
+        by_reply(_fitting(graph, numbers, table, tiles, shares)) for tiles in (kept, unseen, likely)
+    )
+    later = _after_each_reply(graph, numbers, table)
+    follows = _fitting(graph, numbers, later, kept, later.is_open)
+    best, can_follow = (
+        by_reply(add("ReduceMax", each, axes=[3, 4]))
+        for each in (add("Mul", follows, _points(graph, numbers, later)), follows)
+    )
 
-    ends = [row(at.ENDS, 2.0), row(at.DOUBLE_ENDS, 2.0)]
-    sum_rows = at.SUM_WITHOUT_END, at.SUM_WITHOUT_DOUBLE
-    others = [row(index, float(at.SUM_UNIT)) for index in sum_rows]
-    covered = [is_at[matched] * (sum_row == index)[:, None, None] for index in sum_rows]
-    with_plain = add("Add", others[0], add("Mul", positive(ends[0]), pips[:, None] * 1.0))
-    before = add("ReduceMax", add("Max", with_plain, others[1]), axes=[2])
-    picked = (add("Mul", *pair) for pair in zip(others, covered, strict=True))
-    rest = add("ReduceSum", add("Add", *picked), [2])
-    change = add("Sub", add("Add", rest, adds[:, None, None] * 1.0), before)
+    scores = add("Sign", points)
+    keenness = _choose(graph, scores, SCORING_ODDS, 1.0)
+    odds = add("Add", add("Mul", held, keenness), add("Mul", possible, DRAWN))
+    chances = add("Div", odds, add("Max", add("ReduceSum", odds, [2]), DRAWN))
+    tallies = add("Concat", add("Max", scores, 1.0), scores, points, axis=3)
+    outcomes = add("Concat", points, best, can_follow, axis=3)
+    pairs = (own_plays, tallies), (held, tallies), (chances, outcomes)
+    hints = add("Concat", *(add("Mul", *pair) for pair in pairs), axis=3)
+    return add("Reshape", add("ReduceSum", hints, [2]), [0, 0, REPLIES])
 
-    # Illegal actions can give totals below 0, which count from the end of this table.
-    points = np.arange(4 * CEILING * at.SUM_UNIT)
-    points *= points % 5 == 0
-    by_total = np.stack((np.ones_like(points), points > 0, points / POINTS_UNIT), 1)
 
-    def count(is_open: ArrayLike, sums: str) -> str:
-        totals = add("Cast", add("Add", sums, pips * (1 + np.eye(numbers))), to=TensorProto.INT64)
-        return add("Mul", add("Gather", by_total, totals), add("Unsqueeze", is_open, [-1]))
-
-    counted = count(is_at[left_open], rest)
-    for end, sums, cover in zip(ends, others, covered, strict=True):
-        old_ends = count(positive(add("Sub", end, cover)), add("Add", sums, change))
-        counted = add("Add", counted, old_ends)
-    counted = add("Reshape", counted, [0, 0, numbers**2, 3])
-
-    planes = at.VALUES + at.ROWS * numbers
-    own, placed = (graph.features(planes + skip, 1, 1, numbers**2) for skip in (0, numbers**2))
-    played = is_at[matched] * is_at[left_open].mT
-    kept = add("Mul", own, 1 - np.maximum(played, played.mT).reshape(-1, 1, numbers**2))
-    may_hold = positive(row(at.MAY_HOLD + 1))
-    both = add("Mul", may_hold, add("Transpose", may_hold, perm=[0, 1, 3, 2]))
+def _read_tiles(graph: Graph, numbers: int) -> tuple[str, str, str]:
+    """Three planes: own tiles, unseen ones, and the chance that the next seat holds each."""
+    add, planes = graph.add, at.VALUES + at.ROWS * numbers
+    own, placed = (
+        graph.features(planes + skip, 1, 1, numbers, numbers) for skip in (0, numbers**2)
+    )
     unseen = add("Sub", add("Sub", 1.0, own), placed)
-    possible = add("Mul", unseen, add("Reshape", both, [0, 1, 1, numbers**2]))
-    halves = add("Mul", graph.features(at.HAND_SIZES + 1, 1, 1, 1), 2.0 * 8)
-    share = add("Div", halves, add("Max", add("ReduceSum", possible, [3]), 1.0))
-    totals = (add("MatMul", held, counted) for held in (kept, add("Mul", possible, share)))
-    return add("Reshape", add("Concat", *totals, axis=3), [0, 0, REPLIES])
+    row = at.VALUES + (at.MAY_HOLD + 1) * numbers
+    may_hold = (graph.features(row, 1, 1, *shape) for shape in ((numbers, 1), (1, numbers)))
+    room = add("Mul", unseen, add("Min", *may_hold))
+    all_room = add("ReduceSum", add("Mul", room, np.tri(numbers)), [3, 4])
+    tiles = add("Mul", graph.features(at.HAND_SIZES + 1, 1, 1, 1, 1), 8.0)
+    return own, unseen, add("Mul", room, add("Div", tiles, add("Max", all_room, 1.0)))
+
+
+def _after_each_play(
+    graph: Graph, numbers: int, matched: ArrayLike, left_open: ArrayLike, on_double: ArrayLike
+) -> _Layout:
+    add = graph.add
+    table, first_arms = _read_layout(graph, numbers)
+    end = np.asarray(matched) + numbers * np.asarray(on_double)
+    arm = _look_up(graph, add("Gather", first_arms, end, axis=1), np.eye(_ARMS + 1, _ARMS))
+    first, second = (np.asarray(half, float)[:, None, None] for half in (matched, left_open))
+    is_double = (first == second) * 1.0
+    later = _cover(graph, table, arm, second, is_double)
+
+    halves, sides = np.dstack((first, second, 0 * first, 0 * first)), is_double * (1 - _TIPS)
+    lead = 1 - _TIPS, halves, sides, sides, halves * (1 - is_double), first + second, is_double
+    opening = graph.features(at.OPENING_MOVE, 1, 1, 1)
+    return _Layout(*(_choose(graph, opening, *pair) for pair in zip(lead, later, strict=True)))
+
+
+def _after_each_reply(graph: Graph, numbers: int, table: _Layout) -> _Layout:
+    arm, half = np.divmod(np.arange(_ARMS * numbers), numbers)
+    covered, laid = np.eye(_ARMS)[arm], half[:, None] * 1.0
+    is_double = _equal(graph, _pick(graph, covered, table.number), laid)
+    return _cover(graph, table, covered, laid, is_double)
+
+
+def _read_layout(graph: Graph, numbers: int) -> tuple[_Layout, str]:
+    """The layout in the observation, and the first arm with each end: plain ones, then doubles."""
+    add, ends = graph.add, 2 * numbers
+    pips, doubles = np.arange(ends) % numbers * 1.0, np.arange(ends) // numbers * 1.0
+
+    def rows(index: int, count: int, unit: float) -> str:
+        return add("Mul", graph.features(at.VALUES + index * numbers, 1, 1, count * numbers), unit)
+
+    counts = add("Concat", rows(at.ENDS, 1, 2.0), rows(at.DOUBLE_ENDS, 1, 2.0), axis=3)
+    spinner = add("MatMul", rows(at.SPINNER, 1, 1.0), np.eye(numbers, ends, numbers))
+    tips = add("Mul", spinner, _positive(graph, add("Sub", add("ReduceSum", counts, [3]), 2.0)))
+    crosswise = _choose(graph, tips, 0.0, add("Sign", counts))
+    total = _pick(graph, _choose(graph, doubles, crosswise, counts), pips * (1 + doubles))
+    worth = add("Sub", total, rows(at.SUM_WITHOUT_END, 2, float(at.SUM_UNIT)))
+
+    # The ends take the arms in order, each as many as it has.
+    first = add("MatMul", counts, np.tri(ends, k=-1).T)
+    past, each_arm = add("Add", first, counts), np.arange(_ARMS)[:, None] * 1.0
+    taken = add("Sub", *(_positive(graph, add("Sub", edge, each_arm)) for edge in (past, first)))
+    by_end = np.ones(ends), pips, doubles, add("Sub", spinner, tips), worth
+    by_arm = (add("Reshape", _pick(graph, taken, each), [0, 1, 1, _ARMS]) for each in by_end)
+    layout = _Layout._make((*by_arm, total, add("ReduceSum", spinner, [3])))
+    return layout, add("Reshape", first, [0, ends, 1])
+
+
+def _cover(
+    graph: Graph, table: _Layout, arm: ArrayLike, left_open: ArrayLike, is_double: ArrayLike
+) -> _Layout:
+    """The layout once a tile is laid on the flagged `arm`."""
+    add = graph.add
+    adds = add("Mul", left_open, add("Add", is_double, 1.0))
+    sides_left = _choose(graph, arm, 0.0, table.is_side)
+    was_last = add("Sub", 1.0, add("ReduceSum", sides_left, [3]))
+    tips = add("Mul", add("Mul", _pick(graph, arm, table.is_side), was_last), _TIPS)
+    number = _choose(graph, tips, _pick(graph, arm, table.number), table.number)
+    worth = _choose(graph, sides_left, add("Mul", table.number, 2.0), table.worth)
+    return _Layout(
+        is_open=add("Add", table.is_open, tips),
+        number=_choose(graph, arm, left_open, number),
+        is_double=_choose(graph, arm, is_double, add("Add", table.is_double, tips)),
+        is_side=_choose(
+            graph, arm, add("Relu", add("Sub", is_double, table.has_spinner)), sides_left
+        ),
+        worth=_choose(graph, arm, adds, worth),
+        total=add("Add", add("Sub", table.total, _pick(graph, arm, table.worth)), adds),
+        has_spinner=add("Max", table.has_spinner, is_double),
+    )
+
+
+def _points(graph: Graph, numbers: int, table: _Layout) -> str:
+    """What a tile would score on each arm, by the number that it leaves open."""
+    add = graph.add
+    # Two plays, legal or not, leave the other ends with less than six doubles' worth.
+    rest, end, half = np.ogrid[: 12 * numbers, :numbers, :numbers]
+    totals = (rest + half * (1 + (half == end))).reshape(-1, numbers)
+    others = add("Relu", add("Sub", table.total, table.worth))
+    index = add("Add", add("Mul", others, float(numbers)), table.number)
+    return _look_up(graph, index, totals * (totals % 5 == 0) / POINTS_UNIT)
+
+
+def _fitting(graph: Graph, numbers: int, table: _Layout, tiles: str, weights: ArrayLike) -> str:
+    """The entries of the plane `tiles` that fit each arm, times that arm's weight."""
+    add = graph.add
+    fits = add("MatMul", _look_up(graph, table.number, np.eye(numbers)), tiles)
+    return add("Mul", fits, add("Unsqueeze", weights, [-1]))
+
+
+def _shares(graph: Graph, numbers: int, table: _Layout) -> str:
+    """Open arms that end alike offer the same plays, so they share a weight of 1."""
+    add = graph.add
+    end = add("Add", add("Mul", table.is_double, float(numbers)), table.number)
+    alike = _equal(graph, end, add("Transpose", end, perm=[0, 1, 3, 2]))
+    return add("Div", table.is_open, add("Max", add("MatMul", table.is_open, alike), 1.0))
+
+
+def _choose(graph: Graph, flag: ArrayLike, if_set: ArrayLike, otherwise: ArrayLike) -> str:
+    return graph.add("Where", graph.add("Cast", flag, to=TensorProto.BOOL), if_set, otherwise)
+
+
+def _pick(graph: Graph, flags: ArrayLike, values: ArrayLike) -> str:
+    return graph.add("ReduceSum", graph.add("Mul", flags, values), [3])
+
+
+def _look_up(graph: Graph, index: ArrayLike, rows: ArrayLike) -> str:
+    return graph.add("Gather", rows, graph.add("Cast", index, to=TensorProto.INT64))
+
+
+def _equal(graph: Graph, first: ArrayLike, second: ArrayLike) -> str:
+    return _choose(graph, graph.add("Sub", first, second), 0.0, 1.0)
+
+
+def _positive(graph: Graph, values: str) -> str:
+    return graph.add("Relu", graph.add("Sign", values))

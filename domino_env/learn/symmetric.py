@@ -14,9 +14,8 @@ from domino_env.bots._compiled.network.forward import (
     MAX_SUM,
     NUMBER_INPUTS,
 )
-from domino_env.bots._compiled.network.replies import REPLIES
+from domino_env.bots._compiled.network.replies import REPLIES, count_each
 from domino_env.bots.symmetric import NUMBERS_BY_SIZE, Symmetric, Weights, action_table
-from domino_env.learn.replies import count_replies
 
 
 class _Layer(nn.Module):
@@ -91,7 +90,7 @@ class SymmetricNetwork(nn.Module):
         """The logit of each `action` in its `row`. Scoring only legal moves saves most work."""
         numbers = int(each.shape[1])
         actions = _actions(numbers, each.device)[action]
-        matched, left_open, kind, sum_row, adds = actions.unbind(1)
+        matched, left_open, kind, _, _ = actions.unbind(1)
         is_play = (kind < DRAW)[:, None]
         halves = torch.stack((matched, left_open), 1) + row[:, None] * numbers
         tiles = each.flatten(0, 1).index_select(0, halves.flatten()).view(-1, game.shape[1])
@@ -99,13 +98,10 @@ class SymmetricNetwork(nn.Module):
         in_game = nn.functional.linear(game, by_game, self.weigh_move.bias)
         moves = in_game.index_select(0, row) + self.kinds.index_select(0, kind)
         moves = torch.addmm(moves, tiles if is_play.all() else tiles * is_play, by_tile.T)
-        fives = observations[row, FIVES, None] * is_play
-        if fives.any():
-            rest = observations[row, at.VALUES + sum_row * numbers + matched] * at.SUM_UNIT
-            opening = observations[row, at.OPENING_MOVE] > 0
-            sums = torch.where(opening, matched + left_open, rest.long() + adds)
-            replies = count_replies(observations, numbers, row, actions) @ self.replies
-            moves = moves + (self.sums.index_select(0, sums.clamp(max=MAX_SUM)) + replies) * fives
+        fives = (observations[row, FIVES, None] * is_play).nonzero()[:, 0]
+        if len(fives):
+            hints = self._weigh_fives(observations, numbers, row[fives], actions[fives])
+            moves = moves.index_add(0, fives, hints)
         scores: Tensor = self.score_move(moves.relu_())[:, 0]
         return scores
 
@@ -116,6 +112,16 @@ class SymmetricNetwork(nn.Module):
     def load_weights(self, weights: Weights) -> None:
         """Take the weights of a bot file."""
         self.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+
+    def _weigh_fives(self, seen: Tensor, numbers: int, row: Tensor, plays: Tensor) -> Tensor:
+        """What the sum of the ends after each play, and the replies to it, add to its vector."""
+        matched, left_open, _, sum_row, adds = plays.unbind(1)
+        rest = seen[row, at.VALUES + sum_row * numbers + matched] * at.SUM_UNIT
+        sums = torch.where(seen[row, at.OPENING_MOVE] > 0, matched + left_open, rest.long() + adds)
+        # The engine counts the replies, so that is done on the processor whatever the device.
+        arrays = (each.contiguous().numpy(force=True) for each in (seen, row, plays))
+        replies = torch.from_numpy(count_each(numbers, *arrays)).to(seen.device)
+        return self.sums.index_select(0, sums.clamp(max=MAX_SUM)) + replies @ self.replies
 
 
 def _remainders(rows: Tensor) -> Tensor:

@@ -56,19 +56,15 @@ function runSymmetric({ width, layers }, weights, observation, table, moves) {
   game = relu(apply("conclude", game, mean(each)));
 
   const embedding = (name, index) => weights[name].subarray(2 * width * index);
-  const repliesTo =
-    table.rules.fives && replyCounter(observation, table.numbers, { at, own, unseen });
+  const repliesTo = table.rules.fives && replyCounter(table, own, unseen);
   function weighPlay(play) {
     const { matched, leftOpen, onDouble } = play;
     const isDouble = matched === leftOpen;
     const features = apply("weigh_move", each[matched], each[leftOpen], game);
     add(features, embedding("kinds", isDouble + 2 * onDouble));
     if (!table.rules.fives) return features;
-    const ends = table.moves
-      ? table.sumWithout(matched, onDouble) + leftOpen * (1 + isDouble)
-      : matched + leftOpen;
-    repliesTo(play).forEach((total, index) => add(features, embedding("replies", index), total));
-    return add(features, embedding("sums", Math.min(ends, MAX_SUM)));
+    repliesTo(play).forEach((hint, index) => add(features, embedding("replies", index), hint));
+    return add(features, embedding("sums", Math.min(table.sumAfter(play), MAX_SUM)));
   }
   const weighWait = (move) =>
     add(apply("weigh_move", new Float64Array(2 * width), game), embedding("kinds", KINDS[move]));

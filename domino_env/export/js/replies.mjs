@@ -1,47 +1,42 @@
-// What could answer a play when fives score. This mirrors bots/_compiled/network/replies.py.
+// What could follow a play when fives score. This mirrors bots/_compiled/network/replies.py.
 
-import { END_ROWS, NEXT_HAND_SIZE, NEXT_MAY_HOLD, POINTS_UNIT } from "./constants.mjs";
-import { SUM_ROWS, SUM_UNIT } from "./constants.mjs";
+import { DRAWN, POINTS_UNIT, SCORING_ODDS } from "./constants.mjs";
 import { range, sum } from "./table.mjs";
 
-/** A function from a play to its totals. `at`, `own` and `unseen` read the `observation`. */
-export function replyCounter(observation, size, { at, own, unseen }) {
-  const numbers = range(size);
-  const mayHold = (number) => at(NEXT_MAY_HOLD, number) > 0;
-  const possible = (a, b) => unseen(a, b) * mayHold(a) * mayHold(b);
-  const halves = sum(numbers.flatMap((a) => numbers.map((b) => possible(a, b))));
-  const share = (2 * 8 * observation[NEXT_HAND_SIZE]) / Math.max(halves, 1);
-  const ends = [false, true].flatMap((isDouble) =>
-    numbers.map((number) => ({
-      number,
-      isDouble,
-      count: 2 * at(END_ROWS[+isDouble], number),
-      others: SUM_UNIT * at(SUM_ROWS[+isDouble], number),
-    })),
-  );
-  const sums = ends.map((end) => end.others + (end.count && !end.isDouble ? end.number : 0));
-  const before = Math.max(...sums);
+/** A function from a play to its hints. `own` and `unseen` say whether the tile a-b is so. */
+export function replyCounter(table, own, unseen) {
+  const set = range(table.numbers).flatMap((high) => range(high + 1).map((low) => [high, low]));
+  const [hand, hidden] = [own, unseen].map((has) => set.filter((tile) => has(...tile)));
+  const { mayHold, tiles } = table.seats[(table.turn + 1) % table.rules.players];
+  const room = (a, b) => Math.min(mayHold[a], mayHold[b]);
+  const share = tiles / Math.max(sum(hidden.map((tile) => room(...tile))), 1);
 
-  return ({ matched, leftOpen, onDouble }) => {
-    const covered = ends[onDouble * size + matched];
-    const change = covered.others + leftOpen * (1 + (matched === leftOpen)) - before;
-    const open = ends
-      .filter((end) => end.count > (end === covered))
-      .map((end) => [end.number, end.others + change]);
-    const isPlayed = (a, b) => a + b === matched + leftOpen && (a === matched || b === matched);
-    const totals = new Float64Array(6);
-    for (const [end, others] of [...open, [leftOpen, covered.others]]) {
-      for (const number of numbers) {
-        const total = others + number * (1 + (number === end));
-        const points = total % 5 ? 0 : total;
-        const held = [own(end, number) * !isPlayed(end, number), possible(end, number) * share];
-        held.forEach((chance, holder) => {
-          totals[3 * holder] += chance;
-          totals[3 * holder + 1] += chance * (points > 0);
-          totals[3 * holder + 2] += (chance * points) / POINTS_UNIT;
-        });
-      }
-    }
-    return totals;
+  return (play) => {
+    const next = table.withTile(play);
+    const kept = hand.filter(([high, low]) => !next.placed[high][low]);
+    const replies = playsOf(next, hidden).map(({ move, points }) => {
+      const held = share * room(move.matched, move.leftOpen);
+      const follows = playsOf(next.withTile(move), kept).map((follow) => follow.points);
+      const odds = held * (points ? SCORING_ODDS : 1) + DRAWN;
+      return { points, held, odds, best: Math.max(0, ...follows), canFollow: follows.length > 0 };
+    });
+    const allOdds = Math.max(sum(replies.map((reply) => reply.odds)), DRAWN);
+    const mean = (name) => sum(replies.map((reply) => reply.odds * reply[name])) / allOdds;
+    const outcomes = ["points", "best", "canFollow"].map(mean);
+    return [...tally(playsOf(next, kept)), ...tally(replies), ...outcomes];
   };
+}
+
+/** Each way to play one of `tiles`, with what it scores. */
+function playsOf(table, tiles) {
+  const plays = table.legalMoves(tiles).filter((move) => typeof move !== "string");
+  return plays.map((move) => {
+    const total = table.sumAfter(move);
+    return { move, points: total % 5 ? 0 : total / POINTS_UNIT };
+  });
+}
+
+function tally(plays) {
+  const total = (count) => sum(plays.map(({ held = 1, points }) => held * count(points)));
+  return [total(() => 1), total((points) => points > 0), total((points) => points)];
 }

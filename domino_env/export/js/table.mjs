@@ -112,6 +112,24 @@ export class Table {
     return total - (longSides(number) === 1 ? 2 * number : 0);
   }
 
+  /** What the ends would add up to after a play. */
+  sumAfter({ matched, leftOpen, onDouble }) {
+    if (!this.moves) return matched + leftOpen;
+    return this.sumWithout(matched, onDouble) + leftOpen * (1 + (matched === leftOpen));
+  }
+
+  /** A copy to look ahead on: the play's tile is laid, and the seats stay as they are. */
+  withTile(play) {
+    const copy = Object.assign(new Table(this.rules, this.leader, this.leader), this, {
+      placed: this.placed.map((row) => [...row]),
+      ends: [...this.ends],
+      doubleEnds: [...this.doubleEnds],
+    });
+    copy.#place(play);
+    copy.moves += 1;
+    return copy;
+  }
+
   /** Apply a legal move, or a misplay, as everyone at the table sees it. */
   show(move) {
     const seat = this.seats[this.turn];
@@ -151,18 +169,21 @@ export class Table {
     seat.lastPlay = move;
     seat.tiles -= 1;
     this.misplayed.clear();
-    this.placed[matched][leftOpen] = this.placed[leftOpen][matched] = 1;
+    if (!this.moves) this.#lead(matched, leftOpen);
+    this.#place(move);
+  }
 
-    if (this.moves) this.#cover(matched, move.onDouble);
-    else this.#open(matched, leftOpen);
+  #place({ matched, leftOpen, onDouble }) {
+    this.placed[matched][leftOpen] = this.placed[leftOpen][matched] = 1;
+    if (this.moves) this.#cover(matched, onDouble);
+    else if (matched !== leftOpen) this.ends[matched] += 1;
     if (matched === leftOpen) this.#layDouble(matched);
     else this.ends[leftOpen] += 1;
     if (this.placed[this.duty].every(Boolean)) this.dutySides = 0;
   }
 
-  #open(high, low) {
+  #lead(high, low) {
     this.opening = [high, low];
-    if (high !== low) this.ends[high] += 1;
     if (this.ledByHighest && this.rules.layout !== "cross") {
       this.leadRank = rank(high, low);
       for (const seat of this.seats) seat.mayHold[this.numbers] = 0;

@@ -8,7 +8,7 @@ from domino_env._core import features as at
 from domino_env._core.jit import compiled
 from domino_env._core.state import RULE_FLAGS, Buffer
 from domino_env.bots._compiled.network.linear import linear
-from domino_env.bots._compiled.network.replies import REPLIES, count_replies, sum_in
+from domino_env.bots._compiled.network.replies import REPLIES, count_replies
 
 ILLEGAL = -1e9  # the logit of an illegal action; finite, so that an empty mask gives no NaN
 MAX_SUM = 63  # larger sums of the ends share one embedding
@@ -137,7 +137,7 @@ def _weigh(layers: Layers, seen: Buffer, action: Buffer, space: Buffer, move: Bu
         _add(move, by_left_open[left_open], 1.0, wide)
         if seen[FIVES]:
             numbers, replies = len(by_matched), space[_NEWS, 1]
-            rest = sum_in(seen, numbers, sum_row, matched)
+            rest = int(seen[at.VALUES + sum_row * numbers + matched] * at.SUM_UNIT)
             total = matched + left_open if seen[at.OPENING_MOVE] else rest + adds
             _add(move, layers.sums[max(min(total, MAX_SUM), 0)], 1.0, wide)
             count_replies(seen, numbers, action, replies)
