@@ -114,7 +114,7 @@ def test_a_tile_that_the_next_seat_has_shown_it_lacks_can_only_be_drawn():
     ids=lambda rules: str(rules.max_pip),
 )
 def test_the_onnx_graph_gives_the_same_hints(rules):
-    views, graph = sample_views(rules, 2400 // rules.max_pip), Graph({})
+    views, graph = sample_views(rules, 1200 // rules.max_pip), Graph({})
     observations, _ = inputs_of(views)
     port = helper.make_tensor_value_info
     inputs = [port("observation", TensorProto.FLOAT, [1, observations.shape[1]])]

@@ -25,7 +25,7 @@ OPERATORS = frozenset({
 })  # fmt: skip
 _MAX_NODES = 5000
 _MAX_TEST_VECTORS = 100
-_ROWS_AT_ONCE = 64  # a row can take megabytes, since every action is scored
+_ROWS_AT_ONCE = 16  # a row can take megabytes, since every action is scored
 
 
 @dataclass(frozen=True)

@@ -38,20 +38,18 @@ def count_replies(graph: Graph, rules: Rules) -> str:
     played = np.eye(numbers)[matched, :, None] * np.eye(numbers)[left_open, None]
     own, unseen, likely = _read_tiles(graph, numbers)
     kept = add("Mul", own, 1 - np.maximum(played, played.mT)[:, None])
+    replies = _ARMS * numbers
 
-    def by_reply(values: str) -> str:
-        return add("Reshape", values, [0, 0, _ARMS * numbers, 1])
-
-    points, shares = by_reply(_points(graph, numbers, table)), _shares(graph, numbers, table)
+    points = add("Reshape", _points(graph, numbers, table), [0, 0, replies, 1])
+    ends = add("Mul", _ends(graph, numbers, table, 1), _shares(graph, numbers, table))
     own_plays, possible, held = (
-        by_reply(_fitting(graph, numbers, table, tiles, shares)) for tiles in (kept, unseen, likely)
+        _fitting(graph, ends, tiles, replies, 1) for tiles in (kept, unseen, likely)
     )
     later = _after_each_reply(graph, numbers, table)
-    follows = _fitting(graph, numbers, later, kept, later.is_open)
-    best, can_follow = (
-        by_reply(add("ReduceMax", each, axes=[3, 4]))
-        for each in (add("Mul", follows, _points(graph, numbers, later)), follows)
-    )
+    follows = _fitting(graph, _ends(graph, numbers, later, replies), kept, replies, replies)
+    follow_points = add("Reshape", _points(graph, numbers, later), [0, 0, replies, replies])
+    best = add("ReduceMax", add("Mul", follows, follow_points), axes=[3])
+    can_follow = add("ReduceMax", follows, axes=[3])
 
     scores = add("Sign", points)
     keenness = _choose(graph, scores, SCORING_ODDS, 1.0)
@@ -163,11 +161,16 @@ def _points(graph: Graph, numbers: int, table: _Layout) -> str:
     return _look_up(graph, index, totals * (totals % 5 == 0) / POINTS_UNIT)
 
 
-def _fitting(graph: Graph, numbers: int, table: _Layout, tiles: str, weights: ArrayLike) -> str:
-    """The entries of the plane `tiles` that fit each arm, times that arm's weight."""
-    add = graph.add
-    fits = add("MatMul", _look_up(graph, table.number, np.eye(numbers)), tiles)
-    return add("Mul", fits, add("Unsqueeze", weights, [-1]))
+def _fitting(graph: Graph, ends: str, tiles: str, *shape: int) -> str:
+    """The entries of the plane `tiles` that fit `ends`, in this shape after batch and action."""
+    return graph.add("Reshape", graph.add("MatMul", ends, tiles), [0, 0, *shape])
+
+
+def _ends(graph: Graph, numbers: int, table: _Layout, replies: int) -> str:
+    """A row for each arm of each reply, with a flag at its number if it is open."""
+    index = graph.add("Mul", graph.add("Add", table.number, 1.0), table.is_open)
+    index = graph.add("Reshape", index, [0, 0, 1, replies * _ARMS])
+    return _look_up(graph, index, np.eye(numbers + 1, numbers, -1))
 
 
 def _shares(graph: Graph, numbers: int, table: _Layout) -> str:
@@ -175,7 +178,8 @@ def _shares(graph: Graph, numbers: int, table: _Layout) -> str:
     add = graph.add
     end = add("Add", add("Mul", table.is_double, float(numbers)), table.number)
     alike = _equal(graph, end, add("Transpose", end, perm=[0, 1, 3, 2]))
-    return add("Div", table.is_open, add("Max", add("MatMul", table.is_open, alike), 1.0))
+    count = add("Max", add("MatMul", table.is_open, alike), 1.0)
+    return add("Unsqueeze", add("Div", 1.0, count), [-1])
 
 
 def _choose(graph: Graph, flag: ArrayLike, if_set: ArrayLike, otherwise: ArrayLike) -> str:
