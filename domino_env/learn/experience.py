@@ -21,6 +21,7 @@ from domino_env.learn.mixes import random_max_pip, random_rules
 from domino_env.rules import Rules
 
 _UPDATES_PER_MIX = 12  # then the tables with random rules get new ones
+_SETS_AT_ONCE = 4  # sizes of set among those tables: more keeps the learner steady, but is slower
 
 
 class NoChoice(InvalidConfig):
@@ -143,10 +144,11 @@ class Playground:
         return [tables.play(actor) for tables in (*self._fixed, *self._mixed)]
 
     def _seat_mixes(self) -> list[Tables]:
-        max_pip = random_max_pip(self._random)
+        max_pips = [random_max_pip(self._random) for _ in range(_SETS_AT_ONCE)]
 
         def mix(game: TrainingGame) -> Rules | None:
             while not isinstance(game.rules, Rules):
+                max_pip = int(self._random.choice(max_pips))
                 rules = random_rules(self._random, max_pip, matches=game.matches)
                 if rules.hand_size > 1:  # a single tile may never offer a choice
                     return rules
