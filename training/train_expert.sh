@@ -1,10 +1,10 @@
 #!/bin/sh
-# The recipe for the shipped bots: the general network, and then its specialists.
+# The recipe for the shipped bots. The stages named base are not shipped: the others start from them.
 # Run it from the project's root. After an interruption, run it again.
 set -eu
 
-for name in expert expert-draw expert-draw-2 expert-cross expert-cross-4 expert-all-fives \
-    expert-block-partnership; do
+for name in base base-mixes expert expert-draw expert-draw-2 expert-cross expert-cross-4 \
+    base-all-fives expert-all-fives expert-block-partnership; do
     out="runs/$name"
     if [ -e "$out/finished" ]; then
         continue
@@ -13,6 +13,8 @@ for name in expert expert-draw expert-draw-2 expert-cross expert-cross-4 expert-
     else
         domino-env train "$name" --out "$out"
     fi
-    cp "$out/bot.safetensors" "checkpoints/$name.safetensors"
+    case "$name" in
+    expert*) cp "$out/bot.safetensors" "checkpoints/$name.safetensors" ;;
+    esac
     touch "$out/finished"
 done
