@@ -74,7 +74,7 @@ def trial() -> None:
 
 
 def search() -> None:
-    for name, rounds in (("draw", 16_000), ("cross", 2000), ("all-fives", 12_000)):
+    for name, rounds in (("draw", 16_000), ("cross", 2000), ("all-fives", 40_000)):
         players = "expert", "search", Rules.preset(name)
         row(f"`{name}`, 2", f"{rounds:,}", points(*players, rounds), wins(*players, 300))
 
