@@ -77,13 +77,15 @@ function runSymmetric({ width, layers }, weights, observation, table, moves) {
 function linear(weights, name, ...parts) {
   const matrix = weights[`${name}.weight`];
   const outputs = new Float64Array(weights[`${name}.bias`]);
-  let index = 0;
-  for (let output = 0; output < outputs.length; output++) {
-    let total = 0;
-    for (const part of parts) {
-      for (let input = 0; input < part.length; input++) total += matrix[index++] * part[input];
+  const height = outputs.length;
+  const width = matrix.length / height;
+  let column = 0;
+  for (const part of parts) {
+    for (let index = 0; index < part.length; index++, column++) {
+      const input = part[index];
+      if (input === 0) continue; // as many are, after a ReLU
+      for (let row = 0; row < height; row++) outputs[row] += matrix[row * width + column] * input;
     }
-    outputs[output] += total;
   }
   return outputs;
 }
