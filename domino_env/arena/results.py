@@ -30,7 +30,7 @@ class Pair:
     points_ci: Interval
     rounds: int
     round_win_rate: float
-    """The bot's share of the decided rounds."""
+    """The bot's share of the decided rounds, by going out or winning the block."""
     round_win_rate_ci: Interval
     even_win_rate: float
     """The win rate of a bot exactly as good as its opponent."""

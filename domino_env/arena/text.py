@@ -23,8 +23,8 @@ def to_text(results: Comparison) -> str:
             pair.opponent,
             f"{pair.games:,}",
             measured(pair.points, pair.points_ci, "+z.2f"),
-            *([measured(pair.win_rate, pair.win_rate_ci, ".1%")] if matches else []),
-            measured(pair.round_win_rate, pair.round_win_rate_ci, ".1%"),
+            measured(pair.win_rate, pair.win_rate_ci, ".1%"),
+            *([measured(pair.round_win_rate, pair.round_win_rate_ci, ".1%")] if matches else []),
         ]
         for pair in pairs
     ]

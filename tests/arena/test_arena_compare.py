@@ -304,3 +304,12 @@ def test_the_json_keeps_every_field_of_its_first_format():
     assert sample.keys() <= results.keys()
     for part in ("pairs", "standings", "lineup"):
         assert sample[part][0].keys() <= results[part][0].keys()
+
+
+def test_single_rounds_show_the_win_rate_that_the_ratings_count():
+    results = quietly(["heuristic", "greedy"], "all-fives", rounds=400)
+    (pair,) = results.pairs
+    assert pair.win_rate > pair.round_win_rate_ci[1]  # fives win rounds without going out
+    for page in (str(results), results.to_html()):
+        assert f"{pair.win_rate:.1%}" in page
+        assert f"{pair.round_win_rate:.1%}" not in page
