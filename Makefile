@@ -3,6 +3,8 @@ BIN := .venv/bin
 # $(call install,VENV,WHAT): make the virtual environment if need be, and install into it.
 install = (test -x $(1)/bin/pip || $(PYTHON) -m venv $(1)) && \
 	$(1)/bin/pip install --quiet --no-compile --constraint constraints.txt $(2)
+# Installing skips bytecode, so let Python keep it: each new process would compile torch again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test browser test-wheel test-trainers test-thorough
 
