@@ -3,14 +3,17 @@
 import json
 import shutil
 
+import gymnasium
 import numpy as np
 import pytest
 import safetensors.numpy
 from helpers import CASES, DATA
+from sb3_contrib import MaskablePPO
 
 from domino_env import Game, PlayerView, Rules, load_bot
 from domino_env.learn import TrainingConfig, TrainingGame, resume
 from domino_env.learn.runs import RunFolder
+from domino_env.learn.sb3 import convert
 
 SAMPLES = DATA / "formats"
 
@@ -63,3 +66,17 @@ def test_observation_1():
         half = first | {"moves": first["moves"][: len(first["moves"]) // 2]}
         view = Game.from_record(record | {"rounds": [half]}).view(1)
         np.testing.assert_allclose(view.observation(), frozen, atol=1e-6)
+
+
+def test_gymnasium_spec_1():
+    spec = gymnasium.envs.registration.EnvSpec.from_json((SAMPLES / "spec-1.json").read_text())
+    assert gymnasium.make(spec).unwrapped.rules == Rules.preset("block")
+
+
+def test_stable_baselines_zip_1(tmp_path):
+    """The zip names its policy's import path. We wrote this one, so it is safe to unpickle."""
+    view = Game("block", 0).view(0)
+    model = MaskablePPO.load(SAMPLES / "model-1.zip")
+    action, _ = model.predict(view.observation(), None, None, True, view.action_mask())
+    bot = load_bot(convert(SAMPLES / "model-1.zip", tmp_path))
+    assert bot.choose(view).to_action(view.rules) == action

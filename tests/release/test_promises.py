@@ -1,0 +1,31 @@
+"""A program written against the first release works the same today. Never edit its sample."""
+
+import json
+
+import pytest
+import snapshot
+from helpers import DATA
+
+RELEASE = json.loads((DATA / "formats" / "release-1.json").read_text())
+
+
+def test_every_call_that_the_release_took_is_taken():
+    today = snapshot.interface()
+    for name, released in RELEASE["interface"].items():
+        added = [each for each in today[name] if each not in released]
+        assert [each for each in today[name] if each in released] == released, name
+        assert all(default or kind.startswith("VAR_") for _, kind, default in added), name
+        positional = [each for each in released if each[1].startswith("POSITIONAL")]
+        assert today[name][: len(positional)] == positional, name
+
+
+def test_every_command_keeps_its_flags():
+    today = snapshot.flags()
+    for command, flags in RELEASE["flags"].items():
+        assert set(flags) <= set(today[command])
+
+
+@pytest.mark.parametrize("game", RELEASE["games"])
+def test_the_same_seeds_give_the_same_deals_observations_and_moves(game):
+    preset, players = game.split()
+    assert snapshot.seeded(preset, int(players)) == RELEASE["games"][game]
