@@ -26,17 +26,17 @@ class Client:
     def __init__(self, number: int, port: int, bot: str) -> None:
         self.seconds: dict[str, list[float]] = defaultdict(list)
         self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
-        self._bot, self._dice = bot, random.Random(number)
+        self._bot, self._rng = bot, random.Random(number)
         # No two clients share a target, so another's game would give itself away.
         self._rules = {"preset": PRESETS[number % len(PRESETS)], "target": 100 + number}
 
     def run(self, deadline: float) -> None:
-        table, game = self._sit(), Game(self._rules, self._dice.getrandbits(32))
+        table, game = self._sit(), Game(self._rules, self._rng.getrandbits(32))
         while time.monotonic() < deadline:
             table = self._play(table)
             self._ask(game)
             if game.over:
-                game = Game(self._rules, self._dice.getrandbits(32))
+                game = Game(self._rules, self._rng.getrandbits(32))
 
     def _sit(self) -> Any:
         return self._call("POST", "games", {"rules": self._rules, "seats": [None, self._bot]})
@@ -47,7 +47,7 @@ class Client:
             self._call("DELETE", path)
             return self._sit()
         if waits_for == "you":
-            move = self._dice.choice(before["legal"])["move"]
+            move = self._rng.choice(before["legal"])["move"]
             after = self._call("POST", f"{path}/play", {"move": move})
         else:
             after = self._call("POST", f"{path}/{waits_for}")

@@ -34,17 +34,17 @@ def openspiel_steps() -> float:
     import open_spiel.python.games.block_dominoes  # noqa: F401 registers the game
     import pyspiel
 
-    game, dice = pyspiel.load_game("python_block_dominoes"), random.Random(0)
+    game, rng = pyspiel.load_game("python_block_dominoes"), random.Random(0)
 
     def rounds() -> int:
         moves = 0
         for _ in range(20):
             state = game.new_initial_state()
             while state.is_chance_node():
-                state.apply_action(dice.choice(state.chance_outcomes())[0])
+                state.apply_action(rng.choice(state.chance_outcomes())[0])
             while not state.is_terminal():
                 state.information_state_tensor()
-                state.apply_action(dice.choice(state.legal_actions()))
+                state.apply_action(rng.choice(state.legal_actions()))
                 moves += 1
         return moves
 

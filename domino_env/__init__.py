@@ -23,11 +23,12 @@ from domino_env.rules import Rules
 from domino_env.tiles import Move, Tile
 
 if TYPE_CHECKING:
-    from domino_env._core.features import observation_slices
+    from domino_env._engine.features import observation_slices
+    from domino_env._live import RoundResult
     from domino_env.batch import BatchGame
     from domino_env.bots import Bot, load_bot
     from domino_env.envs.aec import env
-    from domino_env.game import Game, RoundResult
+    from domino_env.game import Game
     from domino_env.view import PlayerView
 
 __all__ = [
@@ -57,10 +58,10 @@ _ON_FIRST_USE = {
     "Bot": "bots",
     "Game": "game",
     "PlayerView": "view",
-    "RoundResult": "game",
+    "RoundResult": "_live",
     "env": "envs.aec",
     "load_bot": "bots",
-    "observation_slices": "_core.features",
+    "observation_slices": "_engine.features",
 }
 
 if not TYPE_CHECKING:

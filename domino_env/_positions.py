@@ -1,17 +1,16 @@
 """Reading a position: its moves are replayed on a public table, and each must be possible."""
 
-import dataclasses
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from domino_env._core.hands import add_tile, holds
-from domino_env._core.inference import places_for
-from domino_env._core.legal import is_legal, is_misplay
-from domino_env._core.machine import LANES
-from domino_env._core.state import MAX_MOVES, MAX_TILES, MISPLAY, Hand, Table, new_matches
-from domino_env._core.turns import clear_table, show_move
-from domino_env._refusals import explain
+from domino_env._engine.hands import add_tile, holds
+from domino_env._engine.inference import places_for
+from domino_env._engine.intrinsics import LANES
+from domino_env._engine.legal import is_legal, is_misplay
+from domino_env._engine.state import MAX_MOVES, MAX_TILES, MISPLAY, Hand, Table, new_matches
+from domino_env._engine.turns import clear_table, show_move
+from domino_env._refusals import explain, upright
 from domino_env._values import check_format, fields_of, flag, listed, located, one_of, whole
 from domino_env.errors import InvalidPosition
 from domino_env.rules import Rules
@@ -51,13 +50,6 @@ def read_position(position: object) -> Position:
         _check_hand(table, seat, tiles)
         over = flag(fields.get("over", False), "over") or _someone_is_out(rules, table)
         return Position(rules, seat, tuple(moves), over, table, _hand_of(tiles))
-
-
-def upright(move: Move, table: Table) -> Move:
-    """`move`, turned to have its higher half first if it opens the round."""
-    if table["moves"] == 0 and move.matched < move.left_open:
-        return dataclasses.replace(move, matched=move.left_open, left_open=move.matched)
-    return move
 
 
 def _set_table(rules: Rules, fields: dict[str, Any]) -> Table:

@@ -1,10 +1,27 @@
 """Words for why a move is illegal. The core alone decides that it is."""
 
-from domino_env._core.hands import holds
-from domino_env._core.legal import draws_left
-from domino_env._core.state import Hand, Table
+import dataclasses
+
+from domino_env._engine.hands import holds
+from domino_env._engine.legal import draws_left
+from domino_env._engine.state import Hand, Match, Table
 from domino_env.rules import Rules
 from domino_env.tiles import Move
+
+
+def upright(move: Move, table: Table) -> Move:
+    """`move`, turned to have its higher half first if it opens the round."""
+    if table["moves"] == 0 and move.matched < move.left_open:
+        return dataclasses.replace(move, matched=move.left_open, left_open=move.matched)
+    return move
+
+
+def refusal(rules: Rules, match: Match, move: Move) -> str:
+    """Why the core refused `move`."""
+    if match["over"]:
+        return "the game is over"
+    table = match["table"]
+    return f"{move} is illegal: {explain(rules, table, match['hands'][table['turn']], move)}"
 
 
 def explain(rules: Rules, table: Table, hand: Hand, move: Move) -> str:

@@ -9,13 +9,13 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from domino_env._core.batch import judge_all, step_all
-from domino_env._core.chance import streams
-from domino_env._core.features import observation_size
-from domino_env._core.state import NOBODY, Match, new_matches
+from domino_env._engine.batch import judge_all, step_all
+from domino_env._engine.features import observation_size
+from domino_env._engine.rng import streams
+from domino_env._engine.state import NOBODY, Match, new_matches
+from domino_env._refusals import refusal
 from domino_env._values import located, one_of, whole
 from domino_env.errors import IllegalMove
-from domino_env.game import refusal
 from domino_env.rules import Rules, RulesLike, as_rules
 from domino_env.tiles import Move
 

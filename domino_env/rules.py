@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
-from domino_env._files import PathLike, read_data, shipped
+from domino_env._io.files import PathLike, read_data, shipped
 from domino_env._values import check_format, fields_of, flag, located, one_of, shown, whole
 from domino_env.errors import InvalidRules
 

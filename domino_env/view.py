@@ -8,10 +8,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env._core.features import observation_size
-from domino_env._core.hands import tiles_of
-from domino_env._core.single import list_one, mask_one, observe_one
-from domino_env._core.state import MAX_ACTIONS, TABLE, Buffer, Hand, Match, Table
+from domino_env._engine.hands import tiles_of
+from domino_env._engine.single import list_one, mask_one
+from domino_env._engine.state import MAX_ACTIONS, TABLE, Buffer, Hand, Match, Table
+from domino_env._live import LiveMatch
+from domino_env._observations import observer_for
 from domino_env._positions import FORMAT, read_position
 from domino_env.rules import Rules
 from domino_env.tiles import Move, Tile, all_moves
@@ -115,10 +116,19 @@ class PlayerView:
         """The seat's legal moves. There are none off turn."""
         return legal_moves(self.rules, self._tables, self._hand) if self.on_turn else []
 
-    def observation(self) -> NDArray[np.float32]:
+    def action(self, move: Move | str) -> int:
+        """The number of `move` in the action space, as the seat to move would give it."""
+        return Move.parse(move).to_action(self.rules)
+
+    def move(self, action: int) -> Move:
+        """The move that `action` stands for, for the seat to move."""
+        return Move.from_action(action, self.rules)
+
+    def observation(self, version: int | None = None) -> NDArray[np.float32]:
         """The flat observation that the environments give this seat."""
-        observation = np.empty(observation_size(self.rules.max_pip), np.float32)
-        observe_one(self._tables, self._hand, self.seat, observation)
+        observer = observer_for(self.rules, version)
+        observation = np.empty(observer.size, np.float32)
+        observer.observe_one(self._tables, self._hand, self.seat, observation)
         return observation
 
     def action_mask(self) -> NDArray[np.int8]:
@@ -166,8 +176,19 @@ class PlayerView:
         return to_svg(self)
 
 
-def view_of(rules: Rules, match: Match, seat: int, moves: tuple[Move, ...]) -> PlayerView:
-    """Copy out what `seat` knows of a live match."""
+def view_of(live: LiveMatch, seat: int) -> PlayerView:
+    """What `seat` knows of a live match."""
+    with live.lock:
+        return copy_view(live.rules, live.match, seat, tuple(live.rounds[-1][1]))
+
+
+def known_in(view: PlayerView) -> tuple[Buffer, Hand]:
+    """The table, in an array of one, and the hand of `view`, as compiled code takes them."""
+    return view._tables, view._hand
+
+
+def copy_view(rules: Rules, match: Match, seat: int, moves: tuple[Move, ...]) -> PlayerView:
+    """Copy out what `seat` knows of the engine's record."""
     table, hand = match["table"].tobytes(), match["hands"][seat].tobytes()
     return PlayerView(rules, seat, moves, bool(match["over"]), table, hand)
 

@@ -40,10 +40,10 @@ def valid_rules(draw, targets=(0, 1, 30)):
 
 def random_play(rules, seed):
     """Yield one game before each of its random moves, and once more when it is over."""
-    game, dice = Game(rules, seed), random.Random(seed)
+    game, rng = Game(rules, seed), random.Random(seed)
     while not game.over:
         yield game
-        game.play(dice.choice(game.legal_moves()))
+        game.play(rng.choice(game.legal_moves()))
     yield game
 
 

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from domino_env import DominoError, Game, Move, PlayerView, Rules, load_bot
-from domino_env._files import decode, parse
-from domino_env.bots.files import parse_safetensors
+from domino_env._io.files import decode, parse
+from domino_env._networks.files import parse_safetensors
 from domino_env.learn import TrainingConfig
 
 moves = st.from_regex(r"\[?1?[0-9][-| ,]1?[0-9]\]?\*?!?|draw|pass", fullmatch=True)

@@ -10,18 +10,17 @@ from contextlib import closing
 
 from threadpoolctl import threadpool_limits
 
-from domino_env._files import PathLike
-from domino_env._progress import progress_bar
+from domino_env._io.files import PathLike
+from domino_env._io.progress import progress_bar
 from domino_env._values import listed, whole
-from domino_env.arena.playing import Batch, Dealer, Failure, Games, plays_in_batches
+from domino_env.arena.playing import Batch, Dealer, Failure, Games
 from domino_env.arena.records import RecordFolder
 from domino_env.arena.results import Comparison, ComparisonFailed, Interrupted
 from domino_env.arena.seating import seat_lineup, seat_pairs
 from domino_env.arena.tally import Tally
 from domino_env.arena.workers import can_fork, in_processes, in_threads, usable_cores
-from domino_env.bots.base import Bot, check_fit
+from domino_env.bots.base import Bot, check_fit, is_engine_bot, is_stateless, plays_in_batches
 from domino_env.bots.loading import BotSpec, load_bot
-from domino_env.bots.simple import CompiledBot
 from domino_env.errors import DominoError
 from domino_env.game import Game
 from domino_env.rules import Rules, RulesLike, as_rules
@@ -150,10 +149,10 @@ def _play(
 ) -> Generator[dict[int, Games] | Failure, None, None]:
     # The first batch is played here, so that workers start with everything compiled.
     yield dealer.play(next(batches))
-    compiled = all(isinstance(bot, CompiledBot) for bot in dealer.bots)
+    compiled = all(map(is_engine_bot, dealer.bots))
     if workers > 1 and can_fork() and not compiled:
         yield from in_processes(dealer.play, batches, workers)
-    elif workers > 1 and all(map(plays_in_batches, dealer.bots)):
+    elif workers > 1 and all(map(is_stateless, dealer.bots)):
         yield from in_threads(dealer.play, batches, workers)
     else:
         yield from map(dealer.play, batches)
@@ -161,7 +160,7 @@ def _play(
 
 def _results(dealer: Dealer, tally: Tally) -> Comparison:
     seconds_per_move = [
-        _time_alone(bot, dealer.rules) if plays_in_batches(bot) else seconds / (answers or 1)
+        _time_alone(bot, dealer.rules) if is_stateless(bot) else seconds / (answers or 1)
         for bot, seconds, answers in zip(
             dealer.bots, tally.seconds.tolist(), tally.answers.tolist(), strict=True
         )

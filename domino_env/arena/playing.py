@@ -10,13 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env._core.state import SEATS
+from domino_env._engine.state import SEATS
+from domino_env._runner.matches import MatchRunner
 from domino_env.arena.seating import Table
-from domino_env.bots.base import Bot, BotFailure
+from domino_env.bots.base import Bot, BotFailure, is_stateless
 from domino_env.bots.loading import BotSpec, load_bot
-from domino_env.bots.network import NetworkBot
-from domino_env.bots.room import Room
-from domino_env.bots.simple import CompiledBot
 from domino_env.rules import Rules
 
 _STREAMS = 1 + SEATS  # for each deal: one that shuffles, and the bots' luck in each rotation
@@ -37,8 +35,8 @@ class Games:
     scores: NDArray[np.int32]  # and side
     winners: NDArray[np.int8]
     rounds: NDArray[np.int32]
-    counts: NDArray[np.int32]  # and seat, as `Room.counts`
-    answers: NDArray[np.float64]  # by bot, as `Room.answers`
+    counts: NDArray[np.int32]  # and seat, as `MatchRunner.counts`
+    answers: NDArray[np.float64]  # by bot, as `MatchRunner.answers`
     seconds: NDArray[np.float64]
     records: list[dict[str, Any]]
 
@@ -51,11 +49,6 @@ class Failure:
     position: dict[str, Any]
     problem: str
     trace: str
-
-
-def plays_in_batches(bot: Bot) -> bool:
-    """Whether a room plays the bot in all its games at once, with luck from the room's dice."""
-    return isinstance(bot, CompiledBot | NetworkBot)
 
 
 @dataclass(frozen=True)
@@ -86,39 +79,41 @@ class Dealer:
         shape = len(deals), len(table)
         wanted = self.recorded - deals.start * len(table)
         *seeds, global_seed = np.random.SeedSequence([self.seed, deals.start]).generate_state(5)
-        batched = all(plays_in_batches(self.bots[index]) for index in present)
-        with nullcontext() if batched else _global_generators_seeded(int(global_seed)):
+        stateless = all(is_stateless(self.bots[index]) for index in present)
+        with nullcontext() if stateless else _global_generators_seeded(int(global_seed)):
             bots = [
                 self._bot(index, int(seed)) for index, seed in zip(present, seeds, strict=False)
             ]
-            room = Room(self.rules, shape[0] * shape[1], bots, counted=True, recorded=wanted > 0)
-            room.seat(room.rows, np.tile(lineups, (len(deals), 1)))
+            runner = MatchRunner(
+                self.rules, shape[0] * shape[1], bots, counted=True, recorded=wanted > 0
+            )
+            runner.seat(runner.rows, np.tile(lineups, (len(deals), 1)))
             luck = streams[:, 1 : 1 + len(table)].ravel()
-            room.reseed(room.rows, streams[:, 0].repeat(len(table)), luck)
-            room.restart(room.rows)
+            runner.reseed(runner.rows, streams[:, 0].repeat(len(table)), luck)
+            runner.restart(runner.rows)
             try:
-                room.advance()
+                runner.advance()
             except BotFailure as failure:
                 culprit = present[[bot is failure.bot for bot in bots].index(True)]
                 cause = failure.__cause__
                 trace = "".join(traceback.format_exception(cause)) if cause else ""
                 return Failure(int(culprit), failure.view.to_dict(), str(failure), trace)
         answers, seconds = np.zeros((2, len(self.bots)))
-        answers[present], seconds[present] = room.answers, room.seconds
+        answers[present], seconds[present] = runner.answers, runner.seconds
         return Games(
-            room.matches["table"]["scores"][:, : self.rules.sides].reshape(*shape, -1).copy(),
-            room.matches["winner"].reshape(shape).copy(),
-            room.matches["rounds"].reshape(shape).copy(),
-            room.counts[:, : self.rules.players].reshape(*shape, self.rules.players, -1),
+            runner.matches["table"]["scores"][:, : self.rules.sides].reshape(*shape, -1).copy(),
+            runner.matches["winner"].reshape(shape).copy(),
+            runner.matches["rounds"].reshape(shape).copy(),
+            runner.counts[:, : self.rules.players].reshape(*shape, self.rules.players, -1),
             answers,
             seconds,
-            [room.record(row) for row in range(min(wanted, room.size))],
+            [runner.record(row) for row in range(min(wanted, runner.size))],
         )
 
     def _bot(self, index: int, seed: int) -> Bot:
         """A bot with a generator of its own is made afresh, so earlier batches do not count."""
         bot = self.bots[index]
-        return bot if plays_in_batches(bot) else load_bot(self.specs[index], seed)
+        return bot if is_stateless(bot) else load_bot(self.specs[index], seed)
 
 
 @contextmanager

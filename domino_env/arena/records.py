@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from domino_env._files import PathLike, write_atomically
+from domino_env._io.files import PathLike, write_atomically
 from domino_env.arena.seating import Table
 from domino_env.errors import DominoError
 

@@ -5,12 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from domino_env.arena.intervals import Floats, Interval, Moments, critical_value, deals_needed
-from domino_env.arena.playing import Games
-from domino_env.arena.ratings import fit_ratings
-from domino_env.arena.results import Pair, Standing, Verdict
-from domino_env.arena.seating import Contest, Seating
-from domino_env.bots._compiled.autoplay import (
+from domino_env._runner.autoplay import (
     BLOCKS,
     BLOCKS_WON,
     COUNTS,
@@ -19,6 +14,11 @@ from domino_env.bots._compiled.autoplay import (
     OUTS,
     PASSES,
 )
+from domino_env.arena.intervals import Floats, Interval, Moments, critical_value, deals_needed
+from domino_env.arena.playing import Games
+from domino_env.arena.ratings import fit_ratings
+from domino_env.arena.results import Pair, Standing, Verdict
+from domino_env.arena.seating import Contest, Seating
 from domino_env.rules import Rules
 
 # What one deal adds to a contest, over all its rotations.
@@ -33,7 +33,7 @@ class Tally:
         self.rules, self.names, self.sequential = rules, seating.entrants, sequential
         self.contests = contests = seating.contests
         self.deals = 0
-        # By bot, as a room counts them.
+        # By bot, as a runner counts them.
         self.answers, self.seconds = np.zeros((2, np.max(seating.tables) + 1))
         self._moments = [Moments(_COLUMNS) for _ in contests]
         self._rated = [at for at, contest in enumerate(contests) if contest.opponent is not None]

@@ -1,29 +1,119 @@
-"""What a bot is: anything with `choose(view)`."""
+"""What a bot is, and how to ask one that we do not trust to be right.
 
-from collections.abc import Mapping
-from typing import Protocol, runtime_checkable
+Everything that seats bots knows them by these protocols, and never by class.
+"""
 
-from domino_env.errors import DominoError, IllegalMove
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol, TypeGuard, runtime_checkable
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from domino_env._observations import read_version
+from domino_env._refusals import upright
+from domino_env._values import located, shown
+from domino_env.errors import DominoError, IllegalMove, InvalidBot
 from domino_env.rules import Rules
 from domino_env.tiles import Move
-from domino_env.view import PlayerView
+from domino_env.view import PlayerView, known_in
+
+Observations = NDArray[np.float32]
+Masks = NDArray[np.int8]
+Actions = NDArray[np.int64]
 
 
 @runtime_checkable
 class Bot(Protocol):
-    """A player. This one method is all that your own bot needs."""
+    """A player. Your own bot needs only this one method, or else only `choose_batch`."""
 
     def choose(self, view: PlayerView) -> Move:
         """A legal move for the seat of `view`."""
         ...
 
 
+class BatchBot(Protocol):
+    """A player of many positions at once. It may name the `observation_version` that it reads."""
+
+    def choose_batch(self, observations: Observations, masks: Masks) -> ArrayLike:
+        """A legal action for each row."""
+        ...
+
+
+class LuckyBot(Protocol):
+    """A batch bot of ours that takes its luck from each game, so that batching changes no move."""
+
+    def choose_by_luck(
+        self, observations: Observations, masks: Masks, luck: NDArray[np.float64]
+    ) -> Actions:
+        """A legal action for each row. Each `luck` is from 0 up to 1."""
+        ...
+
+
+class EngineBot(Protocol):
+    """A bot of ours that compiled code plays by itself."""
+
+    engine_strategy: int
+
+
+def is_batch_bot(bot: object) -> TypeGuard[BatchBot]:
+    return _defines(bot, "choose_batch")
+
+
+def is_lucky_bot(bot: object) -> TypeGuard[LuckyBot]:
+    return _defines(bot, "choose_by_luck")
+
+
+def is_engine_bot(bot: object) -> TypeGuard[EngineBot]:
+    return _defines(bot, "engine_strategy")
+
+
+def plays_in_batches(bot: object) -> bool:
+    """Whether the bot answers for many games at once."""
+    return is_engine_bot(bot) or is_batch_bot(bot)
+
+
+def is_stateless(bot: object) -> bool:
+    """Whether its moves in a runner depend on the games alone. Threads can share such a bot."""
+    return is_engine_bot(bot) or is_lucky_bot(bot)
+
+
+def _defines(bot: object, name: str) -> bool:
+    # A wrapper's `__getattr__` does not count, or the bot inside it would be asked instead.
+    return inspect.getattr_static(bot, name, None) is not None
+
+
 class BotFailure(DominoError):
     """A bot raised, or chose an illegal move. `view` reproduces it."""
 
-    def __init__(self, bot: Bot, view: PlayerView, problem: str) -> None:
+    def __init__(self, bot: object, view: PlayerView, problem: str) -> None:
         super().__init__(problem)
         self.bot, self.view = bot, view
+
+
+class FromBatches:
+    """Gives `choose` to a bot that has only `choose_batch`."""
+
+    def __init__(self, bot: BatchBot) -> None:
+        self._bot = bot
+        self.name = getattr(bot, "name", type(bot).__name__)
+
+    def choose(self, view: PlayerView) -> Move:
+        """A legal move for the seat of `view`."""
+        check_on_turn(view)
+        check_fit(self, view.rules)
+        observation = view.observation(version_read_by(self, view.rules))
+        actions = ask_batch(self, observation[None], view.action_mask()[None], lambda _: view)
+        return view.move(actions[0])
+
+    def choose_batch(self, observations: Observations, masks: Masks) -> ArrayLike:
+        """A legal action for each row."""
+        return self._bot.choose_batch(observations, masks)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._bot, name)
 
 
 def check_on_turn(view: PlayerView) -> None:
@@ -38,19 +128,54 @@ def check_fit(bot: Bot, rules: Rules) -> None:
     """Raise `InvalidBot` if `bot` says that it cannot play `rules`."""
     if check := getattr(bot, "check_fit", None):
         check(rules)
+    if is_batch_bot(bot):
+        version_read_by(bot, rules)
+
+
+def version_read_by(bot: object, rules: Rules) -> int:
+    """The version of the observation that a batch bot is given under `rules`."""
+    with located(getattr(bot, "name", type(bot).__name__), InvalidBot):
+        return read_version(rules, getattr(bot, "observation_version", None))
 
 
 def ask(bot: Bot, view: PlayerView) -> Move:
-    """The move of a bot that we do not trust to be right."""
+    """The bot's move, if it is legal."""
     try:
         move = Move.parse(bot.choose(view))
     except Exception as error:
+        if isinstance(error, BotFailure) and error.bot is bot:
+            raise
         raise BotFailure(bot, view, f"raised {type(error).__name__}: {error}") from error
-    if not view.moves and move.kind == "play" and move.matched < move.left_open:
-        move = Move("play", move.left_open, move.matched, move.on_double, move.misplay)
+    move = upright(move, known_in(view)[0][0])
     if move not in view.legal_moves():
         raise BotFailure(bot, view, f"chose {move}, which is not legal")
     return move
+
+
+def ask_batch(
+    bot: BatchBot, observations: Observations, masks: Masks, view_of: Callable[[int], PlayerView]
+) -> Actions:
+    """The bot's actions, if all are legal. `view_of` gives a row's view, to report a failure."""
+    try:
+        answer = bot.choose_batch(observations, masks.copy())
+        actions = np.asarray(answer)
+    except Exception as error:
+        raise BotFailure(bot, view_of(0), f"raised {type(error).__name__}: {error}") from error
+    rows, count = masks.shape
+    if actions.dtype.kind not in "iu":
+        kind = actions.dtype if actions.dtype.kind in "fb" else shown(answer)
+        raise BotFailure(bot, view_of(0), f"must give integers from choose_batch, not {kind}")
+    if actions.shape != (rows,):
+        wanted = f"one action a row from choose_batch, so shape ({rows},)"
+        raise BotFailure(bot, view_of(0), f"must give {wanted}, not {actions.shape}")
+    actions = actions.astype(np.int64)
+    legal = (actions >= 0) & (actions < count) & (masks[np.arange(rows), actions % count] > 0)
+    if not legal.all():
+        row = int(legal.argmin())
+        allowed = np.flatnonzero(masks[row]).tolist()
+        problem = f"chose action {actions[row]}, which is not legal: the mask allows {allowed}"
+        raise BotFailure(bot, view_of(row), problem)
+    return actions
 
 
 def opinion(bot: Bot, view: PlayerView) -> tuple[Move, dict[Move, float]]:

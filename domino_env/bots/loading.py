@@ -9,10 +9,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, overload
 
-from domino_env._files import PathLike
+from domino_env._io.files import PathLike
+from domino_env._networks.files import BotFile
 from domino_env._values import fields_of, located, one_of, shown, whole
-from domino_env.bots.base import Bot
-from domino_env.bots.files import BotFile
+from domino_env.bots.base import BatchBot, Bot, FromBatches, is_batch_bot
 from domino_env.bots.master import MasterBot
 from domino_env.bots.network import NetworkBot
 from domino_env.bots.search import SearchBot
@@ -22,7 +22,7 @@ from domino_env.errors import InvalidBot
 
 BOT_FILE_NAME = "bot.safetensors"
 
-BotSpec = Bot | PathLike
+BotSpec = Bot | BatchBot | PathLike
 Maker = Callable[..., Bot]
 
 _OPTIONS = re.compile(r"(.+):([^:=/\\]+=[^:/\\]*)")
@@ -48,13 +48,14 @@ def load_bot(spec: BotSpec, seed: int | None = None, **options: Any) -> Bot:
     """A bot from a built-in name, a bot file, a run folder or `module:factory`.
 
     Options go in keywords or after a colon, as in `expert:temperature=1`.
-    An object that already has `choose` is returned as it is.
+    An object with `choose` is returned as it is, and one with only `choose_batch` gains `choose`.
     """
-    if isinstance(spec, Bot) and not isinstance(spec, type) and not options:
-        return spec
+    if not options and (bot := _as_bot(spec)) is not None:
+        return bot
     if not isinstance(spec, str | os.PathLike):
         raise InvalidBot(
-            f"{shown(spec)} is not a bot: give a name, a path, or an object with choose"
+            f"{shown(spec)} is not a bot: give a name, a path, "
+            "or an object with choose or choose_batch"
         )
     with located("", InvalidBot):
         seed = None if seed is None else whole(seed, "seed")
@@ -95,7 +96,7 @@ def _exists(name: str) -> bool:
 
 def _from_path(path: Path, temperature: float, seed: int | None) -> Bot:
     if path.suffix.lower() == ".onnx":
-        from domino_env.bots.onnx import read_onnx
+        from domino_env._networks.onnx import read_onnx
 
         return NetworkBot(read_onnx(path), str(path), temperature, seed)
     file = path / BOT_FILE_NAME if os.path.isdir(path) else path  # noqa: PTH112
@@ -116,6 +117,16 @@ def _from_factory(module: str, attribute: str, seed: int | None) -> Bot:
     except Exception as error:
         problem = f"{type(error).__name__}: {error}"
         raise InvalidBot(f"cannot make a bot from {module}:{attribute}: {problem}") from error
-    if not isinstance(bot, Bot):
-        raise InvalidBot(f"{module}:{attribute} gave {shown(bot)}, which has no choose method")
-    return bot
+    if (player := _as_bot(bot)) is None:
+        raise InvalidBot(
+            f"{module}:{attribute} gave {shown(bot)}, which has no choose or choose_batch method"
+        )
+    return player
+
+
+def _as_bot(thing: object) -> Bot | None:
+    if isinstance(thing, type):
+        return None
+    if isinstance(thing, Bot):
+        return thing
+    return FromBatches(thing) if is_batch_bot(thing) else None

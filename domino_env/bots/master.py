@@ -1,8 +1,8 @@
-"""The bot `master`: `search`, with the expert's policy as its hunches."""
+"""The bot `master`: `search`, with the expert's policy as its priors."""
 
 import numpy as np
 
-from domino_env._core.state import NOBODY, Buffer
+from domino_env._engine.state import NOBODY, Buffer
 from domino_env.bots.network import points_unit
 from domino_env.bots.search import Actions, Reals, SearchBot
 from domino_env.bots.shipped import load_expert
@@ -25,7 +25,7 @@ class MasterBot(SearchBot):
         super().__init__(seed, rollouts)
         self._expert = load_expert(seed)
 
-    def _hunches(self, view: PlayerView, legal: Actions) -> Reals:
+    def _priors(self, view: PlayerView, legal: Actions) -> Reals:
         logits, _ = self._expert.evaluate(view.observation()[None], view.action_mask()[None])
         return np.array(logits[0, legal], np.float64)
 

@@ -5,9 +5,9 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from domino_env._networks.symmetric import Floats
 from domino_env._values import located, real
 from domino_env.bots.base import check_on_turn
-from domino_env.bots.symmetric import Floats
 from domino_env.errors import InvalidBot
 from domino_env.rules import Rules
 from domino_env.tiles import Move, all_moves
@@ -40,8 +40,17 @@ class NetworkBot:
     def choose(self, view: PlayerView) -> Move:
         """A legal move for the seat of `view`."""
         observations, masks = self._read(view)
-        luck = self._random.random(1)
-        return all_moves(view.rules.max_pip)[self.act(observations, masks, luck).item()]
+        return view.move(self.choose_batch(observations, masks).item())
+
+    def choose_batch(self, observations: Floats, masks: NDArray[np.int8]) -> NDArray[np.int64]:
+        """A legal action for each row."""
+        return self.act(observations, masks, self._random.random(len(observations)))
+
+    def choose_by_luck(
+        self, observations: Floats, masks: NDArray[np.int8], luck: NDArray[np.float64]
+    ) -> NDArray[np.int64]:
+        """`act`, under a name that no other bot would have by chance."""
+        return self.act(observations, masks, luck)
 
     def probabilities(self, view: PlayerView) -> dict[Move, float]:
         """The policy's probability for each legal move, at the bot's temperature if it has one."""

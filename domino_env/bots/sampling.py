@@ -5,16 +5,17 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env._core.chance import streams
-from domino_env._core.hands import pack_deal, rank
-from domino_env._core.inference import TOP_RANK
-from domino_env._core.state import MISPLAY, Buffer, new_matches
+from domino_env._engine.hands import pack_deal, rank
+from domino_env._engine.inference import TOP_RANK
+from domino_env._engine.rng import streams
+from domino_env._engine.state import MISPLAY, Buffer, new_matches
+from domino_env._kernels.search.redealing import list_playable, redeal
+from domino_env._live import LiveMatch
 from domino_env._values import shown, whole
-from domino_env.bots._compiled.search.redealing import list_playable, redeal
 from domino_env.errors import InvalidPosition
-from domino_env.game import Game
+from domino_env.game import Game, game_of
 from domino_env.tiles import Tile, all_tiles
-from domino_env.view import PlayerView
+from domino_env.view import PlayerView, known_in
 
 MAX_GAMES = 100_000
 _STRIDE = 64  # a rotation moves about half of the tiles, so this many leave no trace of a deal
@@ -32,16 +33,10 @@ def sample_games(view: PlayerView, count: int = 1, seed: int | None = None) -> l
     generators = streams(seed, 1 + count)
     matches = sample_matches(view, count, _STRIDE, generators[:1])
     matches["shuffler"][:, 0] = generators[1:]
-    blank, games = Game(view.rules, seed=0), []
-    for match in matches:
-        game = blank.copy()
-        game._matches[0] = match
-        game._rounds = [(match["deal"][: view.rules.tile_count].copy(), list(view.moves))]
-        games.append(game)
-    return games
+    return [game_of(LiveMatch.join(view.rules, match, list(view.moves))) for match in matches]
 
 
-def sample_matches(view: PlayerView, count: int, stride: int, dice: Buffer) -> NDArray[np.void]:
+def sample_matches(view: PlayerView, count: int, stride: int, rng: Buffer) -> NDArray[np.void]:
     """The same as the core's records. A shorter `stride` is faster, but leaves neighbours alike."""
     if view.over:
         raise InvalidPosition("the game is over, so there is no round to sample")
@@ -54,7 +49,7 @@ def sample_matches(view: PlayerView, count: int, stride: int, dice: Buffer) -> N
         places, counts = np.zeros((256, len(tiles)), np.uint8), np.zeros(256, np.int64)
         spread = _spread(allowed)
         places[packed], counts[packed] = np.argsort(~spread, kind="stable"), spread.sum(1)
-        if redeal(matches, view._table, moves, places, counts, stride, dice):
+        if redeal(matches, known_in(view)[0][0], moves, places, counts, stride, rng):
             return matches
     raise InvalidPosition(
         "no deal agrees with this position: check the hand, the lead, and each draw and pass"
@@ -70,7 +65,7 @@ def actions_of(view: PlayerView) -> NDArray[np.int64]:
 def _allowed_places(view: PlayerView, actions: NDArray[np.int64]) -> list[int]:
     """For each tile of the set, a bit for each place in the deal where it may have lain."""
     rules, playable = view.rules, np.empty(len(actions), np.int64)
-    list_playable(view._tables, actions, playable)
+    list_playable(known_in(view)[0], actions, playable)
     dealt = [
         ((1 << rules.hand_size) - 1) << seat * rules.hand_size for seat in range(rules.players)
     ]
@@ -106,7 +101,7 @@ def _tiles_above(max_pip: int, ceiling: int) -> tuple[Tile, ...]:
 
 def _highest_dealt(view: PlayerView) -> list[int]:
     """For each seat, a rank that the lead shows none of its dealt tiles to exceed."""
-    players, lead_rank = view.rules.players, int(view._table["lead_rank"])
+    players, lead_rank = view.rules.players, int(known_in(view)[0][0]["lead_rank"])
     if view.lead == "free":
         skipped = (view.leader - view.due) % players
         return [

@@ -5,17 +5,17 @@ import zlib
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env._core.chance import streams
-from domino_env._core.state import MAX_ACTIONS, MAX_TILES, Buffer
+from domino_env._engine.rng import streams
+from domino_env._engine.state import MAX_ACTIONS, MAX_TILES, Buffer
+from domino_env._kernels.heuristic import merit
+from domino_env._kernels.search.endgame import FORK, solve
+from domino_env._kernels.search.rollouts import roll_out, weigh_deals
 from domino_env._values import whole
-from domino_env.bots._compiled.heuristic import merit
-from domino_env.bots._compiled.search.endgame import FORK, solve
-from domino_env.bots._compiled.search.rollouts import roll_out, weigh_deals
 from domino_env.bots.base import check_on_turn
 from domino_env.bots.network import points_unit
 from domino_env.bots.sampling import actions_of, sample_matches
 from domino_env.tiles import Move, all_moves
-from domino_env.view import PlayerView
+from domino_env.view import PlayerView, known_in
 
 Actions = NDArray[np.int64]
 Reals = NDArray[np.float64]
@@ -29,7 +29,7 @@ _HORIZONS = (1, 2, 4, 6, 8, 12, MAX_TILES)
 
 
 class SearchBot:
-    """Starts from a hunch about each move, and lets up to `rollouts` rollouts overrule it.
+    """Starts from a prior about each move, and lets up to `rollouts` rollouts overrule it.
 
     Its move depends on its seed and the view alone, and not on what it was asked before.
     """
@@ -61,12 +61,13 @@ class SearchBot:
         odds = np.exp(scores - scores.max())
         return dict(zip((moves[at] for at in legal), (odds / odds.sum()).tolist(), strict=True))
 
-    def _hunches(self, view: PlayerView, legal: Actions) -> Reals:
+    def _priors(self, view: PlayerView, legal: Actions) -> Reals:
         """What the bot thinks of each action before it searches, as logits."""
-        return np.array([merit(view._table, view._hand, action) for action in legal.tolist()])
+        (table,), hand = known_in(view)
+        return np.array([merit(table, hand, action) for action in legal.tolist()])
 
     def _doubt(self, view: PlayerView) -> float:
-        """The lead that would make up for 1 of hunch, if the rollouts had no noise."""
+        """The lead that would make up for 1 of prior, if the rollouts had no noise."""
         return 0.03
 
     def _worth(self, view: PlayerView, scores: Reals, winners: Buffer) -> Reals:
@@ -80,47 +81,47 @@ class SearchBot:
         return 0.0
 
     def _score(self, view: PlayerView, legal: Actions) -> Reals:
-        hunches, past = self._hunches(view, legal), actions_of(view)
-        dice = self._seed + np.uint64(zlib.crc32(view._hand_bytes + past.tobytes()))
+        priors, past = self._priors(view, legal), actions_of(view)
+        rng = self._seed + np.uint64(zlib.crc32(known_in(view)[1].tobytes() + past.tobytes()))
         doubt = self._doubt(view)
-        tried = hunches >= hunches.max() - self.reach / doubt
+        tried = priors >= priors.max() - self.reach / doubt
         count = self.rollouts // int(tried.sum()) if tried.sum() > 1 else 0
         if not count and _order_matters(view):
-            return hunches
-        matches = sample_matches(view, max(count, _FEWEST_DEALS), _STRIDE, dice)
+            return priors
+        matches = sample_matches(view, max(count, _FEWEST_DEALS), _STRIDE, rng)
         if not _order_matters(view) and (matches["hands"] == matches["hands"][0]).all():
-            best = self._solve(view, matches[0], legal[np.argsort(-hunches, kind="stable")], dice)
+            best = self._solve(view, matches[0], legal[np.argsort(-priors, kind="stable")], rng)
             return np.where(legal == best, 0.0, -np.inf)
         if not count:
-            return hunches
-        lead, variance = self._compare(view, matches[:count], legal[tried], dice)
+            return priors
+        lead, variance = self._compare(view, matches[:count], legal[tried], rng)
         scores = np.full(len(legal), -np.inf)
-        scores[tried] = hunches[tried] + lead / (doubt + self.caution * variance)
+        scores[tried] = priors[tried] + lead / (doubt + self.caution * variance)
         return scores
 
     def _compare(
-        self, view: PlayerView, matches: Matches, actions: Actions, dice: Buffer
+        self, view: PlayerView, matches: Matches, actions: Actions, rng: Buffer
     ) -> tuple[Reals, float]:
         """How far each action leads the average one in the rollouts, and that lead's variance."""
         buffer, weights = np.empty(MAX_ACTIONS, np.int16), np.empty(len(matches))
-        weigh_deals(matches, view._table, actions_of(view), buffer, self.skill, weights)
+        weigh_deals(matches, known_in(view)[0][0], actions_of(view), buffer, self.skill, weights)
         weights = np.exp(weights - weights.max())
         weights /= weights.sum()
         winners = np.empty((len(matches), len(actions)), np.int8)
         scores = np.empty((*winners.shape, view.rules.sides))
-        roll_out(matches, actions, buffer, dice, scores, winners)
+        roll_out(matches, actions, buffer, rng, scores, winners)
         leads = self._worth(view, scores, winners) / points_unit(view.rules)
         leads -= leads.mean(1, keepdims=True)
         return weights @ leads, float(leads.var(0).mean() * (weights @ weights))
 
-    def _solve(self, view: PlayerView, match: np.void, actions: Actions, dice: Buffer) -> int:
+    def _solve(self, view: PlayerView, match: np.void, actions: Actions, rng: Buffer) -> int:
         """The best action with all tiles known: exactly, or as far ahead as the budget goes."""
         line = np.zeros(MAX_TILES + 1, FORK)
         line["match"][0], line["count"][0] = match, len(actions)
         line["actions"][0, : len(actions)] = actions
         best, budget = int(actions[0]), self.rollouts * _MOVES_A_ROLLOUT
         for horizon in _HORIZONS:
-            budget, exact = solve(line, horizon, self._win_bonus(view), budget, dice)
+            budget, exact = solve(line, horizon, self._win_bonus(view), budget, rng)
             if budget >= 0:
                 best = int(line["best"][0])
             if exact or budget < 0:

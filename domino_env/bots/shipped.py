@@ -2,20 +2,20 @@
 
 import functools
 
-from domino_env._files import shipped
-from domino_env.bots.files import BotFile
+from domino_env._io.files import shipped
+from domino_env._networks.files import BotFile
+from domino_env._networks.router import SpecialistRouter
 from domino_env.bots.network import NetworkBot
-from domino_env.bots.panel import Panel
 
 
 @functools.cache
-def _expert_panel() -> Panel:
+def _expert_router() -> SpecialistRouter:
     folder = shipped("checkpoints")
     specialists = map(BotFile.read, sorted(folder.glob("expert-*.safetensors")))
     narrowest_first = sorted(specialists, key=lambda specialist: len(specialist.rules))
-    return Panel(BotFile.read(folder / "expert.safetensors"), tuple(narrowest_first))
+    return SpecialistRouter(BotFile.read(folder / "expert.safetensors"), tuple(narrowest_first))
 
 
 def load_expert(seed: int | None, temperature: float = 0.0) -> NetworkBot:
     """The bot `expert`."""
-    return NetworkBot(_expert_panel(), "expert", temperature, seed)
+    return NetworkBot(_expert_router(), "expert", temperature, seed)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from domino_env._core.chance import streams
-from domino_env.bots._compiled.strategies import GREEDY, HEURISTIC, RANDOM, pick_one
+from domino_env._engine.rng import streams
+from domino_env._kernels.strategies import GREEDY, HEURISTIC, RANDOM, pick_one
 from domino_env.bots.base import check_on_turn
 from domino_env.tiles import Move, all_moves
-from domino_env.view import PlayerView
+from domino_env.view import PlayerView, known_in
 
 STRATEGIES = {"random": RANDOM, "greedy": GREEDY, "heuristic": HEURISTIC}
 
@@ -16,14 +16,14 @@ class CompiledBot:
 
     def __init__(self, name: str, seed: int | None = None) -> None:
         self.name = name
-        self.strategy = STRATEGIES[name]
-        self._dice = streams(seed, 1)
+        self.engine_strategy = STRATEGIES[name]
+        self._rng = streams(seed, 1)
 
     def choose(self, view: PlayerView) -> Move:
         """A legal move for the seat of `view`."""
         check_on_turn(view)
         legal = np.flatnonzero(view.action_mask()).astype(np.int16)
-        action = pick_one(self.strategy, view._tables, view._hand, legal, self._dice)
+        action = pick_one(self.engine_strategy, *known_in(view), legal, self._rng)
         return all_moves(view.rules.max_pip)[action]
 
     def __repr__(self) -> str:

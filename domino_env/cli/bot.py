@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from domino_env._files import parse
+from domino_env._io.files import parse
 from domino_env.cli.options import SeedOption
 from domino_env.errors import DominoError
 
@@ -23,7 +23,7 @@ def bot(
 ) -> None:
     """Answer positions: one JSON line in, one JSON line out."""
     from domino_env.bots import load_bot
-    from domino_env.server.protocol import MAX_REQUEST_BYTES, TOO_LARGE, answer, complaint
+    from domino_env.play.protocol import MAX_REQUEST_BYTES, TOO_LARGE, answer, complaint
     from domino_env.view import PlayerView
 
     answers = sys.stdout

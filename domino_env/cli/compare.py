@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from domino_env._files import write_atomically
+from domino_env._io.files import write_atomically
 from domino_env.cli.options import (
     JsonOption,
     PlayersOption,

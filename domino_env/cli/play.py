@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from domino_env._files import write_atomically
+from domino_env._io.files import write_atomically
 from domino_env._values import whole
 from domino_env.cli.options import PlayersOption, RulesOption, SeedOption, SetOption, read_rules
 from domino_env.errors import DominoError
@@ -32,8 +32,8 @@ def play(
     """Play against bots in the terminal."""
     from domino_env.bots import load_bot
     from domino_env.bots.base import check_fit
-    from domino_env.server.sitting import Sitting
-    from domino_env.server.terminal import Terminal
+    from domino_env.play.session import Session
+    from domino_env.play.terminal import Terminal
 
     game = read_rules(rules, players, settings)
     specs, seats = specs or ["expert"], game.players - (not watch)
@@ -47,7 +47,7 @@ def play(
     bots = {spec: load_bot(spec, seed) for spec in (*specs, hints)}
     for bot in bots.values():
         check_fit(bot, game)
-    sitting = Sitting(game, lineup, seed)
-    for _ in Terminal(sitting, bots, bots[hints]).rounds():
+    session = Session(game, lineup, seed)
+    for _ in Terminal(session, bots, bots[hints]).rounds():
         if record:
-            write_atomically(record, json.dumps(sitting.record()) + "\n")
+            write_atomically(record, json.dumps(session.record()) + "\n")

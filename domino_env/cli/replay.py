@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from domino_env._files import read_data, write_atomically
+from domino_env._io.files import read_data, write_atomically
 from domino_env._values import located, real, whole
 from domino_env.errors import DominoError, InvalidRecord
 
@@ -75,7 +75,7 @@ def _step_through(match: "Replay", first: int, last: int) -> Iterator["Scene"]:
 
 
 def _write_gif(path: Path, scenes: Iterator["Scene"], frames: int, seconds: float) -> None:
-    from domino_env._progress import progress_bar
+    from domino_env._io.progress import progress_bar
     from domino_env.render.raster import gif_of
 
     if path.suffix.lower() != ".gif":

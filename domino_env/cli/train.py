@@ -56,8 +56,8 @@ def train(
 ) -> None:
     """Train a bot by self-play."""
     from domino_env import learn
+    from domino_env.learn.process_group import is_follower
     from domino_env.learn.runs import RunFolder
-    from domino_env.learn.team import is_follower
 
     if resume and out is None:
         raise InvalidConfig("--resume needs the run's folder: give --out DIR")
@@ -91,7 +91,7 @@ def train(
 
 def _earlier_run(folder: "RunFolder") -> tuple[str, "TrainingConfig"]:
     """The algorithm and the settings of a run to resume. MaskablePPO leaves only its bot."""
-    from domino_env.bots.files import BotFile
+    from domino_env._networks.files import BotFile
     from domino_env.learn import TrainingConfig, TrainingGame
 
     if folder.latest.exists() and not folder.checkpoint.exists():

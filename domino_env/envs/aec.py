@@ -7,17 +7,15 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from domino_env._core.features import hidden_size, observation_size
-from domino_env._core.observation import reveal
-from domino_env._core.single import mask_one, observe_one
+from domino_env._engine.features import hidden_size
+from domino_env._observations import observer_for
 from domino_env._values import whole
 from domino_env.batch import Reward, is_for_points
 from domino_env.envs.common import OnIllegal, Referee, observation_box, read_action
 from domino_env.errors import DominoError, IllegalMove
-from domino_env.game import Game
+from domino_env.game import Game, live_match
 from domino_env.render import RENDER_FPS, RENDER_MODES, Screen
 from domino_env.rules import RulesLike, as_rules
-from domino_env.tiles import all_moves
 
 Observation = dict[str, NDArray[Any]]
 
@@ -57,7 +55,7 @@ class DominoesAECEnv(AECEnv[str, Observation, int]):  # type: ignore[misc]
             for agent in self._seats
         }
         self.state_space = observation_box(rules, hidden_size(rules.max_pip))
-        self._sizes = observation_size(rules.max_pip), rules.action_count
+        self._observer = observer_for(rules)
         self._random = np.random.default_rng()
         self._game: Game | None = None
         self.agents: list[str] = []
@@ -98,18 +96,14 @@ class DominoesAECEnv(AECEnv[str, Observation, int]):  # type: ignore[misc]
 
     def observe(self, agent: str) -> Observation:
         """What `agent` knows. Off turn its mask is empty, as the mover's would leak tiles."""
-        seat = self._seats[agent]
-        tables, hand = self.game._known_to(seat)
-        observation, mask = np.empty(self._sizes[0], np.float32), np.zeros(self._sizes[1], np.int8)
-        observe_one(tables, hand, seat, observation)
-        if agent == self.agent_selection and not self._ended:
-            mask_one(tables, hand, mask)
-        return {"observation": observation, "action_mask": mask}
+        seat, live = self._seats[agent], live_match(self.game)
+        on_turn = agent == self.agent_selection and not self._ended
+        mask = live.mask(seat) if on_turn else np.zeros(self.rules.action_count, np.int8)
+        return {"observation": live.observation(seat, self._observer), "action_mask": mask}
 
     def state(self) -> NDArray[np.float32]:
         """The observation of `player_0`, then the other hands and the boneyard's order."""
-        hidden = np.empty(hidden_size(self.rules.max_pip), np.float32)
-        reveal(self.game._match, 0, hidden)
+        hidden = live_match(self.game).hidden(0, self._observer)
         return np.concatenate((self.observe("player_0")["observation"], hidden))
 
     def step(self, action: Any) -> None:
@@ -121,10 +115,10 @@ class DominoesAECEnv(AECEnv[str, Observation, int]):  # type: ignore[misc]
             self._was_dead_step(action)
             return
         agent, forfeited = self.agent_selection, False
-        move = all_moves(self.rules.max_pip)[read_action(action, self.rules)]
+        number = read_action(action, self.rules)
         rewards = np.zeros(len(self.agents), np.float32)
         try:
-            game._play(move, rewards, self._for_points)
+            live_match(game).step(number, rewards, self._for_points)
         except IllegalMove as error:
             rewards, forfeited = self._referee.forfeit(self._seats[agent], error), True
 

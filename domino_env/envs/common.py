@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from domino_env._core.features import observation_size
-from domino_env._core.machine import CEILING
+from domino_env._engine.features import observation_size
+from domino_env._engine.intrinsics import CEILING
 from domino_env._values import one_of, shown
 from domino_env.errors import IllegalMove
 from domino_env.rules import Rules

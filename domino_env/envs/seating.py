@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from domino_env._engine.rng import roll_rows
+from domino_env._runner.matches import CALLER, Rows
+from domino_env._runner.players import Player
 from domino_env._values import located, real, whole
-from domino_env.bots._compiled.autoplay import roll_rows
-from domino_env.bots.base import Bot, check_fit
+from domino_env.bots.base import Bot, check_fit, is_stateless
 from domino_env.bots.loading import BotSpec, load_bot
-from domino_env.bots.network import NetworkBot
-from domino_env.bots.room import CALLER, Rows
-from domino_env.bots.simple import CompiledBot
 from domino_env.errors import InvalidBot
 from domino_env.rules import Rules
 
@@ -27,7 +26,7 @@ _PARTNER = 2  # places after the learner
 @dataclass(eq=False)
 class _Guest:
     spec: BotSpec
-    bot: Bot
+    player: Player
 
 
 _Pool = list[tuple[_Guest, float]]
@@ -51,7 +50,7 @@ class Seating:
             raise InvalidBot("partner: these rules have no teams: leave it out, or play in teams")
         self._rules = rules
         self._seat = None if seat is None else whole(seat, "seat", 0, rules.players - 1)
-        self._dice = np.zeros((size, 1), np.uint64)
+        self._rng = np.zeros((size, 1), np.uint64)
         self._guests: list[_Guest] = []
         self.seats = np.zeros(size, np.int64)
         self.lineups = np.full((size, rules.players), CALLER)
@@ -62,7 +61,12 @@ class Seating:
     @property
     def bots(self) -> list[Bot]:
         """Every bot that is seated now, or may be drawn."""
-        return [guest.bot for guest in self._guests]
+        return [guest.player.bot for guest in self._guests]
+
+    def player_at(self, row: int, seat: int) -> Player:
+        """The bot in one seat."""
+        guest: _Guest = self._guests[self.lineups[row, seat]]
+        return guest.player
 
     def set_opponents(self, opponents: Opponents) -> None:
         """Draw from `opponents` in future. This renumbers `bots` and `lineups`."""
@@ -86,10 +90,10 @@ class Seating:
 
     def reseed(self, rows: Rows, states: NDArray[np.uint64]) -> None:
         """Set the generators of `rows`, and seed the bots that keep a generator of their own."""
-        self._dice[rows, 0] = states
+        self._rng[rows, 0] = states
         for offset, guest in enumerate(self._guests):
-            if not isinstance(guest.bot, CompiledBot | NetworkBot):
-                guest.bot = load_bot(guest.spec, (int(states[0]) + offset) % 2**32)
+            if not is_stateless(guest.player.bot):
+                guest.player = Player(load_bot(guest.spec, (int(states[0]) + offset) % 2**32))
 
     def draw(self, rows: Rows) -> None:
         """Seat the learner and the bots anew at the tables of `rows`."""
@@ -103,7 +107,7 @@ class Seating:
 
     def _luck(self, rows: Rows) -> NDArray[np.float64]:
         luck = np.empty(len(rows))
-        roll_rows(self._dice, rows, luck)
+        roll_rows(self._rng, rows, luck)
         return luck
 
     def _read_opponents(self, opponents: Opponents) -> list[_Pool]:
@@ -125,8 +129,8 @@ class Seating:
         for spec, weight in pairs:
             key = spec if isinstance(spec, str) else id(spec)
             if key not in loaded:
-                loaded[key] = _Guest(spec, load_bot(spec, int(self._dice[0, 0]) % 2**32))
-                check_fit(loaded[key].bot, self._rules)
+                loaded[key] = _Guest(spec, Player(load_bot(spec, int(self._rng[0, 0]) % 2**32)))
+                check_fit(loaded[key].player.bot, self._rules)
             pool.append((loaded[key], real(weight, "each weight")))
         total = sum(weight for _, weight in pool)
         if not total:

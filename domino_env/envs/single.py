@@ -1,6 +1,5 @@
 """The Gymnasium environment: one seat against bots."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
@@ -8,24 +7,19 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from domino_env._core.chance import streams
-from domino_env._core.features import observation_size
-from domino_env._core.single import list_one, mask_one, observe_one
-from domino_env._core.state import MAX_ACTIONS, SEATS
+from domino_env._engine.rng import streams
+from domino_env._engine.state import SEATS
+from domino_env._live import LiveMatch
+from domino_env._observations import observer_for
 from domino_env._values import flag, whole
 from domino_env.batch import Reward, is_for_points
-from domino_env.bots._compiled.autoplay import roll_rows
-from domino_env.bots._compiled.strategies import pick_one
-from domino_env.bots.base import Bot, ask
-from domino_env.bots.network import NetworkBot
-from domino_env.bots.simple import CompiledBot
 from domino_env.envs.common import OnIllegal, Referee, observation_box, read_action
 from domino_env.envs.seating import Candidates, Opponents, Seating
 from domino_env.errors import DominoError, IllegalMove
-from domino_env.game import Game
+from domino_env.game import Game, game_of, live_match, read_deals
 from domino_env.render import RENDER_FPS, RENDER_MODES, Screen
 from domino_env.rules import RulesLike, as_rules
-from domino_env.tiles import Move, all_moves
+from domino_env.tiles import Move
 
 Observation = NDArray[np.float32]
 
@@ -63,8 +57,8 @@ class DominoesEnv(gymnasium.Env[Observation, Any]):
         self._referee = Referee(rules, self._for_points, illegal)
         self._skip_forced = flag(skip_forced, "skip_forced")
         self._seating = Seating(rules, 1, opponents, partner, seat)
-        self._dice = np.zeros((1, 1), np.uint64)
-        self._legal = np.zeros(MAX_ACTIONS, np.int16)
+        self._rng = np.zeros((1, 1), np.uint64)
+        self._observer = observer_for(rules)
         self._unpaid = np.zeros(SEATS, np.float32)
         self._game: Game | None = None
         self._ended = False
@@ -89,11 +83,14 @@ class DominoesEnv(gymnasium.Env[Observation, Any]):
         super().reset(seed=seed)
         deals = (options or {}).get("deals")
         if seed is None and self._game is not None:
-            self._game = _Rematch(self._game, deals)
+            # Shuffle on from where the last match stopped, as a row of a runner does.
+            shuffler = self._live.match["shuffler"]
+            live = LiveMatch.start(self.rules, shuffler, read_deals(deals or [], self.rules))
+            self._game = game_of(live)
         else:
             seed = int(self.np_random.integers(2**63)) if seed is None else seed
             self._game = Game(self.rules, seed, deals)
-            _, self._dice[0], seats = streams(seed, 3)[:, None]
+            _, self._rng[0], seats = streams(seed, 3)[:, None]
             self._seating.reseed(_THE_ROW, seats)
         self._seating.draw(_THE_ROW)
         self._unpaid[:] = 0
@@ -109,7 +106,7 @@ class DominoesEnv(gymnasium.Env[Observation, Any]):
         number = read_action(action, self.rules)
         try:
             if not game.over:
-                self._play(number)
+                self._live.step(number, self._unpaid, self._for_points)
         except IllegalMove as error:
             self._unpaid[: self.rules.players] += self._referee.forfeit(self.seat, error)
             forfeited = True
@@ -123,11 +120,10 @@ class DominoesEnv(gymnasium.Env[Observation, Any]):
 
     def action_masks(self) -> NDArray[np.int8]:
         """1 at each legal action. It is never empty: with nothing to play, it offers a pass."""
+        if not (self._ended or self.game.over):
+            return self._live.mask(self.seat)
         mask = np.zeros(self.rules.action_count, np.int8)
-        if self._ended or self.game.over:
-            mask[Move.PASS.to_action(self.rules)] = 1
-        else:
-            mask_one(*self.game._known_to(self.seat), mask)
+        mask[Move.PASS.to_action(self.rules)] = 1
         return mask
 
     def set_opponents(self, opponents: Opponents) -> None:
@@ -142,54 +138,27 @@ class DominoesEnv(gymnasium.Env[Observation, Any]):
         """Finish with the screen."""
         self._screen.close()
 
-    def _play(self, action: int) -> None:
-        self.game._play(all_moves(self.rules.max_pip)[action], self._unpaid, self._for_points)
+    @property
+    def _live(self) -> LiveMatch:
+        return live_match(self.game)
 
     def _play_others(self) -> None:
         """Play until the match is over or the learner is to be asked."""
-        game, seat = self.game, self.seat
-        bots, lineup = self._seating.bots, self._seating.lineups[0]
-        while not game.over:
-            turn = game.turn
-            if turn == seat and not self._skip_forced:
+        live, seat = self._live, self.seat
+        while not live.over:
+            if live.turn != seat:
+                action = self._seating.player_at(0, live.turn).answer_alone(live, self._rng)
+            elif self._skip_forced and len(legal := live.mask(seat).nonzero()[0]) == 1:
+                action = legal[0]
+            else:
                 return
-            legal = self._legal[: list_one(*game._known_to(turn), self._legal)]
-            if turn == seat and len(legal) > 1:
-                return
-            self._play(legal[0] if turn == seat else self._answer(bots[lineup[turn]], turn, legal))
-
-    def _answer(self, bot: Bot, seat: int, legal: NDArray[np.int16]) -> int:
-        """The bot's action. It rolls the dice just as in a `Room`, so vector environments agree."""
-        if isinstance(bot, CompiledBot):
-            return pick_one(bot.strategy, *self.game._known_to(seat), legal, self._dice[0])
-        view = self.game.view(seat)
-        if not isinstance(bot, NetworkBot):
-            return ask(bot, view).to_action(self.rules)
-        if len(legal) == 1:
-            return int(legal[0])
-        luck = np.empty(1)
-        roll_rows(self._dice, _THE_ROW, luck)
-        return int(bot.act(view.observation()[None], view.action_mask()[None], luck)[0])
+            live.step(action, self._unpaid, self._for_points)
 
     def _report(self, forfeited: bool) -> tuple[Observation, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         seat = self.seat
-        observation = np.empty(observation_size(self.rules.max_pip), np.float32)
-        observe_one(*self.game._known_to(seat), seat, observation)
+        observation = self._live.observation(seat, self._observer)
         # TorchRL needs a dtype on each value, and Gymnasium batches NumPy's lone bools as objects.
         numbers = {"seat": np.int64(seat), "illegal_move": np.array(forfeited)}
         return observation, {"action_mask": self.action_masks(), **numbers}
-
-
-class _Rematch(Game):
-    """A game that shuffles on from where `previous` stopped, as a row of a `Room` does."""
-
-    def __init__(self, previous: Game, deals: Sequence[Sequence[object]] | None) -> None:
-        self._shuffler = previous._match["shuffler"].copy()
-        super().__init__(previous.rules, 0, deals)
-
-    def _deal(self) -> None:
-        if not self._rounds:
-            self._match["shuffler"] = self._shuffler
-        super()._deal()

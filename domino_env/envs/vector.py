@@ -9,12 +9,12 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from domino_env._core.chance import streams
-from domino_env._core.play import REFUSED
-from domino_env._core.state import NOBODY
+from domino_env._engine.play import REFUSED
+from domino_env._engine.rng import streams
+from domino_env._engine.state import NOBODY
+from domino_env._runner.matches import MatchRunner, Rows
 from domino_env._values import flag, listed, one_of, whole
 from domino_env.batch import MAX_SIZE, Reward, is_for_points, read_actions, refuse_action
-from domino_env.bots.room import Room, Rows
 from domino_env.envs.common import OnIllegal, Referee, observation_box
 from domino_env.envs.seating import Candidates, Opponents, Seating
 from domino_env.errors import DominoError
@@ -64,7 +64,7 @@ class DominoesVectorEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
         self._screen = Screen(render_mode)
         self._referee = Referee(rules, is_for_points(reward), illegal)
         self._seating = Seating(rules, size, opponents, partner, seat)
-        self._room = Room(
+        self._runner = MatchRunner(
             rules,
             size,
             self._seating.bots,
@@ -88,30 +88,30 @@ class DominoesVectorEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
             )
         self._reseed(seed)
         self._started = True
-        self._deal(self._room.rows)
-        self._room.advance()
+        self._deal(self._runner.rows)
+        self._runner.advance()
         return self._report(np.zeros(self.num_envs, np.bool_))
 
     def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Flags, Flags, Infos]:
         """Play one action in each game. If one of them raises, no game changes."""
         self._check_started()
-        room = self._room
+        runner = self._runner
         forfeited = self._play(read_actions(actions, self.num_envs))
         redealt = self._ended.copy()  # only with next-step autoreset are there any
         if redealt.any():
             self._deal(np.flatnonzero(redealt))
-        room.advance()
+        runner.advance()
 
-        rewards = np.where(redealt, 0, room.rewards[room.rows, self._seating.seats])
-        room.rewards[~redealt] = 0
-        terminated = ((room.waiting == NOBODY) | forfeited) & ~redealt
+        rewards = np.where(redealt, 0, runner.rewards[runner.rows, self._seating.seats])
+        runner.rewards[~redealt] = 0
+        terminated = ((runner.waiting == NOBODY) | forfeited) & ~redealt
         self._ended = terminated.copy()
         finals: Infos = {}
         if self.metadata["autoreset_mode"] == AutoresetMode.SAME_STEP and terminated.any():
             finals = self._finals(terminated, forfeited)
             forfeited = np.zeros_like(forfeited)
             self._deal(np.flatnonzero(terminated))
-            room.advance()
+            runner.advance()
         observations, infos = self._report(forfeited)
         return observations, rewards, terminated, np.zeros_like(terminated), infos | finals
 
@@ -123,12 +123,12 @@ class DominoesVectorEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
     def set_opponents(self, opponents: Opponents) -> None:
         """Play against `opponents`, in each game from its next episode on."""
         self._seating.set_opponents(opponents)
-        self._room.invite(self._seating.bots, self._seating.lineups)
+        self._runner.invite(self._seating.bots, self._seating.lineups)
 
     def render(self) -> tuple[Any, ...]:
         """Each table as its learner sees it, in the form that `render_mode` names."""
         self._check_started()
-        views = map(self._room.view, range(self.num_envs), self._seating.seats.tolist())
+        views = map(self._runner.view, range(self.num_envs), self._seating.seats.tolist())
         return tuple(map(self._screen.show, views))
 
     def _check_started(self) -> None:
@@ -151,38 +151,38 @@ class DominoesVectorEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
         rows = np.flatnonzero([each is not None for each in seeds])
         if len(rows):
             deals, luck, seats = np.array([streams(seeds[row], 3) for row in rows]).T
-            self._room.reseed(rows, deals, luck)
+            self._runner.reseed(rows, deals, luck)
             self._seating.reseed(rows, seats)
-            self._room.bots = self._seating.bots
+            self._runner.invite(self._seating.bots, self._seating.lineups)
 
     def _deal(self, rows: Rows) -> None:
-        room = self._room
+        runner = self._runner
         self._seating.draw(rows)
-        room.seat(rows, self._seating.lineups[rows])
-        room.restart(rows)
-        room.rewards[rows] = 0
+        runner.seat(rows, self._seating.lineups[rows])
+        runner.restart(rows)
+        runner.rewards[rows] = 0
         self._ended[rows] = False
 
     def _play(self, actions: NDArray[np.int64]) -> Flags:
         """Make the learners' moves, and return which of them forfeited."""
-        room = self._room
-        refused = room.judge(room.rows, actions) == REFUSED
-        playing = (room.waiting != NOBODY) & ~self._ended
+        runner = self._runner
+        refused = runner.judge(runner.rows, actions) == REFUSED
+        playing = (runner.waiting != NOBODY) & ~self._ended
         forfeited: Flags = playing & refused
         for row in np.flatnonzero(forfeited).tolist():
-            error = refuse_action(self.rules, room.matches[row], row, actions[row])
+            error = refuse_action(self.rules, runner.matches[row], row, actions[row])
             fines = self._referee.forfeit(self._seating.seats[row], error)
-            room.rewards[row, : len(fines)] += fines
+            runner.rewards[row, : len(fines)] += fines
         rows = np.flatnonzero(playing & ~refused)
-        room.play(rows, actions[rows])
+        runner.play(rows, actions[rows])
         return forfeited
 
     def _report(self, forfeited: Flags) -> tuple[Floats, Infos]:
-        room, seats = self._room, self._seating.seats
-        observations, masks = room.observe(room.rows)
-        idle = np.flatnonzero((room.waiting == NOBODY) | self._ended)
+        runner, seats = self._runner, self._seating.seats
+        observations, masks = runner.observe(runner.rows)
+        idle = np.flatnonzero((runner.waiting == NOBODY) | self._ended)
         if len(idle):
-            observations[idle] = room.observe_seats(idle, seats[idle])
+            observations[idle] = runner.observe_seats(idle, seats[idle])
             masks[idle] = self._only_pass
         self._masks = masks
         if self.render_mode == "human":
@@ -194,7 +194,7 @@ class DominoesVectorEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
         """The last observations and infos of episodes, as Gymnasium lays them out."""
         rows, seats = np.flatnonzero(ended), self._seating.seats
         observations = np.full(self.num_envs, None, object)
-        observations[rows] = np.fromiter(self._room.observe_seats(rows, seats[rows]), object)
+        observations[rows] = np.fromiter(self._runner.observe_seats(rows, seats[rows]), object)
         masks = np.where(ended[:, None], self._only_pass, np.int8(0))
         return {
             "final_obs": observations,

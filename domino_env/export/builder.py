@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from domino_env.bots.symmetric import Weights
+from domino_env._networks.symmetric import Weights
 
 
 class Graph:

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from domino_env._networks.symmetric import Floats
 from domino_env.bots.network import Network
-from domino_env.bots.symmetric import Floats
 from domino_env.errors import InvalidBot
 from domino_env.game import Game
 from domino_env.rules import Rules
@@ -31,14 +31,14 @@ class Exported:
 
 def sample_views(rules: Rules, count: int) -> list[PlayerView]:
     """Positions on turn, from all stages of some random games. They are the same every time."""
-    dice, views = random.Random(0), list[PlayerView]()
+    rng, views = random.Random(0), list[PlayerView]()
     while len(views) < count:
-        game = Game(rules, dice.getrandbits(32))
+        game = Game(rules, rng.getrandbits(32))
         while not game.over and len(views) < count:
             moves = game.legal_moves()
-            if dice.random() < (0.5 if len(moves) > 1 else 0.05):
+            if rng.random() < (0.5 if len(moves) > 1 else 0.05):
                 views.append(game.view(game.turn))
-            game.play(dice.choice(moves))
+            game.play(rng.choice(moves))
     return views
 
 

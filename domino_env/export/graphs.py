@@ -1,4 +1,4 @@
-"""The networks of `bots.symmetric` and `bots.flat` as ONNX graphs.
+"""The networks of `_networks.symmetric` and `_networks.flat` as ONNX graphs.
 
 Every action is scored and then masked, so no shape depends on the data and any runtime can load it.
 """
@@ -6,13 +6,13 @@ Every action is scored and then masked, so no shape depends on the data and any 
 import numpy as np
 from onnx import ModelProto, TensorProto, helper
 
-from domino_env._core import features as at
-from domino_env._core.machine import CEILING
+from domino_env._engine import features as at
+from domino_env._engine.intrinsics import CEILING
+from domino_env._kernels.network.forward import DRAW, FIVES, ILLEGAL, MAX_SUM
+from domino_env._networks.files import BotFile
+from domino_env._networks.flat import Flat
+from domino_env._networks.symmetric import Symmetric, action_table
 from domino_env._version import __version__
-from domino_env.bots._compiled.network.forward import DRAW, FIVES, ILLEGAL, MAX_SUM
-from domino_env.bots.files import BotFile
-from domino_env.bots.flat import Flat
-from domino_env.bots.symmetric import Symmetric, action_table
 from domino_env.export.builder import Graph
 from domino_env.export.replies import count_replies
 from domino_env.rules import Rules

@@ -13,17 +13,17 @@ from typing import Any
 import numpy as np
 
 from domino_env import _positions
-from domino_env._core import features
-from domino_env._core.machine import CEILING
-from domino_env._core.state import RULE_FLAGS, SEATS
-from domino_env._files import PathLike, write_atomically
-from domino_env.bots._compiled.network.forward import DRAW, MAX_SUM, PASS
-from domino_env.bots._compiled.network.replies import DRAWN, POINTS_UNIT, SCORING_ODDS
-from domino_env.bots.files import BotFile
-from domino_env.bots.flat import Flat
+from domino_env._engine import features
+from domino_env._engine.intrinsics import CEILING
+from domino_env._engine.state import RULE_FLAGS, SEATS
+from domino_env._io.files import PathLike, write_atomically
+from domino_env._kernels.network.forward import DRAW, MAX_SUM, PASS
+from domino_env._kernels.network.replies import DRAWN, POINTS_UNIT, SCORING_ODDS
+from domino_env._networks.files import BotFile
+from domino_env._networks.flat import Flat
+from domino_env._networks.router import GAME_COLUMNS, SpecialistRouter, signature
+from domino_env._networks.symmetric import Floats
 from domino_env.bots.loading import BotSpec
-from domino_env.bots.panel import GAME_COLUMNS, Panel, signature
-from domino_env.bots.symmetric import Floats
 from domino_env.errors import DominoError, InvalidBot
 from domino_env.export.checking import Exported, check_network, difference, inputs_of, sample_views
 from domino_env.export.source import read_source
@@ -50,13 +50,13 @@ def export_js(bot: BotSpec, out: PathLike, rules: RulesLike | None = None) -> Ex
     With `rules`, it plays only games with their set and number of actions.
     """
     chosen = None if rules is None else as_rules(rules)
-    source, panel = read_source(bot, chosen)
-    games = [chosen] if chosen else _games_of(panel.general)
+    source, router = read_source(bot, chosen)
+    games = [chosen] if chosen else _games_of(router.general)
     samples = [sample_views(each, math.ceil(_POSITIONS / len(games))) for each in games]
-    only = games[0] if chosen or isinstance(panel.general.architecture, Flat) else None
+    only = games[0] if chosen or isinstance(router.general.architecture, Flat) else None
     specialists = [
         _pack_network(each) | {"games": [signature(game).tolist() for game in each.rules]}
-        for each in panel.specialists
+        for each in router.specialists
     ]
 
     files = {
@@ -68,7 +68,7 @@ def export_js(bot: BotSpec, out: PathLike, rules: RulesLike | None = None) -> Ex
             "FORMAT": FORMAT,
             "TEMPERATURE": source.temperature,
             "FITS": _fits(only),
-            "NETWORK": _pack_network(panel.general),
+            "NETWORK": _pack_network(router.general),
             "SPECIALISTS": specialists,
         }
     )
@@ -76,7 +76,7 @@ def export_js(bot: BotSpec, out: PathLike, rules: RulesLike | None = None) -> Ex
     _check_room(folder, list(files))
     node = shutil.which("node")
     largest = (
-        _check_in_node(node, files, panel, samples) if node else _check_weights(panel, samples)
+        _check_in_node(node, files, router, samples) if node else _check_weights(router, samples)
     )
     for name, text in files.items():
         write_atomically(folder / name, text)
@@ -192,7 +192,7 @@ def _check_room(folder: Path, names: list[str]) -> None:
 
 
 def _check_in_node(
-    node: str, files: dict[str, str], panel: Panel, samples: list[list[PlayerView]]
+    node: str, files: dict[str, str], router: SpecialistRouter, samples: list[list[PlayerView]]
 ) -> float:
     positions = json.dumps([view.to_dict() for views in samples for view in views])
     with tempfile.TemporaryDirectory() as draft:
@@ -205,7 +205,7 @@ def _check_in_node(
     answers, largest = iter(json.loads(run.stdout)), 0.0
     for views in samples:
         observations, masks = inputs_of(views)
-        logits, values = panel.evaluate(observations, masks)
+        logits, values = router.evaluate(observations, masks)
         for row, view in enumerate(views):
             answer = next(answers)
             if answer["moves"] != list(map(str, view.legal_moves())):
@@ -219,12 +219,12 @@ def _check_in_node(
     return largest
 
 
-def _check_weights(panel: Panel, samples: list[list[PlayerView]]) -> float:
+def _check_weights(router: SpecialistRouter, samples: list[list[PlayerView]]) -> float:
     """Without Node, the weights are read back and run in Python."""
 
     def read_back(network: BotFile) -> BotFile:
         weights = {name: _unpack(_pack(weight)) for name, weight in network.weights.items()}
         return dataclasses.replace(network, weights=weights)
 
-    written = Panel(read_back(panel.general), tuple(map(read_back, panel.specialists)))
-    return max(check_network(written, panel, views) for views in samples)
+    written = SpecialistRouter(read_back(router.general), tuple(map(read_back, router.specialists)))
+    return max(check_network(written, router, views) for views in samples)

@@ -4,13 +4,13 @@ import json
 from pathlib import Path
 from typing import Any
 
-from domino_env._core import features
-from domino_env._files import PathLike, write_atomically
-from domino_env.bots._compiled.network.forward import ILLEGAL
-from domino_env.bots.files import BotFile
+from domino_env._engine import features
+from domino_env._io.files import PathLike, write_atomically
+from domino_env._kernels.network.forward import ILLEGAL
+from domino_env._networks.files import BotFile
+from domino_env._networks.onnx import DESCRIPTION_KEY, FORMAT, open_onnx
 from domino_env.bots.loading import BotSpec
 from domino_env.bots.network import points_unit
-from domino_env.bots.onnx import DESCRIPTION_KEY, FORMAT, open_onnx
 from domino_env.errors import DominoError, InvalidBot
 from domino_env.export.checking import Exported, check_network, inputs_of, sample_views
 from domino_env.export.source import read_source
@@ -29,8 +29,8 @@ def export_onnx(bot: BotSpec, out: PathLike, rules: RulesLike = "draw") -> Expor
     path, rules = Path(out), as_rules(rules)
     if path.suffix.lower() != ".onnx":
         raise DominoError(f"{path} does not end in .onnx: name the file so, as in bot.onnx")
-    source, panel = read_source(bot, rules)
-    network = panel.general
+    source, router = read_source(bot, rules)
+    network = router.general
     if source.temperature:
         raise InvalidBot("an ONNX file holds no temperature: drop it, and divide the logits by it")
     views = sample_views(rules, _POSITIONS)

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from onnx import TensorProto
 
-from domino_env._core import features as at
-from domino_env.bots._compiled.network.replies import DRAWN, POINTS_UNIT, REPLIES, SCORING_ODDS
-from domino_env.bots.symmetric import action_table
+from domino_env._engine import features as at
+from domino_env._kernels.network.replies import DRAWN, POINTS_UNIT, REPLIES, SCORING_ODDS
+from domino_env._networks.symmetric import action_table
 from domino_env.export.builder import Graph
 from domino_env.rules import Rules
 

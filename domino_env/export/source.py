@@ -1,13 +1,13 @@
 """The weights behind a bot that is to be exported."""
 
+from domino_env._networks.router import SpecialistRouter, router_of
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.network import NetworkBot
-from domino_env.bots.panel import Panel, panel_of
 from domino_env.errors import InvalidBot
 from domino_env.rules import Rules
 
 
-def read_source(spec: BotSpec, rules: Rules | None) -> tuple[NetworkBot, Panel]:
+def read_source(spec: BotSpec, rules: Rules | None) -> tuple[NetworkBot, SpecialistRouter]:
     """The bot, and its networks. With `rules`, only the one that plays them."""
     bot = load_bot(spec)
     if not isinstance(bot, NetworkBot):
@@ -15,9 +15,9 @@ def read_source(spec: BotSpec, rules: Rules | None) -> tuple[NetworkBot, Panel]:
             f"{getattr(bot, 'name', type(bot).__name__)} is not a plain network, so it cannot be "
             "exported: export expert or a trained bot, or use the bot or serve command"
         )
-    if not (panel := panel_of(bot)):
+    if not (router := router_of(bot)):
         raise InvalidBot(f"{bot.name} is already an export: use the bot file that it came from")
     if rules is None:
-        return bot, panel
+        return bot, router
     bot.check_fit(rules)
-    return bot, Panel(panel.network_for([rules]))
+    return bot, SpecialistRouter(router.network_for([rules]))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from domino_env._files import PathLike, read_data, shipped
+from domino_env._io.files import PathLike, read_data, shipped
 from domino_env._values import (
     check_format,
     fields_of,

@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from domino_env._files import write_atomically
+from domino_env._io.files import write_atomically
+from domino_env._networks.files import BotFile
 from domino_env.arena import compare
 from domino_env.bots.base import Bot
-from domino_env.bots.files import BotFile
 from domino_env.bots.network import NetworkBot, points_unit
 from domino_env.errors import DominoError
 from domino_env.learn.runs import Checkpoint, Metrics, RunFolder

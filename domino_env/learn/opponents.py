@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from domino_env._networks.files import BotFile
 from domino_env.bots.base import Bot
-from domino_env.bots.files import BotFile
 from domino_env.bots.loading import load_bot
 from domino_env.bots.network import NetworkBot
 from domino_env.learn.config import PAST, TrainingConfig

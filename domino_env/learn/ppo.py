@@ -8,16 +8,16 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from domino_env._networks.symmetric import Evaluate, Floats
+from domino_env._runner.matches import Rows
 from domino_env._values import shown
-from domino_env.bots.room import Rows
-from domino_env.bots.symmetric import Evaluate, Floats
 from domino_env.errors import DominoError, InvalidConfig
 from domino_env.learn.config import TrainingConfig
-from domino_env.learn.experience import Actor, Decisions, Experience
 from domino_env.learn.optimiser import Optimiser
+from domino_env.learn.process_group import ProcessGroup
+from domino_env.learn.rollouts import Actor, Decisions, Experience
 from domino_env.learn.runs import Metrics
 from domino_env.learn.symmetric import SymmetricNetwork
-from domino_env.learn.team import Team
 
 _WARM_UP = 0.01  # the share of the run over which the rates rise
 
@@ -29,10 +29,12 @@ class Diverged(DominoError):
 class Learner:
     """The network, and how it acts and improves."""
 
-    def __init__(self, config: TrainingConfig, team: Team, random: np.random.Generator) -> None:
-        self._config, self._team, self._random = config, team, random
+    def __init__(
+        self, config: TrainingConfig, group: ProcessGroup, random: np.random.Generator
+    ) -> None:
+        self._config, self._group, self._random = config, group, random
         self._device = find_device(config.device)
-        self._dice = torch.Generator(self._device).manual_seed(int(random.integers(2**63)))
+        self._rng = torch.Generator(self._device).manual_seed(int(random.integers(2**63)))
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(config.seed)
             self.network = SymmetricNetwork(config.width, config.layers)
@@ -59,11 +61,11 @@ class Learner:
         row, action = masks.nonzero(as_tuple=True)
         scores = logits[row, action].nan_to_num()  # until `learn` finds that it has diverged
         # The largest logit plus Gumbel noise is a fair sample.
-        noise = -torch.empty_like(scores).exponential_(generator=self._dice).log()
+        noise = -torch.empty_like(scores).exponential_(generator=self._rng).log()
         noisy = torch.full_like(logits, -torch.inf).index_put_((row, action), scores + noise)
         actions = noisy.argmax(1)
-        log_chances = logits.log_softmax(1).gather(1, actions[:, None])[:, 0]
-        return Decisions(observations, masks, actions, log_chances, values)
+        log_probs = logits.log_softmax(1).gather(1, actions[:, None])[:, 0]
+        return Decisions(observations, masks, actions, log_probs, values)
 
     def learn(self, played: list[tuple[Experience, Rows]], progress: float) -> Metrics:
         """Improve on the known rows of each experience. Every minibatch draws on them all."""
@@ -81,7 +83,7 @@ class Learner:
                     losses = self._losses(experience.take(rows))
                     torch.autograd.backward(losses @ weights * (config.minibatches / count))
                     totals += losses.detach()
-            gradients = self._team.total(optimiser.gradients) / self._team.size
+            gradients = self._group.total(optimiser.gradients) / self._group.size
             length = float(torch.linalg.norm(gradients))
             if not np.isfinite(length):
                 raise Diverged
@@ -97,16 +99,16 @@ class Learner:
         game, each = self.network.read(batch.observations)
         row, action = batch.masks.nonzero(as_tuple=True)  # far fewer than the action space
         scores = self.network.score(batch.observations, game, each, row, action)
-        log_chances = _log_softmax_by_row(scores, row, len(game))
-        taken = _sum_by_row(log_chances * (action == batch.actions[row]), row, len(game))
-        ratio = (taken - batch.log_chances).exp()
+        log_probs = _log_softmax_by_row(scores, row, len(game))
+        taken = _sum_by_row(log_probs * (action == batch.actions[row]), row, len(game))
+        ratio = (taken - batch.log_probs).exp()
         clipped = ratio.clamp(1 - self._config.clip, 1 + self._config.clip)
         advantages = batch.advantages / batch.spreads
         policy = -torch.minimum(ratio * advantages, clipped * advantages).sum()
         error = (
             (self.network.value(game)[:, 0] - batch.returns) / batch.spreads
         ).square().sum() / 2
-        entropy = -(log_chances.exp() * log_chances).sum()
+        entropy = -(log_probs.exp() * log_probs).sum()
         return torch.stack((policy, error, entropy))
 
 

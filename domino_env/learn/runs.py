@@ -11,9 +11,9 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from domino_env._files import PathLike, parse, read_bytes, write_atomically
+from domino_env._io.files import PathLike, parse, read_bytes, write_atomically
+from domino_env._networks.files import MAX_BYTES, parse_safetensors
 from domino_env._values import check_format, fields_of, listed, located, real, whole
-from domino_env.bots.files import MAX_BYTES, parse_safetensors
 from domino_env.bots.loading import BOT_FILE_NAME
 from domino_env.errors import DominoError, InvalidConfig
 from domino_env.learn.config import TrainingConfig

@@ -1,12 +1,12 @@
-"""The number-symmetric network, in torch. `bots.symmetric` explains it, and plays it without."""
+"""The number-symmetric network, in torch. `_networks.symmetric` explains it."""
 
 import functools
 
 import torch
 from torch import Tensor, nn
 
-from domino_env._core import features as at
-from domino_env.bots._compiled.network.forward import (
+from domino_env._engine import features as at
+from domino_env._kernels.network.forward import (
     DRAW,
     FIVES,
     ILLEGAL,
@@ -14,8 +14,8 @@ from domino_env.bots._compiled.network.forward import (
     MAX_SUM,
     NUMBER_INPUTS,
 )
-from domino_env.bots._compiled.network.replies import REPLIES, count_each
-from domino_env.bots.symmetric import NUMBERS_BY_SIZE, Symmetric, Weights, action_table
+from domino_env._kernels.network.replies import REPLIES, count_each
+from domino_env._networks.symmetric import NUMBERS_BY_SIZE, Symmetric, Weights, action_table
 
 
 class _Layer(nn.Module):

@@ -11,21 +11,21 @@ from typing import Any
 import numpy as np
 import torch
 
-from domino_env._files import PathLike
-from domino_env._progress import progress_bar
+from domino_env._io.files import PathLike
+from domino_env._io.progress import progress_bar
+from domino_env._networks.files import BotFile
+from domino_env._networks.router import router_of
+from domino_env._networks.symmetric import Symmetric
 from domino_env._values import located
 from domino_env.bots.base import Bot, check_fit
-from domino_env.bots.files import BotFile
 from domino_env.bots.loading import load_bot
-from domino_env.bots.panel import panel_of
-from domino_env.bots.symmetric import Symmetric
 from domino_env.errors import InvalidConfig
 from domino_env.learn.config import PAST, TrainingConfig
-from domino_env.learn.experience import Playground
 from domino_env.learn.opponents import Pool
 from domino_env.learn.ppo import Diverged, Learner, find_device
+from domino_env.learn.process_group import ProcessGroup, assemble, is_follower
+from domino_env.learn.rollouts import Collector
 from domino_env.learn.runs import Checkpoint, Metrics, RunFolder
-from domino_env.learn.team import Team, assemble, is_follower
 
 
 def train(config: TrainingConfig, out: PathLike, *, progress: bool = True) -> Path:
@@ -58,33 +58,35 @@ def resume(out: PathLike, *, progress: bool = True, **settings: Any) -> Path:
 class Trainer:
     """One process's share of a run. All hold the same weights, and play their own games."""
 
-    def __init__(self, checkpoint: Checkpoint, team: Team) -> None:
-        self.checkpoint, self._team = checkpoint, team
+    def __init__(self, checkpoint: Checkpoint, group: ProcessGroup) -> None:
+        self.checkpoint, self._group = checkpoint, group
         config = checkpoint.config
-        random = np.random.default_rng((config.seed, team.rank, checkpoint.updates))
-        self._learner = Learner(config, team, random)
+        random = np.random.default_rng((config.seed, group.rank, checkpoint.updates))
+        self._learner = Learner(config, group, random)
         if config.start_from and not checkpoint.tensors:
             self._learner.network.load_weights(_starting_bot(config).weights)
         self._pool = Pool(config, self.bot(), random)
         checkpoint.fill(self._learner.state() | self._pool.state())
-        self._playground = Playground(config, self._pool.bots, random)
+        self._collector = Collector(config, self._pool.bots, random)
 
     def run(self, stop: threading.Event) -> Iterator[Metrics]:
         """Play, then learn, until the run is done or the leader's `stop` is set."""
-        checkpoint, team = self.checkpoint, self._team
+        checkpoint, group = self.checkpoint, self._group
         started, stopping = None, False
         while checkpoint.progress < 1 and not stopping:
             if checkpoint.config.opponents:
                 self._pool.refresh(self.bot(), checkpoint.progress)
-            played = self._playground.play(self._learner.actor())
+            played = self._collector.play(self._learner.actor())
             if started is None:  # the clock waits until every process has started and compiled
-                team.total(torch.zeros(1))
+                group.total(torch.zeros(1))
                 started = time.monotonic() - checkpoint.seconds
             metrics = self._learner.learn(played, checkpoint.progress)
             # Every process must go by the leader's clock, or their weights would part.
-            seconds = time.monotonic() - started if team.rank == 0 else 0
+            seconds = time.monotonic() - started if group.rank == 0 else 0
             news = seconds, stop.is_set(), sum(len(known) for _, known in played)
-            seconds, stops, decisions = team.total(torch.tensor(news, dtype=torch.float64)).tolist()
+            seconds, stops, decisions = group.total(
+                torch.tensor(news, dtype=torch.float64)
+            ).tolist()
             checkpoint.seconds, stopping = seconds, stops > 0
             checkpoint.decisions += int(decisions)
             checkpoint.updates += 1
@@ -102,16 +104,16 @@ class Trainer:
         return BotFile(network.architecture, weights, rules, tuple(sorted(objectives)), training)
 
 
-def work_for(team: Team) -> None:
+def work_for(group: ProcessGroup) -> None:
     """Do a follower's share of the leader's run."""
     with _interruptions() as stop:
-        for _ in Trainer(Checkpoint.from_bytes(team.from_leader()), team).run(stop):
+        for _ in Trainer(Checkpoint.from_bytes(group.from_leader()), group).run(stop):
             pass
 
 
 def _follow(folder: RunFolder) -> Path:
-    with assemble(1) as team:
-        work_for(team)
+    with assemble(1) as group:
+        work_for(group)
     return folder.latest
 
 
@@ -119,12 +121,12 @@ def _lead(checkpoint: Checkpoint, folder: RunFolder, progress: bool) -> Path:
     config = checkpoint.config
     find_device(config.device)
     examiner = _load_opponents(config)
-    with assemble(config.workers) as team:
+    with assemble(config.workers) as group:
         from domino_env.learn.monitoring import Monitor  # slow, so the workers start meanwhile
 
         monitor = Monitor(folder, examiner)
-        trainer = Trainer(checkpoint, team)
-        team.from_leader(checkpoint.to_bytes())
+        trainer = Trainer(checkpoint, group)
+        group.from_leader(checkpoint.to_bytes())
         folder.write(checkpoint)
         saved_at = checkpoint.seconds
         with _interruptions() as stop, progress_bar("training", progress) as report:
@@ -147,9 +149,9 @@ def _lead(checkpoint: Checkpoint, folder: RunFolder, progress: bool) -> Path:
 
 def _starting_bot(config: TrainingConfig) -> BotFile:
     with located("start_from"):
-        panel = panel_of(load_bot(config.start_from))
-    if panel and isinstance(panel.general.architecture, Symmetric):
-        return panel.network_for(game.played for game in config.games)
+        router = router_of(load_bot(config.start_from))
+    if router and isinstance(router.general.architecture, Symmetric):
+        return router.network_for(game.played for game in config.games)
     raise InvalidConfig(f"start_from: {config.start_from} is not a symmetric network")
 
 

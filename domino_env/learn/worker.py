@@ -1,4 +1,4 @@
-"""A learner process that `team.assemble` starts: `python -m ... MEETING RANK SIZE`."""
+"""A learner process that `process_group.assemble` starts: `python -m ... MEETING RANK SIZE`."""
 
 import os
 import sys
@@ -6,7 +6,7 @@ import threading
 
 from domino_env.errors import DominoError
 from domino_env.learn.ppo import Diverged
-from domino_env.learn.team import Deserted, join
+from domino_env.learn.process_group import Deserted, join
 from domino_env.learn.training import work_for
 
 
@@ -19,8 +19,8 @@ def _leave_with_leader() -> None:
 if __name__ == "__main__":
     threading.Thread(target=_leave_with_leader, daemon=True).start()
     try:
-        with join(sys.argv[1], int(sys.argv[2]), int(sys.argv[3])) as team:
-            work_for(team)
+        with join(sys.argv[1], int(sys.argv[2]), int(sys.argv[3])) as group:
+            work_for(group)
     except (Deserted, Diverged):
         sys.exit(2)  # the leader meets the same error, and reports it
     except DominoError as error:

@@ -11,8 +11,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from domino_env._core.state import new_matches
-from domino_env._core.turns import clear_table, show_move
+from domino_env._engine.state import new_matches
+from domino_env._engine.turns import clear_table, show_move
 from domino_env.render.geometry import EAST, Box, End, LaidTile, along, lay, sides_of, ways_to_lay
 from domino_env.rules import Rules
 from domino_env.tiles import Move
@@ -85,7 +85,7 @@ def _history(rules: Rules, plays: tuple[_Play, ...]) -> tuple[Layout, ...]:
     if not plays:
         return (Layout(rules),)
     before = _history(rules, plays[:-1])
-    history, dice = list(before), random.Random(len(plays))
+    history, rng = list(before), random.Random(len(plays))
     dearer: Counter[tuple[complex, complex]] = Counter()
     for attempt in range(_REPAIRS):
         for play in plays[len(history) - 1 :]:
@@ -95,7 +95,7 @@ def _history(rules: Rules, plays: tuple[_Play, ...]) -> tuple[Layout, ...]:
             history.append(_add(history[-1], tile, play))
         else:
             return tuple(history)
-        culprit = dice.choice(_culprits(history[-1], play.move))
+        culprit = rng.choice(_culprits(history[-1], play.move))
         dearer[history[-1].tiles[culprit].centres] += _IN_THE_WAY * (1 + attempt)
         del history[culprit + 1 :]
     return (*before, _add(before[-1], _set_apart(before[-1], plays[-1].move), plays[-1]))

@@ -5,9 +5,10 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from domino_env._live import RoundResult
 from domino_env._values import shown
 from domino_env.errors import DominoError
-from domino_env.game import Game, RoundResult
+from domino_env.game import Game
 from domino_env.render.layout import Layout, lay_out
 from domino_env.rules import Rules
 from domino_env.tiles import Move, Tile

@@ -16,10 +16,11 @@ from domino_env._values import fields_of
 from domino_env._version import __version__
 from domino_env.bots.base import Bot, BotFailure
 from domino_env.errors import DominoError
+from domino_env.play.protocol import answer, complaint
 from domino_env.server.guards import Doorman, read_json
 from domino_env.server.lobby import Lobby
-from domino_env.server.protocol import answer, complaint, position_schema
 from domino_env.server.roster import Roster
+from domino_env.server.schema import position_schema
 from domino_env.server.table import table_routes
 from domino_env.view import PlayerView
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from domino_env.play.session import Session
 from domino_env.render.faces import PIP_COLOURS, PIP_RADII, PIPS
 from domino_env.render.geometry import Box, End
 from domino_env.render.layout import Layout
 from domino_env.render.scene import Scene
 from domino_env.rules import CHOICES, RANGES, Rules
-from domino_env.server.sitting import Sitting
 from domino_env.tiles import Move
 
 Json = dict[str, Any]
@@ -27,16 +27,16 @@ def describe_setup(bots: list[str]) -> Json:
     return {"bots": bots, "presets": presets, "choices": CHOICES, "ranges": RANGES, "faces": faces}
 
 
-def describe_sitting(key: str, sitting: Sitting) -> Json:
+def describe_session(key: str, session: Session) -> Json:
     """A live game as its player sees it, with the moves that they may make."""
-    scene = sitting.scene
+    scene = session.scene
     layout = scene.layout
-    legal = sitting.your_view().legal_moves() if sitting.waits_for == "you" else []
+    legal = session.your_view().legal_moves() if session.waits_for == "you" else []
     return {
         "id": key,
-        "you": sitting.seat,
-        "waits_for": sitting.waits_for,
-        "finished_rounds": sitting.finished_rounds,
+        "you": session.seat,
+        "waits_for": session.waits_for,
+        "finished_rounds": session.finished_rounds,
         "scene": describe_scene(scene),
         "legal": [_option(move, layout) for move in legal],
     }

@@ -5,9 +5,9 @@ from typing import Any
 
 from fastapi import HTTPException, Request
 
-from domino_env._files import decode, parse
+from domino_env._io.files import decode, parse
 from domino_env._values import shown
-from domino_env.server.protocol import MAX_REQUEST_BYTES, TOO_LARGE
+from domino_env.play.protocol import MAX_REQUEST_BYTES, TOO_LARGE
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 

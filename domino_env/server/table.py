@@ -11,12 +11,12 @@ from fastapi.responses import JSONResponse
 
 from domino_env._values import fields_of, listed, whole
 from domino_env.bots.base import ask
+from domino_env.play.protocol import answer
 from domino_env.render.replay import Replay
 from domino_env.rules import MAX_PLAYERS, Rules
-from domino_env.server.display import Json, describe_scene, describe_setup, describe_sitting
+from domino_env.server.display import Json, describe_scene, describe_session, describe_setup
 from domino_env.server.guards import read_json
 from domino_env.server.lobby import Lobby
-from domino_env.server.protocol import answer
 from domino_env.server.roster import Roster
 
 Body = Annotated[Any, Depends(read_json)]
@@ -28,7 +28,7 @@ def table_routes(roster: Roster, lobby: Lobby) -> APIRouter:
     reviewer = anyio.CapacityLimiter(1)
 
     def shown(key: str) -> Json:
-        return describe_sitting(key, lobby.find(key))
+        return describe_session(key, lobby.find(key))
 
     @routes.get("/setup")
     async def setup() -> Json:
@@ -54,25 +54,25 @@ def table_routes(roster: Roster, lobby: Lobby) -> APIRouter:
 
     @routes.post("/games/{key}/play")
     async def play(key: str, body: Body) -> Json:
-        fields, sitting = fields_of(body, ("move", "end"), ("move",)), lobby.find(key)
-        sitting.your_view()
-        sitting.play(fields["move"], whole(fields["end"], "end") if "end" in fields else None)
+        fields, session = fields_of(body, ("move", "end"), ("move",)), lobby.find(key)
+        session.your_view()
+        session.play(fields["move"], whole(fields["end"], "end") if "end" in fields else None)
         return shown(key)
 
     @routes.post("/games/{key}/bot")
     async def let_bot_move(key: str) -> Json:
-        sitting = lobby.find(key)
-        if sitting.waits_for == "bot":
-            view = sitting.mover()
-            move = await roster.consult(sitting.players[view.seat], view, ask)
-            if sitting.waits_for == "bot" and sitting.mover() == view:  # a second tab may be first
-                sitting.play(move)
+        session = lobby.find(key)
+        if session.waits_for == "bot":
+            view = session.mover()
+            move = await roster.consult(session.players[view.seat], view, ask)
+            if session.waits_for == "bot" and session.mover() == view:  # a second tab may be first
+                session.play(move)
         return shown(key)
 
     @routes.post("/games/{key}/deal")
     async def deal(key: str) -> Json:
-        if (sitting := lobby.find(key)).waits_for == "deal":
-            sitting.deal()
+        if (session := lobby.find(key)).waits_for == "deal":
+            session.deal()
         return shown(key)
 
     @routes.get("/games/{key}/hint")

@@ -32,11 +32,11 @@ class Whimsical:
     """It uses its own generator and both global ones."""
 
     def __init__(self, seed=None):
-        self.dice = random.Random(seed)
+        self.rng = random.Random(seed)
 
     def choose(self, view):
         moves = view.legal_moves()
-        total = self.dice.randrange(60) + random.randrange(60) + np.random.randint(60)  # noqa: NPY002
+        total = self.rng.randrange(60) + random.randrange(60) + np.random.randint(60)  # noqa: NPY002
         return moves[total % len(moves)]
 
 

@@ -87,13 +87,13 @@ def sweep(games):
 
 @pytest.mark.parametrize("players", [2, 4])
 def test_ratings_recover_known_strengths_even_when_pairs_share_their_luck(players):
-    truth, dice = np.array([150.0, 0.0, -30.0, -120.0]), np.random.default_rng(0)
+    truth, rng = np.array([150.0, 0.0, -30.0, -120.0]), np.random.default_rng(0)
     pairs = seat_pairs("abcd", Rules(players=players)).contests
     gaps = np.array([truth[pair.entrant] - truth[pair.opponent] for pair in pairs])
     chances = 1 / (1 + (players - 1) * 10 ** (-gaps / 400))
     held = []
     for _ in range(RUNS):
-        won, wins = dice.random((500, 1)) < chances, Moments(2 * len(pairs))
+        won, wins = rng.random((500, 1)) < chances, Moments(2 * len(pairs))
         wins.add(np.hstack([won, ~won]) * 1.0)
         ratings, errors = fit_ratings(4, pairs, wins)
         held.append(np.abs(ratings - truth) < 1.96 * errors)

@@ -9,10 +9,10 @@ import pytest
 from helpers import TABLES
 
 from domino_env import Rules
-from domino_env._core.features import observation_size
-from domino_env.bots.files import BotFile
-from domino_env.bots.flat import Flat
-from domino_env.bots.symmetric import Symmetric
+from domino_env._engine.features import observation_size
+from domino_env._networks.files import BotFile
+from domino_env._networks.flat import Flat
+from domino_env._networks.symmetric import Symmetric
 from domino_env.export.checking import sample_views
 
 FLAT = Flat(observation_size(6), 51, (24, 16), (8,), "tanh")
@@ -37,9 +37,9 @@ def preset_views():
 
 
 def write_random_bot(path, architecture):
-    dice = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     weights = {
-        name: dice.normal(0, shape[-1] ** -0.5, shape).astype(np.float32)
+        name: rng.normal(0, shape[-1] ** -0.5, shape).astype(np.float32)
         for name, shape in architecture.shapes().items()
     }
     BotFile(architecture, weights).write(path)

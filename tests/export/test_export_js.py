@@ -109,19 +109,19 @@ def test_presets_and_other_spellings_mean_what_they_do_in_python(expert):
 
 
 def test_damaged_positions_are_refused_exactly_when_python_refuses_them(expert):
-    dice, positions = random.Random(0), []
+    rng, positions = random.Random(0), []
     junk = [None, -1, 0, 1, 2, 3, 1.5, "", "x", [], {}, True, "draw", "pass", "free", "13-0"]
     junk += [f"{a}-{b}{mark}" for a in (0, 3, 6) for b in (1, 6, 9) for mark in ("", "*", "!")]
     for views in preset_views().values():
         for view in views[:80:2]:
             position = copy.deepcopy(view.to_dict())
-            position["rules"]["misplay"] = dice.choice(CHOICES["misplay"])
-            part = dice.choice([position, *map(position.get, ("rules", "hand", "moves", "moves"))])
+            position["rules"]["misplay"] = rng.choice(CHOICES["misplay"])
+            part = rng.choice([position, *map(position.get, ("rules", "hand", "moves", "moves"))])
             keys = list(part) if isinstance(part, dict) else range(len(part))
-            if keys and dice.random() < 0.2:
-                del part[dice.choice(keys)]
+            if keys and rng.random() < 0.2:
+                del part[rng.choice(keys)]
             elif keys:
-                part[dice.choice(keys)] = dice.choice(junk)
+                part[rng.choice(keys)] = rng.choice(junk)
             positions.append(position)
     accepted = 0
     for answer, position in zip(ask(expert, positions), positions, strict=True):

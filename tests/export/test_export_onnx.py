@@ -144,11 +144,11 @@ def test_a_changed_file_is_refused_with_the_cause(tmp_path, damage, cause):
 
 
 def test_a_file_with_damaged_bytes_is_refused_or_still_plays(tmp_path):
-    data, dice, path = SAMPLE.read_bytes(), random.Random(0), tmp_path / "damaged.onnx"
+    data, rng, path = SAMPLE.read_bytes(), random.Random(0), tmp_path / "damaged.onnx"
     view, refused = sample_views(load_bot(SAMPLE).network.rules, 1)[0], 0
     for trial in range(150):
-        at = dice.randrange(len(data))
-        path.write_bytes(data[:at] + (dice.randbytes(1) + data[at + 1 :] if trial % 5 else b""))
+        at = rng.randrange(len(data))
+        path.write_bytes(data[:at] + (rng.randbytes(1) + data[at + 1 :] if trial % 5 else b""))
         try:
             assert load_bot(path).choose(view) in view.legal_moves()
         except InvalidBot:

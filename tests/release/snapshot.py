@@ -80,20 +80,20 @@ def digest(parts):
 
 
 def random_match(rules):
-    game, dice = Game(rules, 1), random.Random(1)
+    game, rng = Game(rules, 1), random.Random(1)
     for _ in range(300):
         for view in map(game.view, range(rules.players)):
             yield from (view.observation(), view.action_mask(), view.to_dict())
             yield from (view.ends, view.movers)
         if not game.over:
-            game.play(dice.choice(game.legal_moves()))
+            game.play(rng.choice(game.legal_moves()))
     yield game.record()
 
 
 def batch_steps(rules):
-    batch, dice = BatchGame(rules, 16, 2, reward="points"), np.random.default_rng(2)
+    batch, rng = BatchGame(rules, 16, 2, reward="points"), np.random.default_rng(2)
     for _ in range(100):
-        yield from batch.step((batch.masks * (1 + dice.random(batch.masks.shape))).argmax(1))
+        yield from batch.step((batch.masks * (1 + rng.random(batch.masks.shape))).argmax(1))
         yield from (batch.observations, batch.turns)
 
 

@@ -11,9 +11,10 @@ from helpers import run
 
 from domino_env import DominoError, Game, Rules, load_bot
 from domino_env.cli.serve import name_bots
+from domino_env.play.protocol import MAX_REQUEST_BYTES
 from domino_env.server import lobby, roster
 from domino_env.server.app import make_app
-from domino_env.server.protocol import MAX_REQUEST_BYTES, position_schema
+from domino_env.server.schema import position_schema
 
 pytestmark = pytest.mark.anyio
 POSITION = position_schema()["examples"][0]
@@ -189,9 +190,9 @@ def test_the_longest_idle_game_makes_way():
     games = lobby.Lobby(2, clock=lambda: now)
     used, idle = (games.open(Rules(), [None, "greedy"]) for _ in range(2))
     now = lobby.IDLE_SECONDS
-    sitting = games.find(used)
+    session = games.find(used)
     games.open(Rules(), [None, "greedy"])
-    assert games.find(used) is sitting
+    assert games.find(used) is session
     with pytest.raises(HTTPException, match="no such game"):
         games.find(idle)
 

@@ -3,9 +3,9 @@ from helpers import PRESETS, random_play
 from jsonschema import Draft202012Validator
 
 from domino_env import InvalidPosition, PlayerView, Rules, _positions
-from domino_env._core.state import MAX_MOVES
+from domino_env._engine.state import MAX_MOVES
 from domino_env.rules import CHOICES, FIELDS, RANGES
-from domino_env.server.protocol import position_schema
+from domino_env.server.schema import position_schema
 
 SCHEMA = position_schema()
 EXAMPLE = SCHEMA["examples"][0]

@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from domino_env._files import PathLike, decode, parse, read_bytes
-from domino_env.bots.files import MAX_BYTES
+from domino_env._io.files import PathLike, decode, parse, read_bytes
+from domino_env._networks.files import MAX_BYTES
 from domino_env.errors import InvalidBot
 
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)

@@ -11,12 +11,12 @@ import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.torch_layers import FlattenExtractor
 
-from domino_env._files import PathLike
+from domino_env._io.files import PathLike
+from domino_env._networks.files import MAX_LAYERS, BotFile
+from domino_env._networks.flat import Flat
+from domino_env._networks.symmetric import NUMBERS_BY_SIZE, Floats, Symmetric
 from domino_env._values import located, shown, whole
-from domino_env.bots.files import MAX_LAYERS, BotFile
-from domino_env.bots.flat import Flat
 from domino_env.bots.loading import BOT_FILE_NAME
-from domino_env.bots.symmetric import NUMBERS_BY_SIZE, Floats, Symmetric
 from domino_env.errors import InvalidBot
 from domino_env.learn.sb3.archive import read_archive
 from domino_env.learn.sb3.policy import SymmetricPolicy

@@ -9,9 +9,9 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
+from domino_env._networks.files import MAX_LAYERS
+from domino_env._networks.symmetric import NUMBERS_BY_SIZE
 from domino_env._values import whole
-from domino_env.bots.files import MAX_LAYERS
-from domino_env.bots.symmetric import NUMBERS_BY_SIZE
 from domino_env.errors import InvalidConfig
 from domino_env.learn.symmetric import SymmetricNetwork
 

@@ -10,12 +10,12 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from threadpoolctl import threadpool_limits
 
-from domino_env._progress import Report, progress_bar
+from domino_env._io.progress import Report, progress_bar
+from domino_env._networks.files import BotFile
+from domino_env._networks.symmetric import Symmetric
 from domino_env._values import located, real, whole
-from domino_env.bots.files import BotFile
 from domino_env.bots.loading import BOT_FILE_NAME
 from domino_env.bots.network import points_unit
-from domino_env.bots.symmetric import Symmetric
 from domino_env.errors import InvalidConfig
 from domino_env.learn.sb3.conversion import read_model
 from domino_env.learn.sb3.policy import SymmetricPolicy

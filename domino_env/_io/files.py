@@ -1,0 +1,121 @@
+"""Reading files as people save them, and writing files so that none is ever half there."""
+
+import codecs
+import json
+import os
+import tomllib
+import uuid
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from domino_env._values import located, shown
+from domino_env.errors import DominoError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+MAX_TEXT_BYTES = 16 * 2**20
+MAX_NESTING = 16
+
+
+def shipped(folder: str) -> Path:
+    """`configs` or `checkpoints`: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parent.parent
+    return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+def read_bytes(path: PathLike, most: int) -> bytes:
+    """The file's contents, if it has at most `most` bytes."""
+    try:
+        with Path(path).open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            # Pipes and devices report no size, so the read is bounded too.
+            data = b"" if size > most else file.read(size or most + 1)
+    except (OSError, ValueError) as error:
+        raise DominoError(f"cannot read it: {getattr(error, 'strerror', error)}") from None
+    if max(size, len(data)) > most:
+        raise DominoError(f"the file is larger than the limit of {most // 2**20} MB")
+    return data
+
+
+def decode(data: bytes) -> str:
+    """Text from UTF-8 or UTF-16, with or without a byte-order mark, with plain newlines."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif b"\0" in data[:2]:
+        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    else:
+        encoding = "utf-8-sig"
+    try:
+        return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError:
+        raise DominoError("this is not UTF-8 or UTF-16 text: save it as UTF-8") from None
+
+
+def parse(text: str, *, toml: bool = False) -> Any:
+    """The data in JSON or TOML text."""
+    try:
+        data = tomllib.loads(text) if toml else _JSON.decode(text)
+    except RecursionError:
+        raise _too_deep() from None
+    except ValueError as error:
+        raise DominoError(f"not valid {'TOML' if toml else 'JSON'}: {error}") from None
+    _check_nesting(data, MAX_NESTING)
+    return data
+
+
+def read_data(path: PathLike, kind: type[DominoError] = DominoError) -> Any:
+    """The data in a JSON or TOML file. Errors are of `kind`, and name the file."""
+    with located(path, kind):
+        text = decode(read_bytes(path, MAX_TEXT_BYTES))
+        if not text.strip():
+            raise DominoError("the file is empty")
+        is_json = Path(path).suffix.lower() == ".json" or text.lstrip().startswith("{")
+        return parse(text, toml=not is_json)
+
+
+def write_atomically(path: PathLike, content: bytes | str) -> None:
+    """Replace the file in one step, so that a crash or a full disk leaves the old one whole."""
+    target = Path(path)
+    draft = target.parent / f".{uuid.uuid4().hex}.part"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise DominoError(f"cannot write {target}: {error.strerror}") from None
+
+
+def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = {}
+    for name, value in pairs:
+        if name in fields:
+            raise ValueError(f"the field {shown(name)} is given twice")
+        fields[name] = value
+    return fields
+
+
+def _number(text: str) -> float:
+    """JSON has one kind of number, and some programs write every whole one as `1.0`."""
+    number = float(text)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+_JSON = json.JSONDecoder(object_pairs_hook=_no_repeats, parse_float=_number)
+
+
+def _too_deep() -> DominoError:
+    return DominoError(f"the data is nested more than {MAX_NESTING} levels deep")
+
+
+def _check_nesting(data: object, levels: int) -> None:
+    if isinstance(data, dict | list):
+        if levels == 0:
+            raise _too_deep()
+        for item in data.values() if isinstance(data, dict) else data:
+            _check_nesting(item, levels - 1)

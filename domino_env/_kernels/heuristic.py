@@ -1,0 +1,151 @@
+"""What good players do, as a score for each play. It sees the table and its own hand alone.
+
+The weights were fitted by self-play on a mix of presets, and rounded.
+"""
+
+import math
+
+from domino_env._engine.hands import count_pips
+from domino_env._engine.intrinsics import LANES, count_bits, lowest_bit
+from domino_env._engine.jit import compiled
+from domino_env._engine.layout import place, sum_of_ends
+from domino_env._engine.legal import is_play, read_play
+from domino_env._engine.state import NO_DRAW, Hand, Table
+from domino_env._kernels.scratch import scratch_copy
+
+SHED_PIPS = 0.55  # for a tile as heavy as the set's highest number
+SHED_DOUBLE = 1.1
+COVER_UNSEEN = 0.39  # for each unseen tile that carries the number covered
+OPPONENTS_NUMBER = -0.45  # for each time that the next seat has left the number open
+PARTNERS_NUMBER = 0.4  # the same for the partner
+FIVES = 0.3  # for each point
+ENDS_HELD = 0.55  # for being able to follow on every end
+DOUBLE_READY = 0.35  # for each double in hand that fits an end
+REPLIES = -1.0  # times the square root of how many unseen tiles fit
+SHUT_OUT = -2.8  # if every reply would leave us stuck
+STOP_NEXT_SEAT = 7.5  # if it is sure to be stuck, divided by the tiles that it holds
+LOCK = 4.6  # for each highest number's worth of pips by which we are lighter, up to two
+NEEDLESS_DRAW = -1000.0
+
+
+@compiled
+def merit(table: Table, hand: Hand, action: int) -> float:
+    """How good a legal `action` looks to the seat to move, when it has a choice."""
+    rules = table.rules
+    if not is_play(rules, action):
+        return NEEDLESS_DRAW
+    matched, left_open, on_double = read_play(rules, action)
+    after = scratch_copy(table)
+    place(after, matched, left_open, on_double)
+
+    score = SHED_PIPS * (matched + left_open) / rules.max_pip
+    score += SHED_DOUBLE * (matched == left_open)
+    score += COVER_UNSEEN * count_bits(_unseen(after, hand, matched))
+    # Players leave their own long suits open, so those are what to cover, or to keep for a partner.
+    favoured = table.left_open[_next_seat(table)]
+    score += OPPONENTS_NUMBER * (favoured[left_open] - favoured[matched])
+    if rules.teams:
+        favoured = table.left_open[table.turn ^ 2]
+        score += PARTNERS_NUMBER * (favoured[left_open] - favoured[matched])
+    total = sum_of_ends(after) if rules.fives else 0
+    score += FIVES * total * (total % 5 == 0)
+    return float(score + _merit_of_ends(after, hand))
+
+
+@compiled
+def _merit_of_ends(after: Table, hand: Hand) -> float:
+    """How well the ends suit us, and how badly the others. `hand` still has the tile played."""
+    ends = repeated = suits = doubles = 0  # each has a bit for each number
+    for number in range(LANES):
+        copies = after.ends[number] + after.double_ends[number]
+        kept = hand[number] & ~after.placed[number]
+        ends |= (copies > 0) << number
+        repeated |= (copies > 1) << number
+        suits |= kept
+        doubles |= kept & 1 << number
+
+    replies = shutting = counted = 0
+    playable = after.open_ends | after.open_doubles
+    while counted != playable:
+        number = lowest_bit(playable & ~counted)
+        unseen = _unseen(after, hand, number)
+        replies += count_bits(unseen & ~counted)
+        if not suits & (ends & ~(1 << number) | repeated):
+            shutting += count_bits(unseen & ~suits)
+        counted |= 1 << number
+
+    following = count_bits(suits & ends)
+    stopped = _chance_stuck(after, hand, _next_seat(after))
+    score = ENDS_HELD * following / count_bits(ends) + DOUBLE_READY * count_bits(doubles & ends)
+    score += REPLIES * math.sqrt(replies)
+    score += SHUT_OUT * (min(shutting / replies, 1.0) if replies else following == 0)
+    score += STOP_NEXT_SEAT * stopped / after.hand_sizes[_next_seat(after)]
+    if following == 0 and (replies == 0 or (after.rules.players == 2 and not _to_draw(after))):
+        score += LOCK * stopped * max(-2.0, min(2.0, _pips_lighter(after, hand)))
+    return float(score)
+
+
+@compiled
+def _chance_stuck(after: Table, hand: Hand, seat: int) -> float:
+    """Roughly how likely `seat` is to hold no tile that fits, given what it has shown it lacks."""
+    may_hold = after.may_hold[seat]
+    suits = pool = 0
+    for number in range(LANES):
+        suits |= (may_hold[number] > 0) << number
+    for high in range(after.rules.numbers):
+        lows = suits & ((2 << high) - 1)
+        pool += (suits >> high & 1) * count_bits(_unseen(after, hand, high) & lows)
+
+    chance = 1.0
+    playable = (after.open_ends | after.open_doubles) & suits
+    while playable:
+        number = lowest_bit(playable)
+        fitting = count_bits(_unseen(after, hand, number) & suits)
+        misses = ways = 1.0
+        for taken in range(may_hold[number] if fitting else 0):
+            misses *= max(pool - fitting - taken, 0)
+            ways *= max(pool - taken, 1)
+        chance *= misses / ways
+        pool -= fitting
+        suits &= ~(1 << number)
+        playable &= suits
+    return chance
+
+
+@compiled
+def _pips_lighter(after: Table, hand: Hand) -> float:
+    """By how much we expect to win a blocked round, in units of the set's highest number."""
+    rules, seat = after.rules, after.turn
+    own = count_pips(rules, hand)
+    pips = halves = 0
+    for number in range(rules.numbers):
+        played, unseen = hand[number] & after.placed[number], _unseen(after, hand, number)
+        own -= number * (count_bits(played) + (played >> number & 1))
+        showing = count_bits(unseen) + (unseen >> number & 1)
+        pips += number * showing
+        halves += showing
+
+    # The next seat has to draw whatever is left. With more sides, the smallest hand is the rival.
+    tiles = after.hand_sizes[_next_seat(after)] + _to_draw(after)
+    if rules.teams:
+        tiles += after.hand_sizes[_next_seat(after) ^ 2] - after.hand_sizes[seat ^ 2]
+    else:
+        for step in range(2, rules.players):
+            tiles = min(tiles, after.hand_sizes[(seat + step) % rules.players])
+    return float((2 * tiles * pips / halves - own) / rules.max_pip)
+
+
+@compiled
+def _unseen(table: Table, hand: Hand, number: int) -> int:
+    """A bit for the other half of each tile of this suit that is neither ours nor played."""
+    return int(((1 << table.rules.numbers) - 1) & ~(hand[number] | table.placed[number]))
+
+
+@compiled
+def _next_seat(table: Table) -> int:
+    return int(table.turn + 1 if table.turn + 1 < table.rules.players else 0)
+
+
+@compiled
+def _to_draw(table: Table) -> int:
+    return int(table.boneyard * (table.rules.draw != NO_DRAW))

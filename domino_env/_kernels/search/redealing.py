@@ -1,0 +1,116 @@
+"""A random walk over the deals that agree with a view, on which each is equally likely.
+
+A deal puts one tile in each place: the dealt hands, then the boneyard in order. Each tile may lie
+in the first `counts[tile]` of `places[tile]`. Those lists settle nearly everything, and replaying
+the round through the core settles the rest, such as who held the highest double.
+"""
+
+from domino_env._engine.dealing import reset_match, start_round
+from domino_env._engine.jit import compiled
+from domino_env._engine.play import judge, play
+from domino_env._engine.rng import roll
+from domino_env._engine.state import MISPLAY, NOBODY, PLAYING, SEATS, Buffer, Match, Table
+from domino_env._engine.turns import clear_table, show_move
+from domino_env._kernels.scratch import scratch_copy
+
+_FIRST_DEAL_TRIES = 200_000
+_NEXT_DEAL_TRIES = 200
+_WARM_UP = 8  # deals thrown away, so that the first one kept has forgotten where the walk began
+
+
+@compiled
+def list_playable(tables: Buffer, moves: Buffer, playable: Buffer) -> None:
+    """For each of the `moves` that led to the one table, a bit for each number that fitted then."""
+    table = scratch_copy(tables[0])
+    clear_table(table, table.leader + 0, table.due + 0, table.led_by_highest)
+    for index in range(len(moves)):
+        playable[index] = table.open_ends | table.open_doubles
+        show_move(table, moves[index])
+
+
+@compiled
+def redeal(
+    matches: Buffer,
+    seen: Table,
+    moves: Buffer,
+    places: Buffer,
+    counts: Buffer,
+    stride: int,
+    rng: Buffer,
+) -> bool:
+    """Fill `matches` with rounds in which `moves` led to `seen`, `stride` rotations apart.
+
+    The first match comes with a deal that keeps to `places`. Return False if none can be found.
+    """
+    if not _find_first(matches, seen, moves, places, counts, rng):
+        return False
+    for step in range(-_WARM_UP, len(matches)):
+        row = max(step, 0)
+        matches[row] = matches[max(step - 1, 0)]
+        trial = scratch_copy(matches[row])
+        for _ in range(_NEXT_DEAL_TRIES):
+            for _ in range(stride):
+                _rotate(trial, places, counts, rng)
+            if not _faults(trial, seen, moves):
+                matches[row] = trial
+                break
+        for side in range(SEATS):
+            matches[row].table.scores[side] = seen.scores[side]
+    return True
+
+
+@compiled
+def rewind(match: Match, seen: Table) -> bool:
+    """Go back to the start of the round. Return whether this deal gives the leader of `seen`."""
+    reset_match(match)
+    due = NOBODY if seen.led_by_highest else seen.due + 0
+    return bool(start_round(match, due) and match.table.leader == seen.leader)
+
+
+@compiled
+def _find_first(
+    matches: Buffer, seen: Table, moves: Buffer, places: Buffer, counts: Buffer, rng: Buffer
+) -> bool:
+    """Rotate the first match's deal, never for the worse, until it replays to the end."""
+    fewest = len(moves) + 2
+    for _ in range(_FIRST_DEAL_TRIES):
+        trial = scratch_copy(matches[0])
+        _rotate(trial, places, counts, rng)
+        faults = _faults(trial, seen, moves)
+        if faults <= fewest:
+            matches[0], fewest = trial, faults
+        if not faults:
+            return True
+    return False
+
+
+@compiled
+def _faults(match: Match, seen: Table, moves: Buffer) -> int:
+    """Replay the round, and count the checks left when one fails.
+
+    There is one for the lead, one for each move, and one that the round is not over.
+    """
+    if not rewind(match, seen):
+        return len(moves) + 2
+    for index in range(len(moves)):
+        if judge(match, moves[index] % MISPLAY) != moves[index]:
+            return len(moves) + 1 - index
+        play(match, moves[index])
+    return int(match.ending != PLAYING)
+
+
+@compiled
+def _rotate(match: Match, places: Buffer, counts: Buffer, rng: Buffer) -> None:
+    """Lift a tile, put it in any of its places, and go on with the tile that lay there, until one
+    fills the gap. Undoing a rotation is exactly as likely as making it, so no deal is favoured."""
+    size = match.table.rules.tiles + 0
+    deal, before = match.deal, scratch_copy(match).deal
+    gap = roll(rng, size)
+    tile = deal[gap]
+    for _ in range(8 * size):
+        place = places[tile, roll(rng, counts[tile])]
+        deal[place], tile = tile, deal[place]
+        if place == gap:
+            return
+    for place in range(size):
+        deal[place] = before[place]

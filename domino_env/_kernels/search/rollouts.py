@@ -1,0 +1,69 @@
+"""Sampled rounds, judged by how the heuristic would have played them and would play them on."""
+
+import math
+
+from domino_env._engine.jit import compiled
+from domino_env._engine.legal import list_legal
+from domino_env._engine.play import play
+from domino_env._engine.state import MISPLAY, PLAYING, Buffer, Hand, Match, Table
+from domino_env._kernels.heuristic import merit
+from domino_env._kernels.scratch import scratch_copy
+from domino_env._kernels.search.redealing import rewind
+from domino_env._kernels.strategies import HEURISTIC, pick
+
+_WHIMS = 0.2  # the share of the others' choices that is put down to chance
+
+
+@compiled
+def roll_out(
+    matches: Buffer, actions: Buffer, legal: Buffer, rng: Buffer, scores: Buffer, winners: Buffer
+) -> None:
+    """Try each action in each match. Note the scores after the round, and any match winner."""
+    for row in range(len(matches)):
+        for column in range(len(actions)):
+            match = scratch_copy(matches[row])
+            play(match, actions[column])
+            finish_round(match, legal, rng)
+            winners[row, column] = match.winner
+            for side in range(match.table.rules.sides):
+                scores[row, column, side] = match.table.scores[side]
+
+
+@compiled
+def finish_round(match: Match, legal: Buffer, rng: Buffer) -> None:
+    """Let the heuristic play every seat, each seeing only its own tiles."""
+    table = match.table
+    while match.ending == PLAYING:
+        hand = match.hands[table.turn]
+        count = list_legal(table, hand, legal)
+        play(match, pick(HEURISTIC, table, hand, legal[:count], rng))
+
+
+@compiled
+def weigh_deals(
+    matches: Buffer, seen: Table, moves: Buffer, legal: Buffer, skill: float, weights: Buffer
+) -> None:
+    """For each match's deal, the log of how likely the other seats were to choose `moves`."""
+    for row in range(len(matches)):
+        match = scratch_copy(matches[row])
+        rewind(match, seen)
+        table = match.table
+        weights[row] = 0.0
+        for move in moves:
+            if table.turn != seen.turn and move < MISPLAY:
+                hand = match.hands[table.turn]
+                count = list_legal(table, hand, legal)
+                if count > 1:
+                    weights[row] += math.log(_chance_of(move, table, hand, legal[:count], skill))
+            play(match, move)
+
+
+@compiled
+def _chance_of(move: int, table: Table, hand: Hand, legal: Buffer, skill: float) -> float:
+    """How often a player makes `move`. The more `skill`, the more it agrees with the heuristic."""
+    chosen = total = 0.0
+    for action in legal:
+        odds = math.exp(skill * merit(table, hand, int(action)))
+        total += odds
+        chosen += odds * (action == move)
+    return (1 - _WHIMS) * chosen / total + _WHIMS / len(legal)

@@ -1,0 +1,152 @@
+"""`LiveMatch`: the engine's record of one match, and the history that the engine does not keep."""
+
+import dataclasses
+import threading
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from domino_env._engine.dealing import deal_round, due_to_lead, reset_match, start_round
+from domino_env._engine.hands import tiles_of
+from domino_env._engine.play import REFUSED
+from domino_env._engine.single import judge_one, mask_one, play_one
+from domino_env._engine.state import MATCH, MISPLAY, NOBODY, Buffer, Match, new_matches
+from domino_env._observations import Observer
+from domino_env._refusals import refusal
+from domino_env.errors import IllegalMove
+from domino_env.rules import Rules
+from domino_env.tiles import Move, Tile, all_moves
+
+Ending = Literal["out", "blocked", "target"]
+_ENDINGS: tuple[Ending, ...] = ("out", "blocked", "target")
+
+
+@dataclass(frozen=True)
+class RoundResult:
+    """How a round ended. `winner` is a seat, and `hands` are what each seat was left holding."""
+
+    ending: Ending
+    winner: int | None
+    award: int
+    hands: tuple[tuple[Tile, ...], ...]
+
+
+class LiveMatch:
+    """What a `Game` is the public face of. The environments step it by action number.
+
+    Seats and action numbers are trusted to be in range. `rounds` has each round's deal and moves.
+    """
+
+    def __init__(self, rules: Rules, matches: NDArray[np.void], deals: list[Buffer]) -> None:
+        self.rules = rules
+        self.rounds: list[tuple[Buffer, list[Move]]] = []
+        self.results: list[RoundResult] = []
+        self._deals_to_come = deals[::-1]
+        self._hold(matches)
+
+    @classmethod
+    def start(cls, rules: Rules, shuffler: Buffer, deals: list[Buffer]) -> Self:
+        """A new match. It uses any `deals` first, and then shuffles on from `shuffler`."""
+        live = cls(rules, new_matches(rules, 1), deals)
+        live.match["shuffler"] = shuffler
+        reset_match(live.match)
+        live._deal()
+        return live
+
+    @classmethod
+    def join(cls, rules: Rules, match: Match, moves: list[Move]) -> Self:
+        """A copy of a match in which `moves` were made this round. It knows no earlier round."""
+        live = cls(rules, np.frombuffer(bytearray(match.tobytes()), match.dtype), [])
+        live.rounds.append((match["deal"][: rules.tile_count].copy(), moves))
+        return live
+
+    @property
+    def turn(self) -> int:
+        return self._turn.item()
+
+    @property
+    def over(self) -> bool:
+        return self._over.item()
+
+    def tiles(self) -> tuple[tuple[Tile, ...], ...]:
+        """Every seat's hand."""
+        return tuple(map(tiles_of, self.hands[: self.rules.players]))
+
+    def observation(self, seat: int, observer: Observer) -> NDArray[np.float32]:
+        """What `seat` knows, in a new array."""
+        observation = np.empty(observer.size, np.float32)
+        observer.observe_one(self.tables, self.hands[seat], seat, observation)
+        return observation
+
+    def hidden(self, seat: int, observer: Observer) -> NDArray[np.float32]:
+        """What `seat` cannot see, for a critic."""
+        hidden = np.empty(observer.hidden_size, np.float32)
+        observer.reveal(self.match, seat, hidden)
+        return hidden
+
+    def mask(self, seat: int) -> NDArray[np.int8]:
+        """1 at each legal action of `seat`, which is to move."""
+        mask = np.empty(self._actions, np.int8)
+        mask_one(self.tables, self.hands[seat], mask)
+        return mask
+
+    def step(self, action: int, rewards: Buffer, for_points: bool) -> None:
+        """Take an action, and add what it pays each seat to `rewards`."""
+        self.play(all_moves(self.rules.max_pip)[action], rewards, for_points)
+
+    def play(self, move: Move, rewards: Buffer, for_points: bool = False) -> Move:
+        """Make exactly `move`, and return it as recorded."""
+        match = self.match
+        with self.lock:
+            action = judge_one(self._matches, move.to_action(self.rules))
+            if action == REFUSED:
+                raise IllegalMove(refusal(self.rules, match, move))
+            if action >= MISPLAY:
+                move = dataclasses.replace(move, misplay=True)
+            elif move.misplay:
+                raise IllegalMove(f"{move} is marked as a misplay, but is legal: drop the !")
+            self.rounds[-1][1].append(move)
+            if ending := play_one(self._matches, action, for_points, rewards):
+                winner, award = somebody(match["round_winner"]), int(match["award"])
+                self.results.append(RoundResult(_ENDINGS[ending - 1], winner, award, self.tiles()))
+                if not self.over:
+                    self._deal()
+        return move
+
+    def _hold(self, matches: NDArray[np.void]) -> None:
+        """Keep the engine's record, and windows on the parts that every move reads."""
+        self.lock = threading.RLock()  # the engine trusts that a move it has judged is still legal
+        self._matches, self.tables = matches, matches["table"]
+        self.match: Match = matches[0]
+        self.hands: Buffer = self.match["hands"]
+        self._turn: NDArray[np.int64] = self.tables["turn"]
+        self._over: NDArray[np.bool_] = matches["over"]
+        self._actions = self.rules.action_count
+
+    def _deal(self) -> None:
+        match, size = self.match, self.rules.tile_count
+        due = due_to_lead(match)
+        while self._deals_to_come:
+            match["deal"][:size] = self._deals_to_come.pop()
+            if start_round(match, due):
+                break
+        else:
+            deal_round(match)
+        self.rounds.append((match["deal"][:size].copy(), []))
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        with self.lock:
+            rounds = [(deal, list(moves)) for deal, moves in self.rounds]
+            lists = list(self._deals_to_come), rounds, list(self.results)
+            return self.rules, self._matches.tobytes(), *lists
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.rules, match, self._deals_to_come, self.rounds, self.results = state
+        self._hold(np.frombuffer(bytearray(match), MATCH))
+
+
+def somebody(seat: int) -> int | None:
+    """A seat or a side, as the engine gives one that may be missing."""
+    return None if seat == NOBODY else int(seat)

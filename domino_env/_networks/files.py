@@ -1,0 +1,151 @@
+"""Bot files: a network's weights as safetensors, with what it is in the metadata."""
+
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from domino_env._engine import features
+from domino_env._io.files import PathLike, parse, read_bytes, write_atomically
+from domino_env._networks.flat import ACTIVATIONS, Flat
+from domino_env._networks.symmetric import Evaluate, Floats, Symmetric, Weights
+from domino_env._values import check_format, fields_of, listed, located, one_of, shown, whole
+from domino_env.errors import DominoError, InvalidBot
+from domino_env.rules import Rules
+
+FORMAT = 1
+MAX_BYTES = 256 * 2**20
+MAX_LAYERS = 32
+_KINDS = {"symmetric": Symmetric, "flat": Flat}
+_METADATA = ("format", "observation_version", "architecture", "objectives", "rules", "training")
+
+
+@dataclass(frozen=True, eq=False)
+class BotFile:
+    """All that a bot file holds.
+
+    `objectives` lists what its value predicts: `points` in a round, the `win` of a match, or both.
+    With neither, the value is in the units of whatever trained it. `rules` are those it trained on.
+    """
+
+    architecture: Symmetric | Flat
+    weights: Weights
+    rules: tuple[Rules, ...] = ()
+    objectives: tuple[str, ...] = ()
+    training: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        shapes = self.architecture.shapes()
+        for name in sorted(shapes.keys() ^ self.weights.keys()):
+            problem = "is missing" if name in shapes else "is not part of its architecture"
+            raise InvalidBot(f"the weight {shown(name)} {problem}")
+        for name, weight in self.weights.items():
+            if weight.shape != shapes[name] or weight.dtype != np.float32:
+                raise InvalidBot(
+                    f"the weight {name!r} should be float32 {shapes[name]}, "
+                    f"not {weight.dtype} {weight.shape}"
+                )
+            if not np.isfinite(weight).all():
+                raise InvalidBot(f"the weight {name!r} holds NaN or infinity")
+
+    @classmethod
+    def read(cls, path: PathLike) -> "BotFile":
+        """Open a bot file. Nothing in it is ever run."""
+        with located(path, InvalidBot):
+            weights, metadata = parse_safetensors(read_bytes(path, MAX_BYTES))
+            if "architecture" not in metadata:
+                raise InvalidBot("these weights are not a domino-env bot: they have no metadata")
+            check_format(metadata.get("format"), FORMAT)
+            fields = {}
+            for name, text in fields_of(metadata, _METADATA, _METADATA).items():
+                with located(name):
+                    fields[name] = parse(text)
+            check_observation_version(fields["observation_version"])
+            if not isinstance(fields["training"], dict):
+                raise InvalidBot("training must be an object")
+            return cls(
+                _read_architecture(fields["architecture"]),
+                weights,
+                tuple(map(Rules.from_dict, listed(fields["rules"], "rules", 1000))),
+                read_objectives(fields["objectives"]),
+                fields["training"],
+            )
+
+    def write(self, path: PathLike) -> None:
+        """Save the bot, atomically."""
+        fields = {
+            "format": FORMAT,
+            "observation_version": features.VERSION,
+            "architecture": self.describe_architecture(),
+            "objectives": self.objectives,
+            "rules": [rules.to_dict() for rules in self.rules],
+            "training": self.training,
+        }
+        metadata = {name: json.dumps(value) for name, value in fields.items()}
+        weights = {name: np.ascontiguousarray(weight) for name, weight in self.weights.items()}
+        write_atomically(path, safetensors.numpy.save(weights, metadata))
+
+    def describe_architecture(self) -> dict[str, Any]:
+        """The architecture as the metadata gives it."""
+        kind = type(self.architecture).__name__.lower()
+        return {"kind": kind, **dataclasses.asdict(self.architecture)}
+
+    def misfit(self, rules: Rules) -> str | None:
+        """Why the network cannot play `rules`, if it cannot."""
+        return self.architecture.misfit(rules)
+
+    def evaluate(self, observations: Floats, masks: NDArray[np.int8]) -> tuple[Floats, Floats]:
+        """The logit of every action and the value, for each row."""
+        return self._evaluate(observations, masks)
+
+    @cached_property
+    def _evaluate(self) -> Evaluate:
+        return self.architecture.prepare(self.weights)
+
+
+def check_observation_version(version: object) -> None:
+    """Refuse a network that reads an observation which this release cannot write."""
+    if version != features.VERSION:
+        raise InvalidBot(
+            f"it reads observation version {shown(version)}, and this release has version "
+            f"{features.VERSION}: upgrade domino-env"
+        )
+
+
+def read_objectives(names: object) -> tuple[str, ...]:
+    """What a network's value predicts, as a file lists it."""
+    objectives = listed(names, "objectives", 2)
+    return tuple(one_of(name, ("points", "win"), "objective") for name in objectives)
+
+
+def parse_safetensors(data: bytes) -> tuple[dict[str, NDArray[Any]], dict[str, str]]:
+    """The arrays and the metadata of a safetensors file."""
+    try:
+        arrays = safetensors.numpy.load(data)
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise DominoError(f"the file is damaged, cut short or not safetensors ({error})") from None
+    header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+    return arrays, header.get("__metadata__") or {}
+
+
+def _read_architecture(data: object) -> Symmetric | Flat:
+    with located("architecture"):
+        kind = one_of(data.get("kind") if isinstance(data, dict) else data, _KINDS, "kind")
+        names = ("kind", *(each.name for each in dataclasses.fields(_KINDS[kind])))
+        given = fields_of(data, names, names)
+        if kind == "symmetric":
+            layers = whole(given["layers"], "layers", 0, MAX_LAYERS)
+            return Symmetric(whole(given["width"], "width", 1), layers)
+        policy, value = (
+            tuple(whole(width, "each width", 1) for width in listed(given[head], head, MAX_LAYERS))
+            for head in ("policy", "value")
+        )
+        activation: Any = one_of(given["activation"], ACTIVATIONS, "activation")
+        inputs, actions = (whole(given[name], name, 1) for name in ("inputs", "actions"))
+        return Flat(inputs, actions, policy, value, activation)

@@ -1,0 +1,124 @@
+"""Playing matches on until they need an answer from Python."""
+
+from domino_env._engine.dealing import deal_round, reset_match
+from domino_env._engine.jit import compiled
+from domino_env._engine.legal import can_play, draw_action, is_play, list_legal, write_mask
+from domino_env._engine.play import REFUSED, judge, play_for_rewards
+from domino_env._engine.state import BLOCKED, NOBODY, OUT, PLAYING, Buffer, Match
+from domino_env._kernels.strategies import pick
+
+# A seat has a strategy, or else Python is asked: on every turn, or only when there is a choice.
+ASK_ALWAYS, ASK_CHOICES = -2, -1
+
+# What is counted for each seat. A blocked round counts once, for the seat that made its last move.
+COUNTS = 6
+DRAWS, FORCED_DRAWS, PASSES, OUTS, BLOCKS, BLOCKS_WON = range(COUNTS)
+
+
+@compiled
+def restart_rows(matches: Buffer, rows: Buffer) -> None:
+    for row in rows:
+        reset_match(matches[row])
+        deal_round(matches[row])
+
+
+@compiled
+def deal_rows(matches: Buffer, rows: Buffer) -> None:
+    for row in rows:
+        deal_round(matches[row])
+
+
+@compiled
+def judge_rows(matches: Buffer, rows: Buffer, actions: Buffer, moves: Buffer) -> int:
+    """Fill `moves` with what `actions` come to. Return the index of a refused one, or `NOBODY`."""
+    refused = NOBODY
+    for index in range(len(rows) - 1, -1, -1):
+        moves[index] = judge(matches[rows[index]], actions[index])
+        if moves[index] == REFUSED:
+            refused = index
+    return refused
+
+
+@compiled
+def play_rows(
+    matches: Buffer,
+    rows: Buffer,
+    moves: Buffer,
+    for_points: Buffer,
+    rewards: Buffer,
+    logs: Buffer,
+    counts: Buffer,
+    deal_on: bool,
+) -> None:
+    for index, row in enumerate(rows):
+        move = moves[index]
+        _play(matches[row], move, for_points[row], rewards[row], logs[row], counts[row], deal_on)
+
+
+@compiled
+def autoplay(
+    matches: Buffer,
+    strategies: Buffer,
+    rng: Buffer,
+    for_points: Buffer,
+    rewards: Buffer,
+    logs: Buffer,
+    counts: Buffer,
+    deal_on: bool,
+    legal: Buffer,
+    waiting: Buffer,
+) -> None:
+    """Make every move that needs no Python. `waiting` gets the seat to ask, or `NOBODY`."""
+    for row in range(len(matches)):
+        match = matches[row]
+        table = match.table
+        while not match.over and match.ending == PLAYING:
+            strategy = strategies[row, table.turn]
+            if strategy == ASK_ALWAYS:
+                break
+            hand = match.hands[table.turn]
+            count = list_legal(table, hand, legal)
+            if strategy == ASK_CHOICES and count > 1:
+                break
+            action = pick(strategy, table, hand, legal[:count], rng[row])
+            _play(match, action, for_points[row], rewards[row], logs[row], counts[row], deal_on)
+        waiting[row] = NOBODY if match.over else table.turn
+
+
+@compiled
+def _play(
+    match: Match,
+    move: int,
+    for_points: bool,
+    rewards: Buffer,
+    log: Buffer,
+    counts: Buffer,
+    deal_on: bool,
+) -> None:
+    """Make a move. An empty `log` or `counts` is not wanted."""
+    table = match.table
+    seat = table.turn
+    if len(log):
+        log[table.moves] = move
+    if len(counts) and move == draw_action(table.rules):
+        counts[seat, DRAWS] += 1
+        counts[seat, FORCED_DRAWS] += not can_play(table, match.hands[seat])
+    elif len(counts) and not is_play(table.rules, move):
+        counts[seat, PASSES] += 1
+    play_for_rewards(match, move, for_points, rewards)
+    if match.ending == PLAYING:
+        return
+    if len(counts):
+        counts[seat, OUTS] += match.ending == OUT
+        counts[seat, BLOCKS] += match.ending == BLOCKED
+        if match.ending == BLOCKED and match.round_winner != NOBODY:
+            counts[match.round_winner, BLOCKS_WON] += 1
+    if deal_on and not match.over:
+        deal_round(match)
+
+
+@compiled
+def mask_rows(matches: Buffer, rows: Buffer, masks: Buffer) -> None:
+    for index, row in enumerate(rows):
+        table = matches[row].table
+        write_mask(table, matches[row].hands[table.turn], masks[index])

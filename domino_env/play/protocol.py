@@ -1,0 +1,24 @@
+"""A position in and a move out, the same over a pipe and over HTTP."""
+
+from typing import Any
+
+from domino_env.bots.base import Bot, BotFailure, opinion
+from domino_env.errors import DominoError
+from domino_env.view import PlayerView
+
+MAX_REQUEST_BYTES = 256 * 2**10
+TOO_LARGE = f"the request is larger than the limit of {MAX_REQUEST_BYTES // 2**10} KB"
+
+
+def answer(bot: Bot, view: PlayerView) -> dict[str, Any]:
+    """The bot's move and its probability for each legal move, the likeliest first."""
+    move, chances = opinion(bot, view)
+    if not all(0 <= chance <= 1 for chance in chances.values()):
+        raise BotFailure(bot, view, "gave a probability that is not from 0 to 1")
+    ranked = sorted(chances, key=chances.__getitem__, reverse=True)
+    return {"move": str(move), "probabilities": {str(legal): chances[legal] for legal in ranked}}
+
+
+def complaint(error: DominoError) -> dict[str, str]:
+    """What to send in place of an answer."""
+    return {"error": f"the bot {error}" if isinstance(error, BotFailure) else str(error)}

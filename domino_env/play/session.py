@@ -1,0 +1,82 @@
+"""`Session`: one match between a person and bots, in the browser or the terminal."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from domino_env.errors import DominoError, IllegalMove
+from domino_env.game import Game
+from domino_env.render.scene import Scene, scene_after, scene_of
+from domino_env.rules import Rules
+from domino_env.tiles import Move
+from domino_env.view import PlayerView
+
+
+class Session:
+    """`players` has a bot's name for each seat, or `None` for the person, who may just watch.
+
+    Unlike a `Game`, it stops after each round so that the hands can be counted.
+    """
+
+    def __init__(self, rules: Rules, players: Sequence[str | None], seed: int | None) -> None:
+        self.players = list(players)
+        if len(players) != rules.players or self.players.count(None) > 1:
+            raise DominoError(
+                f"there are {rules.players} seats to fill, all or all but one by bots"
+            )
+        self.seat = self.players.index(None) if None in players else None
+        self._game = Game(rules, seed)
+        self._counted: Scene | None = None
+        self._aims: dict[int, int] = {}
+        self._names = tuple(
+            "You" if name is None else f"{name} {seat}" if players.count(name) > 1 else name
+            for seat, name in enumerate(players)
+        )
+
+    @property
+    def waits_for(self) -> Literal["you", "bot", "deal", "nobody"]:
+        """What must happen next."""
+        if self._game.over:
+            return "nobody"
+        if self._counted:
+            return "deal"
+        return "you" if self._game.turn == self.seat else "bot"
+
+    @property
+    def scene(self) -> Scene:
+        """What the person may see."""
+        scene = (self._counted or scene_of(self._game)).seen_from(self.seat)
+        return dataclasses.replace(scene, names=self._names, aims=dict(self._aims))
+
+    @property
+    def finished_rounds(self) -> int:
+        return len(self._game.results)
+
+    def mover(self) -> PlayerView:
+        """The view of the seat to move."""
+        return self._game.view(self._game.turn)
+
+    def your_view(self) -> PlayerView:
+        """The person's view, if the move is theirs."""
+        if self.waits_for != "you":
+            raise IllegalMove("it is not your turn")
+        return self.mover()
+
+    def play(self, move: Move | str, end: int | None = None) -> None:
+        """Move for the seat on turn. `end` says which of several equal ends to draw it on."""
+        index = len(self.mover().moves)
+        scene = scene_after(self._game, move)
+        self._counted = scene if scene.result else None
+        if end is not None:
+            self._aims[index] = end
+
+    def deal(self) -> None:
+        """Clear the counted round away."""
+        self._counted, self._aims = None, {}
+
+    def record(self) -> dict[str, Any]:
+        """The finished rounds. A live round's deal would show every hand."""
+        if not self.finished_rounds:
+            raise DominoError("no round has finished yet, so there is no record")
+        record = self._game.record()
+        return record | {"rounds": record["rounds"][: self.finished_rounds]}

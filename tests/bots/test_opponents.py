@@ -1,0 +1,190 @@
+import itertools
+
+import numpy as np
+import pytest
+from helpers import TABLES, random_play, valid_rules
+from hypothesis import given
+from hypothesis import strategies as st
+
+from domino_env import Game, IllegalMove, InvalidBot, PlayerView, Rules, load_bot
+from domino_env._engine import jit
+from domino_env._engine.state import NOBODY
+from domino_env.arena import compare
+from domino_env.bots.master import win_chances
+
+
+def least_points(bot, opponent, rules, rounds):
+    """The low end of the interval for the net points a round."""
+    results = compare([bot, opponent], rules, rounds=rounds, seed=5, workers=1, progress=False)
+    return results.pairs[0].points_ci[0]
+
+
+def position(rules, hand, moves, **fields):
+    """The view of seat 0, which led."""
+    fields |= {"rules": rules, "hand": hand.split(), "moves": moves.split()}
+    return PlayerView.from_dict({"seat": 0, "leader": 0, "lead": "free"} | fields)
+
+
+def minimax(game, worth):
+    """What the first round is worth to each side if both see every tile and play their best."""
+    if game.results or game.over:
+        return worth(game)
+    side = game.rules.side_of(game.turn)
+    outcomes = (minimax(after(game, move), worth) for move in game.legal_moves())
+    return max(outcomes, key=lambda values: values[side])
+
+
+def after(game, move):
+    game = game.copy()
+    game.play(move)
+    return game
+
+
+def net_points(game):
+    first, second = game.scores
+    return first - second, second - first
+
+
+def match_won(game):
+    sign = {None: 0, 0: 1, 1: -1}[game.winner]
+    return sign, -sign
+
+
+def open_endgames(rules, seeds):
+    """Positions of the first round with a choice, in which nothing is hidden."""
+    for seed in seeds:
+        for game in itertools.takewhile(lambda game: not game.results, random_play(rules, seed)):
+            view = game.view(game.turn)
+            if len(game.legal_moves()) > 1 and view.boneyard == 0 and sum(view.hand_sizes) <= 7:
+                yield game
+
+
+@given(valid_rules(), st.integers(0, 1000))
+def test_every_bot_plays_legally_under_any_rules(rules, seed):
+    bots = [
+        load_bot(spec, seed) for spec in ("heuristic", "search:rollouts=8", "master:rollouts=8")
+    ]
+    for game in itertools.islice(random_play(rules, seed), seed % 9, 100, 9):
+        for bot in bots * (not game.over):
+            assert bot.choose(game.view(game.turn)) in game.legal_moves()
+
+
+@pytest.mark.parametrize(("preset", "players"), TABLES)
+def test_heuristic_beats_greedy_at_every_table(preset, players):
+    floor = 7 if (preset, players) == ("draw", 2) else 0
+    assert least_points("heuristic", "greedy", Rules.preset(preset, players), 2000) > floor
+
+
+def test_heuristic_scores_fives():
+    view = position("all-fives", "6-5 6-4 6-2 3-3 2-1 4-2 1-0", "")
+    assert str(load_bot("heuristic", 1).choose(view)) == "6-4"
+
+
+def test_heuristic_leaves_the_ends_that_the_opponent_lacks():
+    view = position("block", "5-3 4-0 3-0 1-0 6-1", "2-2 2-3 2-5 pass")
+    ends = set(view.ends)
+    assert ends == {3, 5}
+    assert load_bot("heuristic", 1).choose(view).left_open in ends
+
+
+def test_search_beats_the_heuristic_that_it_rolls_out_with():
+    rules = Rules.preset("block", max_pip=5, hand_size=9)
+    assert least_points("search:rollouts=100", "heuristic", rules, 300) > 0
+
+
+@pytest.mark.parametrize("fields", [{}, {"layout": "spinner", "fives": True}, {"layout": "cross"}])
+def test_search_plays_the_endgame_perfectly(fields):
+    rules, bot = Rules(max_pip=4, hand_size=7, target=0, **fields), load_bot("search", 1)
+    mattered = 0
+    for game in open_endgames(rules, range(25)):
+        values = {
+            move: minimax(after(game, move), net_points)[game.turn] for move in game.legal_moves()
+        }
+        assert values[bot.choose(game.view(game.turn))] == max(values.values())
+        mattered += len(set(values.values())) > 1
+    assert mattered > 10
+
+
+def test_the_solver_plays_for_the_team():
+    rules = Rules.preset("block-partnership", max_pip=4, hand_size=3, target=0)
+    bot, mattered = load_bot("search", 1), 0
+    for seed in range(30):
+        game = Game(rules, seed)
+        game.play(game.legal_moves()[0])
+        if game.over:
+            continue
+        view = game.view(game.turn)
+        values = {
+            move.to_action(rules): minimax(after(game, move), net_points)[rules.side_of(game.turn)]
+            for move in game.legal_moves()
+        }
+        best = bot._solve(view, game._match, np.array(list(values)), np.zeros(1, np.uint64))
+        assert best == max(values, key=values.get)
+        mattered += len(set(values.values())) > 1
+    assert mattered > 10
+
+
+def test_master_gives_up_points_to_win_the_match():
+    rules = Rules.preset("all-fives", max_pip=4, hand_size=7, rounding="exact", target=20)
+    master, search = load_bot("master:rollouts=400", 1), load_bot("search", 1)
+    thrown_away = 0
+    for game in open_endgames(rules, range(120)):
+        view = game.view(game.turn)
+        values = {
+            move: minimax(after(game, move), match_won)[game.turn] for move in game.legal_moves()
+        }
+        assert values[master.choose(view)] == max(values.values())
+        thrown_away += values[search.choose(view)] < max(values.values())
+    assert thrown_away
+
+
+def test_master_values_a_rollout_by_the_match_and_not_by_its_points():
+    view = position("draw", "6-5 6-4 6-2 3-3 2-1 4-2 1-0", "", scores=[90, 80])
+    scores = np.array([[150, 80], [100, 80], [99, 80], [90, 99], [90, 100]], float)
+    winners = np.array([0, 0, NOBODY, NOBODY, 1])
+    rout, win, ahead, behind, loss = load_bot("master")._worth(view, scores, winners)
+    assert rout == win > ahead > behind > loss
+
+
+def test_a_lead_counts_for_more_near_the_end_of_a_match():
+    scores = np.array([[0, 0], [20, 0], [90, 70]], float)
+    even, early, late = win_chances(Rules(), scores)[:, 0]
+    assert 0.5 == even < early < late < 1
+
+
+@pytest.mark.parametrize("name", ["search", "master"])
+def test_the_move_is_the_likeliest_and_depends_only_on_the_seed_and_the_view(name):
+    used = load_bot(name, 1, rollouts=50)
+    for game in itertools.islice(random_play(Rules.preset("cross"), 2), 20):
+        view = game.view(game.turn)
+        chances = used.probabilities(view)
+        assert list(chances) == game.legal_moves()
+        assert sum(chances.values()) == pytest.approx(1)
+        assert chances[used.choose(view)] == max(chances.values())
+        rebuilt = PlayerView.from_dict(view.to_dict())
+        assert load_bot(name, 1, rollouts=50).probabilities(rebuilt) == chances
+
+
+@pytest.mark.parametrize("spec", ["search:rollouts=0", "master:rollouts=1e9", "search:rolouts=5"])
+def test_a_bad_budget_is_refused(spec):
+    with pytest.raises(InvalidBot, match="rollouts"):
+        load_bot(spec)
+
+
+@pytest.mark.parametrize("name", ["heuristic", "search", "master"])
+def test_a_seat_off_turn_gets_no_move(name):
+    game = Game("draw", 1)
+    with pytest.raises(IllegalMove, match="turn"):
+        load_bot(name).choose(game.view(1 - game.turn))
+
+
+def test_an_edit_to_the_heuristic_recompiles_search(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    search = tmp_path / "_kernels" / "search"
+    monkeypatch.setattr(jit, "_KERNELS", search.parent)
+    search.mkdir(parents=True)
+    folders = set()
+    for source in ("FIVES = 1", "FIVES = 2"):
+        (search.parent / "heuristic.py").write_text(source)
+        folders.add(jit._cache_folder.__wrapped__(search))
+    assert len(folders) == 2

@@ -1,0 +1,70 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from helpers import run
+
+from domino_env.play.protocol import MAX_REQUEST_BYTES
+from domino_env.server.schema import position_schema
+
+POSITION = position_schema()["examples"][0]
+LINE = json.dumps(POSITION)
+ANSWER = {"move": "6-4", "probabilities": {"6-4": 1.0}}
+
+
+@pytest.fixture
+def replies(capsys, monkeypatch, tmp_path):
+    def ask(content, bot="greedy"):
+        (tmp_path / "input").write_bytes(content)
+        with (tmp_path / "input").open() as stdin:
+            monkeypatch.setattr(sys, "stdin", stdin)
+            status, out, _ = run(capsys, "bot", bot)
+        assert status == 0
+        return [json.loads(line) for line in out.splitlines()]
+
+    monkeypatch.syspath_prepend(tmp_path)
+    return ask
+
+
+def test_each_answer_comes_before_the_next_line_is_sent():
+    command = [sys.executable, "-m", "domino_env", "bot", "expert"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as bot:
+        for _ in range(2):
+            print(LINE, file=bot.stdin, flush=True)
+            assert json.loads(bot.stdout.readline()) == ANSWER
+    assert bot.returncode == 0
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_input_as_people_save_it(replies, encoding):
+    assert replies(f"{LINE}\r\n\r\n{LINE}".encode(encoding)) == [ANSWER, ANSWER]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (b"{", "not valid JSON"),
+        (b"\x80\xff", "not valid JSON"),
+        (b"[" * 100_000, "nested"),
+        (b" " * 3 * MAX_REQUEST_BYTES + b"1", "larger than the limit"),
+        ({"hand": ["6-4"] * 7}, "6-4 appears twice"),
+        ({"hand": ["6-4"]}, "holds 7"),
+        ({"moves": ["6-6", "5-1"]}, "no end shows 5"),
+        ({"moves": []}, "seat 0's turn"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_line_gets_an_error_and_the_next_an_answer(replies, line, cause):
+    line = line if isinstance(line, bytes) else json.dumps(POSITION | line).encode()
+    error, answer = replies(line + f"\n{LINE}\n".encode())
+    assert cause in error["error"]
+    assert answer == ANSWER
+
+
+def test_a_users_bot_may_print_and_fail(replies, tmp_path):
+    source = "class Bot:\n    def choose(self, view):\n        print('hm')\n        return 'pass'"
+    (tmp_path / "chatty.py").write_text(source)
+    assert replies(LINE.encode(), "chatty:Bot") == [
+        {"error": "the bot chose pass, which is not legal"}
+    ]

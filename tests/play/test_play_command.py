@@ -1,0 +1,85 @@
+import io
+import json
+
+import pytest
+from helpers import run
+
+from domino_env import Game, Move, PlayerView, Rules
+from domino_env.play.terminal import _meant
+
+
+def view_with(hand, moves, **rules):
+    rules = {"hand_size": len(hand), "first_lead": "first_seat", **rules}
+    position = {"rules": rules, "seat": 1, "hand": hand, "leader": 0, "lead": "free"}
+    return PlayerView.from_dict(position | {"moves": moves})
+
+
+@pytest.fixture
+def typing(monkeypatch):
+    return lambda *lines: monkeypatch.setattr("sys.stdin", io.StringIO("\n".join([*lines, ""])))
+
+
+@pytest.mark.parametrize("typed", ["6-4", "4-6", "6|4", "6 4"])
+def test_a_tile_with_one_place_needs_no_question(typing, typed):
+    typing()
+    assert str(_meant(Move.parse(typed), view_with(["6-4", "1-0"], ["4-2"]))) == "4-6"
+    spinner = view_with(["6-4", "1-0"], ["4-4"], layout="spinner")
+    assert str(_meant(Move.parse(typed), spinner)) == "4-6*"
+
+
+@pytest.mark.parametrize(("reply", "move"), [("a", "4-6"), ("B", "6-4"), ("6", "6-4")])
+def test_a_tile_that_fits_two_ends_is_asked_about(typing, capsys, reply, move):
+    typing(reply)
+    position = view_with(["6-4", "1-0", "0-0"], ["4-2"]).to_dict()
+    view = PlayerView.from_dict(
+        position | {"seat": 0, "hand": ["6-4", "1-0"], "moves": ["4-2", "2-6"]}
+    )
+    assert str(_meant(Move.parse("6-4"), view)) == move
+    assert "a) 6-4 on the 4, b) 6-4 on the 6" in capsys.readouterr().out
+
+
+def test_a_whole_match_by_typing(capsys, monkeypatch, tmp_path):
+    def first_option(prompt):
+        return prompt.removeprefix("Your move (").split(",")[0] if "Your" in prompt else "a"
+
+    monkeypatch.setattr("builtins.input", first_option)
+    path = tmp_path / "match.json"
+    options = "--players", 3, "--seat", 1, "--seed", 1, "--record", path
+    status, out, _ = run(capsys, "play", "greedy", "random", *options)
+    game = Game.from_record(json.loads(path.read_text()))
+    assert status == 0
+    assert game.over
+    assert len(game.results) > 1
+    assert out.strip().endswith(f"{['greedy', 'You', 'random'][game.winner]} won.")
+
+
+def test_mistakes_hints_and_leaving(capsys, typing):
+    game = Game(Rules.preset("block"), seed=1)
+    typing("what", "draw", str(game.hands[1][0]), "", "h", "q")
+    status, out, _ = run(capsys, "play", "greedy", "--rules", "block", "--seed", 1)
+    assert status == 0
+    for words in ("is not a move", "must be a play", "does not hold", "You left"):
+        assert words in out
+    assert out.count("%") == 7
+    assert not any(f"[{tile.high}|{tile.low}]" in out for tile in game.hands[1])
+
+
+def test_watching(capsys):
+    status, out, _ = run(capsys, "play", "greedy", "--watch", "--set", "target=1", "--seed", 0)
+    assert status == 0
+    assert out.strip().endswith("won.")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["greedy", "greedy"], "seats 1 bot, not 2"),
+        (["gredy"], "did you mean 'greedy'"),
+        (["--seat", 2], "from 0 to 1"),
+        (["--record", __file__], "exists already"),
+    ],
+)
+def test_mistakes_on_the_command_line(capsys, arguments, cause):
+    status, _, err = run(capsys, "play", *arguments)
+    assert status == 2
+    assert cause in err
