@@ -1,10 +1,15 @@
 """Reading files as people save them, and writing files so that none is ever half there."""
 
 import codecs
+import functools
 import json
 import os
+import stat
+import tempfile
 import tomllib
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -73,22 +78,74 @@ def read_data(path: PathLike, kind: type[DominoError] = DominoError) -> Any:
         return parse(text, toml=not is_json)
 
 
+def check_writable(path: PathLike) -> None:
+    """Refuse, before the work starts, an output that `write_atomically` could not write."""
+    with _writing(path) as old:
+        if old and _is_stream(old):
+            return  # not opened, because a pipe's reader would take that for the end
+        target = Path(path).resolve()
+        folder = next(parent for parent in target.parents if parent.exists())
+        with tempfile.TemporaryDirectory(".part", ".", folder) as trial:
+            Path(trial, target.relative_to(folder)).mkdir(parents=True)
+
+
 def write_atomically(path: PathLike, content: bytes | str) -> None:
-    """Replace the file in one step, so that a crash or a full disk leaves the old one whole."""
-    target = Path(path)
-    draft = target.parent / f".{uuid.uuid4().hex}.part"
-    try:
+    """Replace the file in one step, so that a crash or a full disk leaves the old one whole.
+
+    The file keeps its mode, and a link stays a link. A pipe or a device is written into.
+    """
+    data = content.encode() if isinstance(content, str) else content
+    with _writing(path) as old:
+        if old and _is_stream(old):
+            own = _own_descriptor(old)
+            with open(own or path, "wb", closefd=not own) as stream:
+                stream.write(data)
+            return
+        target = Path(path).resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".{uuid.uuid4().hex}.part")
+        mode = stat.S_IMODE(old.st_mode) if old else 0o666
         try:
-            with draft.open("wb") as file:
-                file.write(content.encode() if isinstance(content, str) else content)
+            with open(draft, "xb", opener=functools.partial(os.open, mode=mode)) as file:
+                file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
+            if old:
+                draft.chmod(mode)  # the umask may have narrowed it
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise DominoError(f"cannot write {target}: {error.strerror}") from None
+
+
+@contextmanager
+def _writing(path: PathLike) -> Iterator[os.stat_result | None]:
+    """Yield the status of what `path` leads to, if anything, and put any failure in words."""
+    try:
+        try:
+            old = Path(path).stat()
+        except FileNotFoundError:
+            old = None
+        if old and stat.S_ISDIR(old.st_mode):
+            raise OSError("it is a folder, so name a file")
+        if old and not _own_descriptor(old) and not os.access(path, os.W_OK):
+            raise OSError("it is read-only")
+        yield old
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise DominoError(f"cannot write {path}: {reason}") from None
+
+
+def _is_stream(status: os.stat_result) -> bool:
+    return not stat.S_ISREG(status.st_mode) or _own_descriptor(status) is not None
+
+
+def _own_descriptor(status: os.stat_result) -> int | None:
+    """1 or 2, if this is where our own output goes: `/dev/stdout` may lead to a plain file."""
+    for descriptor in (1, 2):
+        with suppress(OSError):  # it may be closed
+            if status.st_ino and os.path.samestat(status, os.fstat(descriptor)):
+                return descriptor
+    return None
 
 
 def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
