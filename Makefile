@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# What test-lowest passes to pytest.
+TESTS ?= --numprocesses auto --dist worksteal
 BIN := .venv/bin
 # $(call install,VENV,WHAT): make the virtual environment if need be, and install into it.
 install = (test -x $(1)/bin/pip || $(PYTHON) -m venv $(1)) && \
@@ -6,7 +8,7 @@ install = (test -x $(1)/bin/pip || $(PYTHON) -m venv $(1)) && \
 # Installing skips bytecode, so let Python keep it: each new process would compile torch again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test browser test-wheel test-trainers test-thorough
+.PHONY: demo test browser test-wheel test-lowest test-trainers test-bounds test-thorough
 
 demo: .venv/.train  ## Train a bot for a minute, and compare it with the baselines
 	out=runs/demo-$$(date +%Y%m%d-%H%M%S) && \
@@ -27,15 +29,28 @@ browser:  ## Install Debian's Chromium for the browser tests, which skip without
 test-wheel: .venv/.dev  ## Build the wheel, and use it from a new environment outside the checkout
 	$(BIN)/pytest tests/installed/check_install.py
 
+test-lowest: .venv-lowest/.ready tests/js/node_modules  ## Test with each dependency but torch at its floor
+	.venv-lowest/bin/pytest $(TESTS)
+
 test-trainers: .venv-trainers/.ready  ## Run the RLlib, TorchRL and Tianshou scripts
-	.venv-trainers/bin/pytest tests/trainers tests/test_gymnasium.py tests/test_gymnasium_vector.py
+	.venv-trainers/bin/pytest tests/trainers tests/envs
+
+test-bounds: .venv/.dev  ## The engine's properties, with the compiled code checking its bounds
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/engine/test_properties.py
 
 test-thorough: .venv/.dev  ## Many more examples, with the compiled code checking its bounds
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --numprocesses auto --hypothesis-profile thorough \
-		tests/test_properties.py tests/test_fuzz.py
+		tests/engine/test_properties.py tests/test_fuzz.py
 
 .venv/.train .venv/.dev: .venv/.%: pyproject.toml constraints.txt
 	$(call install,.venv,--editable ".[$*]")
+	touch $@
+
+# Each "name>=floor" becomes a pin. torch stays at constraints.txt's: its floor is a CUDA build of 3 GB.
+.venv-lowest/.ready: pyproject.toml constraints.txt
+	mkdir -p $(@D)
+	grep -oE '"[a-z0-9_-]+>=[0-9.]+' pyproject.toml | sed '/^"torch>/d; s/"//; s/>=/==/' > $(@D)/floors.txt
+	$(call install,$(@D),--constraint $(@D)/floors.txt --editable ".[dev]")
 	touch $@
 
 .venv-trainers/.ready: pyproject.toml constraints.txt training/requirements.txt
