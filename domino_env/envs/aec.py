@@ -1,5 +1,8 @@
 """The PettingZoo environment: every seat is an agent."""
 
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -7,11 +10,18 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from domino_env._engine.features import hidden_size
 from domino_env._observations import observer_for
 from domino_env._values import whole
 from domino_env.batch import Reward, is_for_points
-from domino_env.envs.common import OnIllegal, Referee, observation_box, read_action
+from domino_env.envs.common import (
+    FixedRules,
+    OnIllegal,
+    Referee,
+    observation_box,
+    read_action,
+    read_limit,
+    read_options,
+)
 from domino_env.errors import DominoError, IllegalMove
 from domino_env.game import Game, live_match
 from domino_env.render import RENDER_FPS, RENDER_MODES, Screen
@@ -19,9 +29,27 @@ from domino_env.rules import RulesLike, as_rules
 
 Observation = dict[str, NDArray[Any]]
 
+_NO_GAME = "there is no game yet: call reset() first"
+_OVER = "the episode is over: call reset()"
 
-class DominoesAECEnv(AECEnv[str, Observation, int]):  # type: ignore[misc]
-    """One match an episode. Draws and passes are steps like any other."""
+
+class _SetByReset:
+    """Stands in for an attribute until `reset` sets it. `__getattr__` would slow the others."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, env: object, owner: type) -> Any:
+        if env is None:
+            return self
+        raise AttributeError(f"{self._name} cannot be accessed before reset: call reset() first")
+
+
+class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore[misc]
+    """One match an episode. Draws and passes are steps like any other.
+
+    `max_cycles` truncates a match after that many steps for each player.
+    """
 
     metadata: ClassVar[dict[str, Any]] = {
         "name": "dominoes_v0",
@@ -29,6 +57,11 @@ class DominoesAECEnv(AECEnv[str, Observation, int]):  # type: ignore[misc]
         "render_fps": RENDER_FPS,
         "is_parallelizable": False,
     }
+    agent_selection: Any = _SetByReset()
+    rewards: Any = _SetByReset()
+    terminations: Any = _SetByReset()
+    truncations: Any = _SetByReset()
+    infos: Any = _SetByReset()
 
     def __init__(
         self,
@@ -36,27 +69,32 @@ class DominoesAECEnv(AECEnv[str, Observation, int]):  # type: ignore[misc]
         reward: Reward = "win",
         illegal: OnIllegal = "forfeit",
         render_mode: str | None = None,
+        *,
+        max_cycles: int | None = None,
+        observation_version: int | None = None,
         **rule_fields: Any,
     ) -> None:
         super().__init__()
-        self.rules = rules = as_rules(rules, **rule_fields)
+        self._rules = rules = as_rules(rules, **rule_fields)
+        self._observer = observer = observer_for(rules, observation_version)
+        self._max_steps = (read_limit(max_cycles, "max_cycles") or math.inf) * rules.players
         self.render_mode = render_mode
         self._screen = Screen(render_mode)
         self._for_points = is_for_points(reward)
         self._referee = Referee(rules, self._for_points, illegal)
-        self._seats = {f"player_{seat}": seat for seat in range(rules.players)}
-        self.possible_agents = list(self._seats)
+        self._names = tuple(f"player_{seat}" for seat in range(rules.players))
+        self._seats = {name: seat for seat, name in enumerate(self._names)}
+        self.possible_agents = list(self._names)
         self.action_spaces = {agent: spaces.Discrete(rules.action_count) for agent in self._seats}
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=observation_box(rules),
+                observation=observation_box(observer.size),
                 action_mask=spaces.Box(0, 1, (rules.action_count,), np.int8),
             )
             for agent in self._seats
         }
-        self.state_space = observation_box(rules, hidden_size(rules.max_pip))
-        self._observer = observer_for(rules)
-        self._random = np.random.default_rng()
+        self.state_space = observation_box(observer.size + observer.hidden_size)
+        self.np_random = np.random.default_rng()
         self._game: Game | None = None
         self.agents: list[str] = []
 
@@ -64,7 +102,7 @@ class DominoesAECEnv(AECEnv[str, Observation, int]):  # type: ignore[misc]
     def game(self) -> Game:
         """The match being played."""
         if self._game is None:
-            raise DominoError("there is no game yet: call reset() first")
+            raise DominoError(_NO_GAME)
         return self._game
 
     def observation_space(self, agent: str) -> spaces.Dict:
@@ -77,28 +115,52 @@ class DominoesAECEnv(AECEnv[str, Observation, int]):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start a match. With a seed it is `Game(rules, seed)`; `options["deals"]` fixes deals."""
+        deals = read_options(options).get("deals")
         if seed is None:
-            seed = int(self._random.integers(2**63))
+            seed = int(self.np_random.integers(2**63))
         else:
-            self._random = np.random.default_rng(whole(seed, "seed"))
-        self._game = Game(self.rules, seed, (options or {}).get("deals"))
-        self.agents = list(self.possible_agents)
-        self.agent_selection = self.agents[self._game.turn]
+            self.np_random = np.random.default_rng(whole(seed, "seed"))
+        self._game = Game(self._rules, seed, deals)
+        self.agents = list(self._names)
+        self.agent_selection = self._names[self._game.turn]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos = {agent: {"illegal_move": False} for agent in self.agents}
         self._skip_agent_selection = None
+        self._steps = 0
         self._ended = False
+        self._stepped = True
         if self.render_mode == "human":
             self.render()
+
+    def agent_iter(self, max_iter: int = 2**63) -> "_Turns":
+        """Each agent as it comes to act. The loop must call `step` or `reset` every time round."""
+        if self._game is None:
+            raise DominoError(_NO_GAME)
+        return _Turns(self, max_iter)
+
+    def last(
+        self, observe: bool = True
+    ) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
+        """The selected agent's observation, reward since it acted, two flags and info."""
+        if not self.agents:
+            raise DominoError(_NO_GAME if self._game is None else _OVER)
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
 
     def observe(self, agent: str) -> Observation:
         """What `agent` knows. Off turn its mask is empty, as the mover's would leak tiles."""
         seat, live = self._seats[agent], live_match(self.game)
         on_turn = agent == self.agent_selection and not self._ended
-        mask = live.mask(seat) if on_turn else np.zeros(self.rules.action_count, np.int8)
+        mask = live.mask(seat) if on_turn else np.zeros(self._rules.action_count, np.int8)
         return {"observation": live.observation(seat, self._observer), "action_mask": mask}
 
     def state(self) -> NDArray[np.float32]:
@@ -108,28 +170,33 @@ class DominoesAECEnv(AECEnv[str, Observation, int]):  # type: ignore[misc]
 
     def step(self, action: Any) -> None:
         """Play the selected agent's action. Once the match is over, each agent steps `None`."""
-        game = self.game
+        live, names = live_match(self.game), self._names
+        self._stepped = True
         if not self.agents:
-            raise DominoError("the episode is over: call reset()")
+            raise DominoError(_OVER)
         if self._ended:
             self._was_dead_step(action)
             return
         agent, forfeited = self.agent_selection, False
-        number = read_action(action, self.rules)
-        rewards = np.zeros(len(self.agents), np.float32)
+        number = read_action(action, self._rules)
+        rewards = np.zeros(len(names), np.float32)
         try:
-            live_match(game).step(number, rewards, self._for_points)
+            live.step(number, rewards, self._for_points)
         except IllegalMove as error:
             rewards, forfeited = self._referee.forfeit(self._seats[agent], error), True
 
-        self.rewards = dict(zip(self.agents, rewards.tolist(), strict=True))
+        self.rewards = dict(zip(names, rewards.tolist(), strict=True))
         self._cumulative_rewards[agent] = 0.0
         self._accumulate_rewards()
-        self.infos = {each: {"illegal_move": forfeited and each == agent} for each in self.agents}
-        self.agent_selection = self.agents[game.turn]
-        if forfeited or game.over:
+        self.infos = {each: {"illegal_move": forfeited and each == agent} for each in names}
+        self.agent_selection = names[live.turn]
+        self._steps += 1
+        if forfeited or live.over:
             self._ended = True
-            self.terminations = dict.fromkeys(self.agents, True)
+            self.terminations = dict.fromkeys(names, True)
+        elif self._steps >= self._max_steps:
+            self._ended = True
+            self.truncations = dict.fromkeys(names, True)
         if self.render_mode == "human":
             self.render()
 
@@ -142,12 +209,39 @@ class DominoesAECEnv(AECEnv[str, Observation, int]):  # type: ignore[misc]
         self._screen.close()
 
 
+@dataclass
+class _Turns:
+    env: DominoesAECEnv
+    most: int
+
+    def __iter__(self) -> Iterator[str]:
+        env, left = self.env, self.most
+        env._stepped = True
+        while env.agents and left > 0:
+            if not env._stepped:
+                raise DominoError("need to call step() or reset() in a loop over agent_iter()")
+            env._stepped = False
+            left -= 1
+            yield env.agent_selection
+
+
 def env(
     rules: RulesLike = "draw",
     reward: Reward = "win",
     illegal: OnIllegal = "forfeit",
     render_mode: str | None = None,
+    *,
+    max_cycles: int | None = None,
+    observation_version: int | None = None,
     **rule_fields: Any,
 ) -> DominoesAECEnv:
     """The PettingZoo environment. It checks order and range itself, so it needs no wrappers."""
-    return DominoesAECEnv(rules, reward, illegal, render_mode, **rule_fields)
+    return DominoesAECEnv(
+        rules,
+        reward,
+        illegal,
+        render_mode,
+        max_cycles=max_cycles,
+        observation_version=observation_version,
+        **rule_fields,
+    )

@@ -1,25 +1,79 @@
-"""What every environment shares: its spaces, and the price of an illegal action."""
+"""What every environment shares: reading its arguments, and the price of an illegal action."""
 
+import threading
 import warnings
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from domino_env._engine.features import observation_size
 from domino_env._engine.intrinsics import CEILING
-from domino_env._values import one_of, shown
-from domino_env.errors import IllegalMove
+from domino_env._values import one_of, shown, whole
+from domino_env.errors import DominoError, IllegalMove
 from domino_env.rules import Rules
 from domino_env.tiles import all_tiles
 
 OnIllegal = Literal["forfeit", "raise"]
 
+RESET_OPTIONS = ("deals",)
+_CHECKERS_OPTION = "options"  # PettingZoo's `api_test` passes it, to see that it is tolerated
 
-def observation_box(rules: Rules, extra: int = 0) -> spaces.Box:
-    """The space of the flat observation, with `extra` more entries."""
-    return spaces.Box(0, CEILING, (observation_size(rules.max_pip) + extra,), np.float32)
+
+class FixedRules:
+    """An environment's `rules`. Compiled code trusts the arrays that were sized by them."""
+
+    _rules: Rules
+
+    @property
+    def rules(self) -> Rules:
+        """The rules of every match."""
+        return self._rules
+
+    @rules.setter
+    def rules(self, _: object) -> None:
+        raise AttributeError("an environment's rules are fixed: make a new one with the new rules")
+
+
+class CopyableLock:
+    """A re-entrant lock that lets its owner be copied and pickled. Each copy gets a new one."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CopyableLock, ()
+
+
+def observation_box(size: int) -> spaces.Box:
+    """The space of a flat observation."""
+    return spaces.Box(0, CEILING, (size,), np.float32)
+
+
+def read_options(options: object, known: tuple[str, ...] = RESET_OPTIONS) -> dict[str, Any]:
+    """The `known` options of a `reset`. Others may be meant for a wrapper, so they only warn."""
+    if not isinstance(options, Mapping | None):
+        raise DominoError(f"options must be a dict, not {shown(options)}")
+    found = {}
+    for name, value in (options or {}).items():
+        try:
+            if name != _CHECKERS_OPTION:
+                found[one_of(name, known, "option")] = value
+        except DominoError as error:
+            warnings.warn(f"reset() ignores an {error}", stacklevel=3)
+    return found
+
+
+def read_limit(limit: object, what: str) -> int | None:
+    """A limit on an episode's length. Both libraries write -1, as well as None, for no limit."""
+    return None if limit in (None, -1) else whole(limit, what, 1)
 
 
 def read_action(action: Any, rules: Rules) -> int:

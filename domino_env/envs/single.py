@@ -8,12 +8,19 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from domino_env._engine.rng import streams
-from domino_env._engine.state import SEATS
 from domino_env._live import LiveMatch
 from domino_env._observations import observer_for
 from domino_env._values import flag, whole
 from domino_env.batch import Reward, is_for_points
-from domino_env.envs.common import OnIllegal, Referee, observation_box, read_action
+from domino_env.envs.common import (
+    CopyableLock,
+    FixedRules,
+    OnIllegal,
+    Referee,
+    observation_box,
+    read_action,
+    read_options,
+)
 from domino_env.envs.seating import Candidates, Opponents, Seating
 from domino_env.errors import DominoError, IllegalMove
 from domino_env.game import Game, game_of, live_match, read_deals
@@ -26,7 +33,7 @@ Observation = NDArray[np.float32]
 _THE_ROW = np.zeros(1, np.int64)
 
 
-class DominoesEnv(gymnasium.Env[Observation, Any]):
+class DominoesEnv(FixedRules, gymnasium.Env[Observation, Any]):
     """One match an episode. A step is the learner's move, and then the bots' until its next.
 
     A match can end before the learner has moved. Its episode is then one step long: the mask
@@ -46,11 +53,19 @@ class DominoesEnv(gymnasium.Env[Observation, Any]):
         reward: Reward = "win",
         illegal: OnIllegal = "forfeit",
         render_mode: str | None = None,
+        observation_version: int | None = None,
         **rule_fields: Any,
     ) -> None:
-        self.rules = rules = as_rules(rules, **rule_fields)
+        if "autoreset_mode" in rule_fields:
+            raise DominoError(
+                "autoreset_mode= is for the native vector environment. Gymnasium's sync and async "
+                'ones default to NEXT_STEP, and take vector_kwargs={"autoreset_mode": ...}'
+            )
+        self._rules = rules = as_rules(rules, **rule_fields)
+        self._observer = observer_for(rules, observation_version)
         self.render_mode = render_mode
-        self.observation_space: spaces.Space[Any] = observation_box(rules)
+        self.metadata = dict(self.metadata)  # older Gymnasium vectors write their mode into it
+        self.observation_space: spaces.Space[Any] = observation_box(self._observer.size)
         self.action_space = spaces.Discrete(rules.action_count)
         self._screen = Screen(render_mode)
         self._for_points = is_for_points(reward)
@@ -58,9 +73,10 @@ class DominoesEnv(gymnasium.Env[Observation, Any]):
         self._skip_forced = flag(skip_forced, "skip_forced")
         self._seating = Seating(rules, 1, opponents, partner, seat)
         self._rng = np.zeros((1, 1), np.uint64)
-        self._observer = observer_for(rules)
-        self._unpaid = np.zeros(SEATS, np.float32)
+        self._unpaid = np.zeros(rules.players, np.float32)
         self._game: Game | None = None
+        self._seeded_with: np.random.Generator | None = None
+        self._lock = CopyableLock()  # a bot's move must still be legal when it is played
         self._ended = False
 
     @property
@@ -80,55 +96,59 @@ class DominoesEnv(gymnasium.Env[Observation, Any]):
     ) -> tuple[Observation, dict[str, Any]]:
         """Start a match. With a seed it is `Game(rules, seed)`; `options["deals"]` fixes deals."""
         seed = None if seed is None else whole(seed, "seed")
-        super().reset(seed=seed)
-        deals = (options or {}).get("deals")
-        if seed is None and self._game is not None:
-            # Shuffle on from where the last match stopped, as a row of a runner does.
-            shuffler = self._live.match["shuffler"]
-            live = LiveMatch.start(self.rules, shuffler, read_deals(deals or [], self.rules))
-            self._game = game_of(live)
-        else:
-            seed = int(self.np_random.integers(2**63)) if seed is None else seed
-            self._game = Game(self.rules, seed, deals)
-            _, self._rng[0], seats = streams(seed, 3)[:, None]
-            self._seating.reseed(_THE_ROW, seats)
-        self._seating.draw(_THE_ROW)
-        self._unpaid[:] = 0
-        self._ended = False
-        self._play_others()
-        return self._report(forfeited=False)
+        deals = read_options(options).get("deals")
+        with self._lock:
+            super().reset(seed=seed)
+            if self.np_random is self._seeded_with:
+                # Shuffle on from where the last match stopped, as a row of a runner does.
+                shuffler = self._live.match["shuffler"]
+                live = LiveMatch.start(self._rules, shuffler, read_deals(deals or [], self._rules))
+                self._game = game_of(live)
+            else:  # the first reset, a seed, or an assignment to `np_random`
+                seed = int(self.np_random.integers(2**63)) if seed is None else seed
+                self._game = Game(self._rules, seed, deals)
+                _, self._rng[0], seats = streams(seed, 3)[:, None]
+                self._seating.reseed(_THE_ROW, seats)
+                self._seeded_with = self.np_random
+            self._seating.draw(_THE_ROW)
+            self._unpaid[:] = 0
+            self._ended = False
+            self._play_others()
+            return self._report(forfeited=False)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """Play `action`. The reward is all that the seat was paid since its last reward."""
-        game, forfeited = self.game, False
-        if self._ended:
-            raise DominoError("the episode is over: call reset()")
-        number = read_action(action, self.rules)
-        try:
-            if not game.over:
-                self._live.step(number, self._unpaid, self._for_points)
-        except IllegalMove as error:
-            self._unpaid[: self.rules.players] += self._referee.forfeit(self.seat, error)
-            forfeited = True
-        else:
-            self._play_others()
-        reward = float(self._unpaid[self.seat])
-        self._unpaid[:] = 0
-        self._ended = forfeited or game.over
-        observation, info = self._report(forfeited)
-        return observation, reward, self._ended, False, info
+        with self._lock:
+            game, forfeited = self.game, False
+            if self._ended:
+                raise DominoError("the episode is over: call reset()")
+            number = read_action(action, self._rules)
+            try:
+                if not game.over:
+                    self._live.step(number, self._unpaid, self._for_points)
+            except IllegalMove as error:
+                self._unpaid += self._referee.forfeit(self.seat, error)
+                forfeited = True
+            else:
+                self._play_others()
+            reward = float(self._unpaid[self.seat])
+            self._unpaid[:] = 0
+            self._ended = forfeited or game.over
+            observation, info = self._report(forfeited)
+            return observation, reward, self._ended, False, info
 
     def action_masks(self) -> NDArray[np.int8]:
         """1 at each legal action. It is never empty: with nothing to play, it offers a pass."""
         if not (self._ended or self.game.over):
             return self._live.mask(self.seat)
-        mask = np.zeros(self.rules.action_count, np.int8)
-        mask[Move.PASS.to_action(self.rules)] = 1
+        mask = np.zeros(self._rules.action_count, np.int8)
+        mask[Move.PASS.to_action(self._rules)] = 1
         return mask
 
     def set_opponents(self, opponents: Opponents) -> None:
         """Play against `opponents` from the next episode on."""
-        self._seating.set_opponents(opponents)
+        with self._lock:
+            self._seating.set_opponents(opponents)
 
     def render(self) -> Any:
         """The table as the learner sees it, in the form that `render_mode` names."""

@@ -28,6 +28,10 @@ _ACTIVATIONS: dict[str, Literal["tanh", "relu"]] = {
     str(torch.nn.Tanh): "tanh",
     str(torch.nn.ReLU): "relu",
 }
+_WAS_NORMALISED = (
+    "the model trained under VecNormalize, and a bot gets raw observations. If only the rewards "
+    "were normalised, load it yourself, with no env, and pass it to convert()"
+)
 
 
 def convert(
@@ -60,11 +64,25 @@ def bot_path(path: PathLike) -> Path:
 
 def read_model(model: BaseAlgorithm) -> BotFile:
     """A copy of a live model's network."""
-    normaliser = model.get_vec_normalize_env()
-    if normaliser is not None and normaliser.norm_obs:
-        raise InvalidBot("a bot gets raw observations: train with VecNormalize(norm_obs=False)")
     module, weights = type(model.policy).__module__, model.policy.state_dict()
-    return _read_policy(module, model.policy_kwargs, weights, model.num_timesteps)
+    bot = _read_policy(module, model.policy_kwargs, weights, model.num_timesteps)
+    _check_raw(model)
+    return bot
+
+
+def _check_raw(model: BaseAlgorithm) -> None:
+    """Refuse a model that learnt from normalised observations.
+
+    A loaded model has lost its `VecNormalize`, but `_last_original_obs` shows that it had one. Its
+    `_last_obs` shows what that did: centring makes entries negative, and no raw one is.
+    """
+    normaliser, seen = model.get_vec_normalize_env(), model._last_obs
+    had_one = model._last_original_obs is not None
+    centred = had_one and isinstance(seen, np.ndarray) and seen.min() < 0
+    if centred or (normaliser is not None and normaliser.norm_obs):
+        raise InvalidBot("a bot gets raw observations: train with VecNormalize(norm_obs=False)")
+    if had_one and seen is None and normaliser is None:
+        raise InvalidBot(_WAS_NORMALISED)
 
 
 def _read_saved(path: PathLike) -> BotFile:
@@ -73,16 +91,14 @@ def _read_saved(path: PathLike) -> BotFile:
         path = zipped
     with located(path, InvalidBot):
         settings, weights = read_archive(path)
-        if settings.get("_last_original_obs") is not None:
-            raise InvalidBot(
-                "it trained under VecNormalize, and a bot gets raw observations. If only the "
-                "rewards were normalised, load the model yourself and pass it to convert()"
-            )
         policy, options = settings.get("policy_class"), settings.get("policy_kwargs", {})
         if not isinstance(policy, dict) or not isinstance(options, dict):
             raise InvalidBot("its data names no policy")
         steps = whole(settings.get("num_timesteps", 0), "num_timesteps")
-        return _read_policy(policy.get("__module__"), options, weights, steps)
+        bot = _read_policy(policy.get("__module__"), options, weights, steps)
+        if settings.get("_last_original_obs") is not None:
+            raise InvalidBot(_WAS_NORMALISED)
+        return bot
 
 
 def _read_policy(

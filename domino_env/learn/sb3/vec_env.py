@@ -28,11 +28,20 @@ class DominoesVecEnv(VecEnv):
         rules: RulesLike = "draw",
         *,
         reward_scale: float = 1.0,
+        observation_version: int | None = None,
         **options: Any,
     ) -> None:
+        if "autoreset_mode" in options:
+            raise DominoError(
+                "Stable-Baselines3 always resets in the same step: drop autoreset_mode"
+            )
         self._reward_scale = real(reward_scale, "reward_scale")
         self._games = games = DominoesVectorEnv(
-            num_envs, rules, autoreset_mode=AutoresetMode.SAME_STEP, **options
+            num_envs,
+            rules,
+            autoreset_mode=AutoresetMode.SAME_STEP,
+            observation_version=observation_version,
+            **options,
         )
         super().__init__(games.num_envs, games.single_observation_space, games.single_action_space)
         self.metadata["render_fps"] = games.metadata["render_fps"]
@@ -53,12 +62,14 @@ class DominoesVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         """Play those actions. Finished games restart at once."""
-        observations, rewards, done, _, batch = self._games.step(self._actions)
+        observations, rewards, terminated, truncated, batch = self._games.step(self._actions)
+        done = terminated | truncated
         infos = _by_game(batch, slice(None))
         if "final_info" in batch:
             rows = np.flatnonzero(done)
             for row, final in zip(rows.tolist(), _by_game(batch["final_info"], rows), strict=True):
                 final["terminal_observation"] = batch["final_obs"][row]
+                final["TimeLimit.truncated"] = not terminated[row]
                 self.reset_infos[row], infos[row] = infos[row], final
         return observations, rewards * self._reward_scale, done, infos
 
