@@ -2,7 +2,6 @@
 
 import copy
 import json
-from contextlib import suppress
 
 import safetensors.numpy
 from helpers import CASES, DATA
@@ -23,6 +22,14 @@ junk = st.recursive(
     max_leaves=4,
 )
 BOT = (DATA / "formats" / "bot-1.safetensors").read_bytes()
+
+
+def accepted(read, *arguments, **keywords):
+    """What `read` gives, or None if it refuses. Whatever it accepts must then work."""
+    try:
+        return read(*arguments, **keywords)
+    except DominoError:
+        return None
 
 
 @st.composite
@@ -62,9 +69,11 @@ def positions(draw):
 def test_moves(written, record):
     game = Game(Rules(**record["rules"]), 0)
     for move in written:
-        with suppress(DominoError):
-            assert Move.parse(str(Move.parse(move))) == Move.parse(move)
-            game.play(move)
+        if parsed := accepted(Move.parse, move):
+            assert Move.parse(str(parsed)) == parsed
+        before = game.record()
+        if accepted(game.play, move) is None:
+            assert game.record() == before
         if not game.over:
             game.play(game.legal_moves()[0])
     assert Game.from_record(game.record()).scores == game.scores
@@ -73,36 +82,39 @@ def test_moves(written, record):
 @given(st.lists(mangled(records), min_size=3, max_size=3))
 def test_records(damaged):
     for record in damaged:
-        with suppress(DominoError):
-            Game.from_record(record, seed=0).legal_moves()
+        if game := accepted(Game.from_record, record, seed=0):
+            assert bool(game.legal_moves()) != game.over
+            assert Game.from_record(game.record()).record() == game.record()
 
 
 @given(st.lists(mangled(positions()), min_size=3, max_size=3))
 def test_positions(damaged):
     for position in damaged:
-        with suppress(DominoError):
-            view = PlayerView.from_dict(position)
+        if view := accepted(PlayerView.from_dict, position):
+            assert PlayerView.from_dict(view.to_dict()) == view
             assert 0 <= view.observation().min() <= view.observation().max() <= 4
             for spec in ("expert", "heuristic", "search:rollouts=4"):
-                assert load_bot(spec, 0).choose(view) in view.legal_moves()
+                # A bot refuses just when the seat has no move.
+                move = accepted(load_bot(spec, 0).choose, view)
+                assert move in (view.legal_moves() or [None])
 
 
 @given(mangled(st.just(json.loads(json.dumps(TrainingConfig().to_dict())))))
 def test_configs(config):
-    with suppress(DominoError):
-        TrainingConfig.from_dict(config)
+    if read := accepted(TrainingConfig.from_dict, config):
+        assert TrainingConfig.from_dict(read.to_dict()) == read
 
 
 @given(st.binary(max_size=30) | st.text('[]{}"=.a1\n ', max_size=30).map(str.encode), st.booleans())
 def test_text(data, toml):
-    with suppress(DominoError):
-        Rules.from_dict(parse(decode(data), toml=toml))
+    if rules := accepted(lambda: Rules.from_dict(parse(decode(data), toml=toml))):
+        assert Rules.from_dict(rules.to_dict()) == rules
 
 
 def play_with(path):
-    with suppress(DominoError):
-        view = Game("block", 0).view(0)
-        assert load_bot(path).choose(view) in view.legal_moves()
+    if bot := accepted(load_bot, path):
+        game = Game("block", 0)
+        assert bot.choose(game.view(game.turn)) in game.legal_moves()
 
 
 @given(place=st.integers(0, 4000), patch=st.binary(min_size=1, max_size=4))

@@ -22,6 +22,7 @@ def report(policy: Policy, rounds: int, opponent: str = "random") -> None:
         reward="points",
         skip_forced=True,
         illegal="raise",
+        autoreset_mode=gymnasium.vector.AutoresetMode.SAME_STEP,
     )
     observations, infos = games.reset(seed=10**9)  # far from the seeds of training
     # Only each game's first round counts: taking the first to finish would favour short ones.

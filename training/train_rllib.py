@@ -17,6 +17,7 @@ from gymnasium import spaces
 from pettingzoo.utils import BaseWrapper
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
+from ray.rllib.env.env_context import EnvContext
 from ray.rllib.env.wrappers.pettingzoo_env import PettingZooEnv
 from ray.rllib.examples.rl_modules.classes.action_masking_rlm import ActionMaskingTorchRLModule
 from ray.tune.registry import register_env
@@ -26,6 +27,16 @@ import domino_env
 
 class ForRLlib(BaseWrapper):
     """RLlib's masking module wants the key `observations` and a float32 mask."""
+
+    def __init__(self, env: Any, context: EnvContext) -> None:
+        super().__init__(env)
+        self.run_and_runner = context["seed"], context.worker_index
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        if seed is not None:
+            # RLlib adds up the run's seed, the runner and the game, so most games would be shared.
+            seed = int(np.random.default_rng([*self.run_and_runner, seed]).integers(2**63))
+        super().reset(seed, options)
 
     def observation_space(self, agent: str) -> spaces.Dict:
         space = self.env.observation_space(agent)
@@ -41,8 +52,9 @@ class ForRLlib(BaseWrapper):
         return seen, points / 24, *rest  # PPO learns best from rewards of about 1
 
 
-def make_env(_: object) -> PettingZooEnv:
-    return PettingZooEnv(ForRLlib(domino_env.env(target=0, reward="points", illegal="raise")))
+def make_env(context: EnvContext) -> PettingZooEnv:
+    env = domino_env.env(target=0, reward="points", illegal="raise")
+    return PettingZooEnv(ForRLlib(env, context))
 
 
 def start_ray_on_loopback(cpus: int) -> None:
@@ -63,7 +75,7 @@ def train(steps: int, seed: int, runners: int) -> Any:
     config = (
         PPOConfig()
         # RLlib's own check of an environment ignores the masks.
-        .environment("dominoes", disable_env_checking=True)
+        .environment("dominoes", env_config={"seed": seed}, disable_env_checking=True)
         .env_runners(num_env_runners=runners, num_envs_per_env_runner=16)
         .multi_agent(policies={"shared"}, policy_mapping_fn=lambda *_, **__: "shared")
         .rl_module(

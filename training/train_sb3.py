@@ -10,10 +10,12 @@ from stable_baselines3.common.utils import LinearSchedule
 
 from domino_env.learn.sb3 import DominoesVecEnv, SelfPlay, SymmetricPolicy, convert
 
+GAMES = 1024
+
 
 def train(steps: int, seed: int) -> MaskablePPO:
     env = DominoesVecEnv(
-        1024,
+        GAMES,
         rules="draw",
         target=0,
         reward="points",
@@ -31,7 +33,8 @@ def train(steps: int, seed: int) -> MaskablePPO:
         gamma=1.0,
         gae_lambda=0.7,
         ent_coef=0.01,
-        seed=seed,
+        # Game i takes seed + i, so neighbouring seeds would share their games.
+        seed=seed * GAMES % 2**32,
         device="cpu",
         verbose=1,
     )

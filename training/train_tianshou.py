@@ -37,6 +37,13 @@ def make_env() -> gymnasium.Env[Any, Any]:
     return TransformReward(env, lambda points: float(points) / 24)
 
 
+def make_envs(seed: int) -> DummyVectorEnv:
+    """`GAMES` of them, which share no deals with each other or with those of another seed."""
+    envs = DummyVectorEnv([make_env] * GAMES)
+    envs.seed(seed * GAMES)  # game i takes this + i, where `reset(seed=)` would give all the same
+    return envs
+
+
 class Actor(MLP):
     def forward(self, obs: Any, state: Any = None, info: Any = None) -> tuple[torch.Tensor, None]:
         return super().forward(obs.obs).masked_fill(~torch.as_tensor(obs.mask), -1e9), None
@@ -49,8 +56,7 @@ class Critic(MLP):
 
 def train(steps: int, seed: int) -> Actor:
     torch.manual_seed(seed)
-    envs = DummyVectorEnv([make_env] * GAMES)
-    envs.reset(seed=seed)
+    envs = make_envs(seed)
     space = make_env().observation_space
     inputs, actions = spaces.flatdim(space["obs"]), spaces.flatdim(space["mask"])
     actor = Actor(input_dim=inputs, output_dim=actions, hidden_sizes=[128, 128])

@@ -32,6 +32,7 @@ class Dominoes(EnvBase):
             reward="points",
             skip_forced=True,
             illegal="raise",
+            autoreset_mode=gymnasium.vector.AutoresetMode.SAME_STEP,
         )
         observations, infos = self.games.reset()
         masks = infos["action_mask"]
@@ -64,7 +65,8 @@ class Dominoes(EnvBase):
 def train(steps: int, seed: int) -> torch.nn.Module:
     torch.manual_seed(seed)
     env = Dominoes(GAMES)
-    env.set_seed(seed)
+    # Game i takes seed + i, so neighbouring seeds would share their games.
+    env.set_seed(seed * GAMES)
     inputs, actions = env.latest["observation"].shape[1], env.latest["mask"].shape[1]
     network, value = (MLP(inputs, outputs, num_cells=[128, 128]) for outputs in (actions, 1))
     actor = ProbabilisticActor(

@@ -258,8 +258,8 @@ def _read_autoreset_mode(mode: object) -> AutoresetMode:
         return _AUTORESET_MODES[name]
     if _GYMNASIUM < (1, 4):
         warnings.warn(
-            "before Gymnasium 1.4, its vector RecordEpisodeStatistics and NormalizeReward miscount "
-            "episodes under same-step autoreset, the default here. To use them, upgrade or pass "
+            "before Gymnasium 1.4, its vector RecordEpisodeStatistics drops each episode's first "
+            "reward under same-step autoreset, the default here. To use it, upgrade or pass "
             "autoreset_mode=AutoresetMode.NEXT_STEP. Passing SAME_STEP silences this warning.",
             stacklevel=1,
         )

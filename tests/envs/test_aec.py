@@ -98,7 +98,7 @@ def test_the_seed_and_fixed_deals_are_used():
     following, twin = env.game.record(), started()
     twin.reset()
     assert Game(Rules(), 4).record() != following == twin.game.record()
-    env.reset(seed=9, options={"deals": [following["rounds"][0]["deal"]], "unknown": 1})
+    env.reset(seed=9, options={"deals": [following["rounds"][0]["deal"]]})
     assert env.game.record() == following
 
 
@@ -119,12 +119,40 @@ def test_the_state_shows_every_hand_and_the_next_draw():
 
 def test_calls_out_of_order_say_what_to_do():
     env = domino_env.env()
-    with pytest.raises(DominoError, match="reset"):
-        env.step(0)
-    env.reset()
+    step, observe = (lambda: env.step(0)), (lambda: env.observe("player_0"))
+    for call in (step, observe, env.last, env.agent_iter, env.state, env.render):
+        with pytest.raises(DominoError, match="reset"):
+            call()
+    for name in ("agent_selection", "rewards", "terminations", "truncations", "infos"):
+        with pytest.raises(AttributeError, match=f"{name} .* before reset"):
+            getattr(env, name)
+    env.reset(seed=0)
+    with pytest.raises(DominoError, match="need to call step"):
+        list(env.agent_iter(2))
+    assert list(env.agent_iter(1)) == [env.agent_selection]
     finish(env)
-    with pytest.raises(DominoError, match="reset"):
-        env.step(0)
+    for call in (step, env.last):
+        with pytest.raises(DominoError, match="is over: call reset"):
+            call()
+
+
+def test_max_cycles_truncates_after_that_many_steps_for_each_player():
+    env = pettingzoo.make("aec", "domino_env/dominoes-v0", max_cycles=2, players=3)
+    api_test(env, num_cycles=20)
+    env.reset(seed=1)
+    flags = []
+    for _ in env.agent_iter():
+        seen, _, terminated, truncated, _ = env.last()
+        flags.append((terminated, truncated))
+        env.step(None if truncated else seen["action_mask"].argmax())
+    assert flags == [(False, False)] * 6 + [(False, True)] * 3
+
+
+def test_the_list_of_agents_sizes_nothing_in_the_engine():
+    env = started("block", "points", players=4, target=0)
+    env.possible_agents = env.possible_agents[:1]
+    env.reset(seed=4)
+    assert finish(env) == finish(started("block", "points", players=4, target=0))
 
 
 def test_playing_and_comparing_never_import_torch():

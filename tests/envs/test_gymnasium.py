@@ -112,7 +112,7 @@ def test_a_seed_deals_as_game_does_and_later_episodes_differ():
     assert first == Game("draw", 7).record()["rounds"][0]["deal"]
     env.reset()
     assert env.game.record()["rounds"][0]["deal"] != first
-    env.reset(options={"deals": [first], "unknown": 1})
+    env.reset(options={"deals": [first]})
     assert env.game.record()["rounds"][0]["deal"] == first
 
 

@@ -1,6 +1,9 @@
 """The native vector environment, against Gymnasium's own vector of single ones."""
 
 import copy
+import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium
 import numpy as np
@@ -13,6 +16,7 @@ from hypothesis import strategies as st
 from test_gymnasium import ID, Spy
 
 from domino_env import DominoError, IllegalMove
+from domino_env.envs import vector
 
 MODES = [AutoresetMode.SAME_STEP, AutoresetMode.NEXT_STEP]
 pytestmark = pytest.mark.filterwarnings("ignore:.*forfeited")
@@ -51,7 +55,7 @@ def play_both(envs, seed, steps, slips=0.0, each_step=lambda step: None):
         actions = legal(masks | (rng.random((len(masks), 1)) < slips), rng)
         ours, theirs = (env.step(actions) for env in envs)
         assert_same(ours, theirs)
-        ended += ours[2].sum()
+        ended += (ours[2] | ours[3]).sum()
     return ended
 
 
@@ -73,6 +77,8 @@ def test_it_agrees_with_single_environments_on_any_rules(rules, seed, mode, skip
         {"rules": "block-partnership", "opponents": ["random", Spy()], "partner": "expert"},
         {"rules": "all-fives", "players": 3, "reward": "points", "misplay": "forced_pass"},
         {"hand_size": 1, "players": 4},
+        {"max_episode_steps": 1, "hand_size": 1, "players": 4},
+        {"max_episode_steps": 5, "disable_env_checker": True, "rules": "all-fives"},
     ],
 )
 def test_it_agrees_across_episode_ends(mode, options):
@@ -110,15 +116,60 @@ def test_results_are_fresh_each_step():
     assert_same(results, kept)
 
 
-def test_episode_statistics_add_up():
-    env = RecordEpisodeStatistics(gymnasium.make_vec(ID, 8, target=0, reward="points"))
-    rng, paid = np.random.default_rng(0), []
+@pytest.mark.parametrize("mode", [{}, {"autoreset_mode": AutoresetMode.NEXT_STEP}])
+def test_episode_statistics_add_up_or_there_was_a_warning(mode):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        env = gymnasium.make_vec(ID, 8, rules="all-fives", target=0, reward="points", **mode)
+    env, rng, returns, paid = (
+        RecordEpisodeStatistics(env),
+        np.random.default_rng(0),
+        np.zeros(8),
+        [],
+    )
     _, infos = env.reset(seed=0)
-    for _ in range(20):
+    for _ in range(50):
         _, rewards, ended, _, infos = env.step(legal(infos["action_mask"], rng))
-        paid += rewards[ended].tolist()
+        returns += rewards
+        paid += returns[ended].tolist()
+        returns[ended] = 0
     assert len(paid) > 8
-    assert list(env.return_queue) == paid
+    assert (list(env.return_queue) != paid) == bool(caught)
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_old_gymnasium_is_warned_of_unless_the_mode_is_chosen(monkeypatch):
+    monkeypatch.setattr(vector, "_GYMNASIUM", (1, 3))
+    with pytest.warns(UserWarning, match="RecordEpisodeStatistics.*NEXT_STEP"):
+        gymnasium.make_vec(ID)
+    gymnasium.make_vec(ID, autoreset_mode=AutoresetMode.SAME_STEP)
+
+
+def test_sync_environments_keep_their_own_modes():
+    envs = [both(mode)[1] for mode in MODES]
+    assert [env.metadata["autoreset_mode"] for env in envs] == MODES
+
+
+def test_max_episode_steps_truncates():
+    env = gymnasium.make_vec(ID, 4, max_episode_steps=2)
+    env.reset(seed=0)
+    flags = [env.step(env.action_masks().argmax(1))[2:4] for _ in range(4)]
+    assert np.array(flags).sum(2).tolist() == [[0, 0], [0, 4], [0, 0], [0, 4]]
+
+
+def test_steps_from_two_threads_come_one_after_the_other():
+    def stepped(threads):
+        env = gymnasium.make_vec(ID, 64, rules="block", target=0, misplay="forced_pass")
+        env.reset(seed=0)
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(env.step, [np.arange(64) % 49] * 200))
+        return env.step(env.action_masks().argmax(1))
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        assert_same(stepped(2), stepped(1))
+    finally:
+        sys.setswitchinterval(interval)
 
 
 @pytest.mark.parametrize("slip", [0, -1, 51, 2**40, 1.5])
@@ -139,6 +190,9 @@ def test_a_refused_action_changes_no_game(slip):
         (lambda env: env.reset(seed=[1]), "2 entries"),
         (lambda env: env.reset(seed=-1), "seed must be"),
         (lambda env: env.reset(options={"reset_mask": np.ones(2, bool)}), "sync"),
+        (lambda env: gymnasium.make_vec(ID, 2, "sync", autoreset_mode=MODES[0]), "vector_kwargs"),
+        (lambda env: gymnasium.make_vec(ID, 2, "async", autoreset_mode=MODES[0]), "vector_kwargs"),
+        (lambda env: gymnasium.make_vec(ID, max_episode_steps=0), "max_episode_steps must be"),
         (lambda env: gymnasium.make_vec(ID, 10**7), "from 1 to 250000"),
         (lambda env: gymnasium.make_vec(ID, autoreset_mode=AutoresetMode.DISABLED), "autoreset"),
     ],

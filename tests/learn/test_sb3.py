@@ -53,8 +53,19 @@ def test_sb3s_checker_passes(preset):
     check_env(gymnasium.make(ID, rules=preset))
 
 
-def test_the_native_vec_env_agrees_with_a_dummy_one():
-    options = {"rules": ROUND, "reward": "points", "players": 3}
+def test_the_games_rules_cannot_be_set_but_their_generator_can():
+    envs = DominoesVecEnv(2), DominoesVecEnv(2, observation_version=1)
+    for env in envs:
+        env.reset()
+        env.set_attr("np_random", np.random.default_rng(1))
+        with pytest.raises(AttributeError, match="rules are fixed"):
+            env.set_attr("rules", Rules(max_pip=12))
+    assert_same(*(env.reset() for env in envs))
+
+
+@pytest.mark.parametrize("limit", [None, 4])
+def test_the_native_vec_env_agrees_with_a_dummy_one(limit):
+    options = {"rules": ROUND, "reward": "points", "players": 3, "max_episode_steps": limit}
     dummy = DummyVecEnv([lambda: gymnasium.make(ID, **options)] * 4)
     assert_same_steps(DominoesVecEnv(4, **options), dummy)
 

@@ -145,6 +145,16 @@ def test_a_live_model_may_have_normalised_its_rewards(tmp_path):
     assert load_bot(convert(model, tmp_path)).network.rules == (Rules(),)
 
 
+def test_a_loaded_model_is_refused_unless_it_shows_that_only_rewards_were_normalised(tmp_path):
+    for name, norm_obs in (("seen", True), ("paid", False)):
+        model = small_model(VecNormalize(DominoesVecEnv(4), norm_obs=norm_obs)).learn(1)
+        model.save(tmp_path / name)
+    for env in (None, DominoesVecEnv(4)):
+        with pytest.raises(InvalidBot, match="raw observations"):
+            convert(MaskablePPO.load(tmp_path / "seen", env), tmp_path)
+    assert convert(MaskablePPO.load(tmp_path / "paid"), tmp_path).exists()
+
+
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [

@@ -60,7 +60,9 @@ def test_a_full_table_has_no_overlap_and_turns_its_corners(preset, max_pip, hand
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_tile_of_a_presets_round_touches_its_end(preset):
     rules = Rules.preset(preset, target=0)
-    assert not any(tile.bridge for tile in lay_out(rules, last_view(rules, 0).moves).tiles)
+    assert {bool(tile.bridge) for tile in lay_out(rules, last_view(rules, 0).moves).tiles} == {
+        False
+    }
 
 
 def test_tiles_stay_put_as_a_round_goes_on():
@@ -69,6 +71,7 @@ def test_tiles_stay_put_as_a_round_goes_on():
         tiles = lay_out(rules, game.view(0).moves).tiles
         assert tiles[: len(before)] == before
         before = tiles
+    assert len(before) > 10
 
 
 def test_tiles_that_find_no_room_are_bridged_rather_than_overlapped(monkeypatch):
@@ -86,7 +89,9 @@ def test_tiles_that_find_no_room_are_bridged_rather_than_overlapped(monkeypatch)
 
 def test_a_tile_goes_on_the_end_that_the_player_chose():
     rules, played = Rules.preset("cross"), moves("9-9 9-1")
-    for end in lay_out(rules, played[:1]).ends:
+    ends = lay_out(rules, played[:1]).ends
+    assert len(ends) == 4
+    for end in ends:
         assert lay_out(rules, played, {1: end.name}).tiles[1].covers == end
 
 

@@ -71,7 +71,9 @@ def test_huge_hands_and_full_tables_stay_in_the_frame(players):
     rules = Rules.preset("cross", players, max_pip=12, hand_size=91 // players, target=0)
     *_, finished = random_play(rules, 0)
     for game in (Game(rules, 0), finished):
-        for box in (shape.box for shape in shapes_of(scene_of(game)) if isinstance(shape, Patch)):
+        boxes = [shape.box for shape in shapes_of(scene_of(game)) if isinstance(shape, Patch)]
+        assert len(boxes) >= len(game.hands[0]) + len(game.hands[1]) > 0
+        for box in boxes:
             assert 0 <= box.left < box.right <= WIDTH
             assert 0 <= box.top < box.bottom <= HEIGHT
         frame = to_array(game)

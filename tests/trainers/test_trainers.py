@@ -1,5 +1,6 @@
 """RLlib, TorchRL and Tianshou: each example script runs, and each library's demands are met."""
 
+import itertools
 import re
 import subprocess
 import sys
@@ -69,9 +70,10 @@ def test_rllibs_check_ignores_masks_and_passes_by_forfeit():
 
 
 def test_rllib_gets_its_keys_in_float32_and_both_seats_final_rewards():
+    from ray.rllib.env.env_context import EnvContext
     from train_rllib import make_env
 
-    env, over = make_env(None), False
+    env, over = make_env(EnvContext({"seed": 0}, 1)), False
     seen, _ = env.reset(seed=0)
     while not over:
         ((agent, each),) = seen.items()
@@ -121,3 +123,22 @@ def test_the_losers_final_reward_reaches_it_in_tianshou():
     collector.collect(n_episode=40)
     rows, _ = buffer.sample(0)
     assert rows.rew[rows.terminated].min() < 0 < rows.rew[rows.terminated].max()
+
+
+def test_rllibs_runners_and_seeds_share_no_games():
+    from ray.rllib.env.env_context import EnvContext
+    from train_rllib import make_env
+
+    deals = set()
+    for seed, runner, game in itertools.product((1, 2), (1, 2), range(4)):
+        env = make_env(EnvContext({"seed": seed}, runner))
+        env.reset(seed=seed + runner + game)  # as RLlib does
+        deals.add(env.env.unwrapped.game.hands)
+    assert len(deals) == 16
+
+
+def test_tianshous_games_and_seeds_share_no_deals():
+    from train_tianshou import GAMES, make_envs
+
+    envs = [env for seed in (1, 2) for env in make_envs(seed).get_env_attr("unwrapped")]
+    assert len({env.game.hands for env in envs}) == 2 * GAMES
