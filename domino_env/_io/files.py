@@ -1,31 +1,53 @@
 """Reading files as people save them, and writing files so that none is ever half there."""
 
-import codecs
+import atexit
 import functools
+import io
 import json
 import os
+import shutil
 import stat
 import tempfile
 import tomllib
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import resources
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from domino_env._io.limits import TOO_DEEP, check_nesting, check_toml, short_integer
 from domino_env._values import located, shown
 from domino_env.errors import DominoError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 16 * 2**20
-MAX_NESTING = 16
 
 
-def shipped(folder: str) -> Path:
-    """`configs` or `checkpoints`: inside the package in a wheel, beside it in a checkout."""
-    package = Path(__file__).parent.parent
-    return package / folder if (package / folder).is_dir() else package.parent / folder
+@functools.cache
+def shipped(name: str) -> Path:
+    """A file or a folder of the package's data, such as `server/static`, as a path on disk."""
+    package = resources.files("domino_env")
+    if isinstance(package, Path):
+        # A checkout has `configs` and `checkpoints` beside the package.
+        return package / name if (package / name).exists() else package.parent / name
+    copy = Path(tempfile.mkdtemp(prefix="domino-env-"))
+    atexit.register(shutil.rmtree, copy, ignore_errors=True)
+    return _unpack(package.joinpath(name), copy)
+
+
+def _unpack(data: Traversable, folder: Path) -> Path:
+    """Copy data out of a zip. `resources.as_file` takes a folder only from Python 3.12."""
+    path = folder / data.name
+    if data.is_dir():
+        path.mkdir()
+        for child in data.iterdir():
+            _unpack(child, path)
+    else:
+        path.write_bytes(data.read_bytes())
+    return path
 
 
 def read_bytes(path: PathLike, most: int) -> bytes:
@@ -42,29 +64,30 @@ def read_bytes(path: PathLike, most: int) -> bytes:
     return data
 
 
-def decode(data: bytes) -> str:
+def as_text(source: io.BufferedReader, errors: str = "strict") -> io.TextIOWrapper:
     """Text from UTF-8 or UTF-16, with or without a byte-order mark, with plain newlines."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    else:
-        encoding = "utf-8-sig"
+    return io.TextIOWrapper(source, json.detect_encoding(source.peek(4)), errors)
+
+
+def decode(data: bytes) -> str:
+    """All of `data` as text."""
     try:
-        return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+        return as_text(io.BufferedReader(io.BytesIO(data))).read()
     except UnicodeDecodeError:
         raise DominoError("this is not UTF-8 or UTF-16 text: save it as UTF-8") from None
 
 
 def parse(text: str, *, toml: bool = False) -> Any:
     """The data in JSON or TOML text."""
+    if toml:
+        check_toml(text)
     try:
         data = tomllib.loads(text) if toml else _JSON.decode(text)
     except RecursionError:
-        raise _too_deep() from None
+        raise DominoError(TOO_DEEP) from None
     except ValueError as error:
         raise DominoError(f"not valid {'TOML' if toml else 'JSON'}: {error}") from None
-    _check_nesting(data, MAX_NESTING)
+    check_nesting(data)
     return data
 
 
@@ -163,16 +186,6 @@ def _number(text: str) -> float:
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
-_JSON = json.JSONDecoder(object_pairs_hook=_no_repeats, parse_float=_number)
-
-
-def _too_deep() -> DominoError:
-    return DominoError(f"the data is nested more than {MAX_NESTING} levels deep")
-
-
-def _check_nesting(data: object, levels: int) -> None:
-    if isinstance(data, dict | list):
-        if levels == 0:
-            raise _too_deep()
-        for item in data.values() if isinstance(data, dict) else data:
-            _check_nesting(item, levels - 1)
+_JSON = json.JSONDecoder(
+    object_pairs_hook=_no_repeats, parse_float=_number, parse_int=short_integer
+)

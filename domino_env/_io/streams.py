@@ -1,6 +1,7 @@
 """Standard streams that carry data for another program, and that a user's bot cannot disturb."""
 
 import ctypes
+import io
 import os
 import sys
 from collections.abc import Iterator
@@ -15,6 +16,9 @@ def results_only() -> Iterator[TextIO]:
     That includes what native code and child processes write to descriptor 1.
     """
     original = sys.stdout
+    if original is None:  # the program was started without one
+        yield io.StringIO()
+        return
     with ExitStack() as stack:
         _flush(original)
         real = stack.enter_context(_diverted(1, to=2))
@@ -24,6 +28,17 @@ def results_only() -> Iterator[TextIO]:
             results = stack.enter_context(open(real, "w", encoding="utf-8", closefd=False))
         stack.enter_context(redirect_stdout(sys.stderr))
         yield results
+
+
+@contextmanager
+def private_input() -> Iterator[io.BufferedReader]:
+    """Yield standard input. Other code, and child processes, find it empty."""
+    with (
+        io.FileIO(os.devnull) as nothing,
+        _diverted(sys.stdin.fileno(), to=nothing.fileno()) as real,
+        open(real, "rb", closefd=False) as source,
+    ):
+        yield source
 
 
 @contextmanager

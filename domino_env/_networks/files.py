@@ -2,8 +2,10 @@
 
 import dataclasses
 import json
+import tempfile
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,7 @@ from domino_env.rules import Rules
 FORMAT = 1
 MAX_BYTES = 256 * 2**20
 MAX_LAYERS = 32
+Tensors = tuple[dict[str, NDArray[Any]], dict[str, str]]
 _KINDS = {"symmetric": Symmetric, "flat": Flat}
 _METADATA = ("format", "observation_version", "architecture", "objectives", "rules", "training")
 
@@ -58,7 +61,7 @@ class BotFile:
     def read(cls, path: PathLike) -> "BotFile":
         """Open a bot file. Nothing in it is ever run."""
         with located(path, InvalidBot):
-            weights, metadata = parse_safetensors(read_bytes(path, MAX_BYTES))
+            weights, metadata = _read_safetensors(path)
             if "architecture" not in metadata:
                 raise InvalidBot("these weights are not a domino-env bot: they have no metadata")
             check_format(metadata.get("format"), FORMAT)
@@ -124,14 +127,28 @@ def read_objectives(names: object) -> tuple[str, ...]:
     return tuple(one_of(name, ("points", "win"), "objective") for name in objectives)
 
 
-def parse_safetensors(data: bytes) -> tuple[dict[str, NDArray[Any]], dict[str, str]]:
+def parse_safetensors(data: bytes) -> Tensors:
     """The arrays and the metadata of a safetensors file."""
     try:
-        arrays = safetensors.numpy.load(data)
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+        with tempfile.TemporaryDirectory() as folder:  # the library reads metadata only from disk
+            (path := Path(folder, "tensors")).write_bytes(data)
+            return _open_safetensors(path)
+    except OSError as error:
+        raise DominoError(f"cannot make a temporary copy: {error}") from None
+
+
+def _read_safetensors(path: PathLike) -> Tensors:
+    data = read_bytes(path, MAX_BYTES)  # for its limit and its messages, and to empty a pipe
+    return _open_safetensors(path) if Path(path).is_file() else parse_safetensors(data)
+
+
+def _open_safetensors(path: PathLike) -> Tensors:
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            names = file.keys()
+            return {name: file.get_tensor(name) for name in names}, file.metadata() or {}
+    except (safetensors.SafetensorError, AttributeError, OSError, TypeError, ValueError) as error:
         raise DominoError(f"the file is damaged, cut short or not safetensors ({error})") from None
-    header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-    return arrays, header.get("__metadata__") or {}
 
 
 def _read_architecture(data: object) -> Symmetric | Flat:

@@ -1,16 +1,14 @@
 """`domino-env bot`: a bot behind standard input and output, for any language."""
 
-import codecs
-import contextlib
 import io
 import json
-import sys
 from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
-from domino_env._io.files import parse
+from domino_env._io.files import as_text, parse
+from domino_env._io.streams import private_input, results_only
 from domino_env.cli.options import SeedOption
 from domino_env.errors import DominoError
 
@@ -26,10 +24,9 @@ def bot(
     from domino_env.play.protocol import MAX_REQUEST_BYTES, TOO_LARGE, answer, complaint
     from domino_env.view import PlayerView
 
-    answers = sys.stdout
-    with contextlib.redirect_stdout(sys.stderr):  # a user's bot may print
+    with results_only() as answers, private_input() as requests:
         player = load_bot(spec, seed)
-        for line in _lines(MAX_REQUEST_BYTES):
+        for line in _lines(requests, MAX_REQUEST_BYTES):
             try:
                 if len(line) > MAX_REQUEST_BYTES:
                     raise DominoError(TOO_LARGE)
@@ -39,12 +36,9 @@ def bot(
             print(json.dumps(reply), file=answers, flush=True)
 
 
-def _lines(most: int) -> Iterator[str]:
+def _lines(source: io.BufferedReader, most: int) -> Iterator[str]:
     """Each line of input that is not blank. One that is too long is cut just past `most`."""
-    source = io.BufferedReader(io.FileIO(sys.stdin.fileno(), closefd=False))
-    start = source.peek(2)[:2]
-    encoding = "utf-16" if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
-    text = io.TextIOWrapper(source, encoding, errors="replace")
+    text = as_text(source, errors="replace")
     while line := text.readline(most + 1):
         rest = line
         while rest and not rest.endswith("\n"):

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from domino_env._io.files import check_writable
 from domino_env.cli.options import PlayersOption, SetOption, read_rules
 from domino_env.errors import DominoError
 
@@ -30,6 +31,7 @@ def convert(
     target = conversion.bot_path(out or f"{str(model).removesuffix('.zip')}.safetensors")
     if os.path.lexists(target) and not force:
         raise DominoError(f"{target} already exists: choose another --out, or add --force")
+    check_writable(target)
     named = rules or settings or players is not None
     trained_on = read_rules(rules, players, settings) if named else None
     print(f"Wrote {conversion.convert(model, target, trained_on)}")

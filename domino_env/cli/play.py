@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from domino_env._io.files import write_atomically
+from domino_env._io.files import check_writable, write_atomically
 from domino_env._values import whole
 from domino_env.cli.options import PlayersOption, RulesOption, SeedOption, SetOption, read_rules
 from domino_env.errors import DominoError
@@ -41,6 +41,8 @@ def play(
         raise DominoError(f"the table seats {seats} bot{'s' * (seats > 1)}, not {len(specs)}")
     if record and os.path.lexists(record):
         raise DominoError(f"{record} exists already: choose another name for --record")
+    if record:
+        check_writable(record)
     lineup: list[str | None] = [*specs] * (seats // len(specs))
     if not watch:
         lineup.insert(whole(seat, "--seat", 0, game.players - 1), None)

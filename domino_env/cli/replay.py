@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from domino_env._io.files import read_data, write_atomically
+from domino_env._io.files import check_writable, read_data, write_atomically
 from domino_env._values import located, real, whole
 from domino_env.errors import DominoError, InvalidRecord
 
@@ -37,6 +37,10 @@ def replay(
     from domino_env.render.replay import Replay
     from domino_env.render.text import print_scene
 
+    if gif:
+        if gif.suffix.lower() != ".gif":
+            raise DominoError(f"--gif needs a name that ends in .gif, not {gif}")
+        check_writable(gif)
     data = read_data(record, InvalidRecord)
     with located(record):
         match = Replay(data)
@@ -78,8 +82,6 @@ def _write_gif(path: Path, scenes: Iterator["Scene"], frames: int, seconds: floa
     from domino_env._io.progress import progress_bar
     from domino_env.render.raster import gif_of
 
-    if path.suffix.lower() != ".gif":
-        raise DominoError(f"--gif needs a name that ends in .gif, not {path}")
     if frames > MAX_FRAMES:
         raise DominoError(
             f"the GIF would have {frames:,} frames, and the limit is {MAX_FRAMES:,}: add --round"

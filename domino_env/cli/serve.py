@@ -50,8 +50,13 @@ def serve(
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         print(f"The table is at {url}/\nThe API is at {url}/docs/", flush=True)
         print(f"Bots: {', '.join(bots)}. Press Ctrl-C to stop.", flush=True)
-        # Longer than clients keep an idle connection, so that none is closed as it is reused.
-        config = uvicorn.Config(app, log_level="warning", timeout_keep_alive=75)
+        config = uvicorn.Config(
+            app,
+            log_level="warning",
+            # Longer than clients keep an idle connection, so that none is closed as it is reused.
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=2,  # or one stalled client would hold it up for ever
+        )
         uvicorn.Server(config).run([listener])
 
 

@@ -1,4 +1,4 @@
-"""Sample positions, and the test that an export answers them as its source does."""
+"""The checks before an export is written: what it would replace, and that it plays right."""
 
 import random
 from dataclasses import dataclass
@@ -7,7 +7,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from domino_env._io.files import check_writable, read_bytes
+from domino_env._networks.files import MAX_BYTES
 from domino_env._networks.symmetric import Floats
+from domino_env._values import located
 from domino_env.bots.network import Network
 from domino_env.errors import InvalidBot
 from domino_env.game import Game
@@ -27,6 +30,13 @@ class Exported:
     """What ran the export. Without Node it is `None`, and only the weights were checked."""
     positions: int
     largest_difference: float
+
+
+def earlier_output(path: Path) -> bytes:
+    """What writing `path` would replace. A path that cannot be written is refused."""
+    check_writable(path)
+    with located(path):
+        return read_bytes(path, 2 * MAX_BYTES) if path.is_file() else b""
 
 
 def sample_views(rules: Rules, count: int) -> list[PlayerView]:

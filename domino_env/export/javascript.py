@@ -16,22 +16,32 @@ from domino_env import _positions
 from domino_env._engine import features
 from domino_env._engine.intrinsics import CEILING
 from domino_env._engine.state import RULE_FLAGS, SEATS
-from domino_env._io.files import PathLike, write_atomically
+from domino_env._io.files import PathLike, shipped, write_atomically
 from domino_env._kernels.network.forward import DRAW, MAX_SUM, PASS
 from domino_env._kernels.network.replies import DRAWN, POINTS_UNIT, SCORING_ODDS
 from domino_env._networks.files import BotFile
 from domino_env._networks.flat import Flat
 from domino_env._networks.router import GAME_COLUMNS, SpecialistRouter, signature
 from domino_env._networks.symmetric import Floats
+from domino_env._values import located
 from domino_env.bots.loading import BotSpec
 from domino_env.errors import DominoError, InvalidBot
-from domino_env.export.checking import Exported, check_network, difference, inputs_of, sample_views
+from domino_env.export.checking import (
+    Exported,
+    check_network,
+    difference,
+    earlier_output,
+    inputs_of,
+    sample_views,
+)
 from domino_env.export.source import read_source
 from domino_env.rules import CHOICES, MAX_PIP, RANGES, Rules, RulesLike, as_rules
 from domino_env.view import PlayerView
 
 FORMAT = 1
 _POSITIONS = 400
+_STAMP = "// Written by domino-env export."
+_STAMPED = ("weights.mjs", "constants.mjs")
 # Weights are stored as 24-bit fractions of their tensor's largest. That is nearly as exact as
 # float32, and in base 64 it takes no more room than float32 does in binary.
 _STEPS = 2**23 - 1
@@ -50,6 +60,9 @@ def export_js(bot: BotSpec, out: PathLike, rules: RulesLike | None = None) -> Ex
     With `rules`, it plays only games with their set and number of actions.
     """
     chosen = None if rules is None else as_rules(rules)
+    folder = Path(out)
+    code = {path.name: path.read_text("utf-8") for path in shipped("export/js").iterdir()}
+    _check_room(folder, code)
     source, router = read_source(bot, chosen)
     games = [chosen] if chosen else _games_of(router.general)
     samples = [sample_views(each, math.ceil(_POSITIONS / len(games))) for each in games]
@@ -59,10 +72,8 @@ def export_js(bot: BotSpec, out: PathLike, rules: RulesLike | None = None) -> Ex
         for each in router.specialists
     ]
 
-    files = {
-        path.name: path.read_text("utf-8") for path in (Path(__file__).parent / "js").iterdir()
-    }
-    files["constants.mjs"] = _module(_constants() | {"EXAMPLE": _example(samples[0])})
+    # The stamped files go first, so that an export that is cut short is still known for one.
+    files = {"constants.mjs": _module(_constants() | {"EXAMPLE": _example(samples[0])})}
     files["weights.mjs"] = _module(
         {
             "FORMAT": FORMAT,
@@ -72,8 +83,7 @@ def export_js(bot: BotSpec, out: PathLike, rules: RulesLike | None = None) -> Ex
             "SPECIALISTS": specialists,
         }
     )
-    folder = Path(out)
-    _check_room(folder, list(files))
+    files |= code
     node = shutil.which("node")
     largest = (
         _check_in_node(node, files, router, samples) if node else _check_weights(router, samples)
@@ -147,7 +157,7 @@ def _constants() -> dict[str, Any]:
 
 def _module(exports: dict[str, Any]) -> str:
     lines = (f"export const {name} = {json.dumps(value)};\n" for name, value in exports.items())
-    return "// Written by domino-env export.\n\n" + "".join(lines)
+    return f"{_STAMP}\n\n" + "".join(lines)
 
 
 def _fits(only: Rules | None) -> dict[str, Any] | None:
@@ -178,17 +188,16 @@ def _unpack(packed: dict[str, Any]) -> Floats:
     return np.asarray(counts * packed["step"], np.float32).reshape(packed["shape"])
 
 
-def _check_room(folder: Path, names: list[str]) -> None:
-    """An earlier export may be replaced, but nothing else."""
-    try:
-        present = {path.name for path in folder.iterdir()}
-    except FileNotFoundError:
+def _check_room(folder: Path, code: dict[str, str]) -> None:
+    """An earlier export may be replaced, even one that was cut short, but nothing else."""
+    names = sorted([*code, *_STAMPED])
+    with located(f"cannot export into {folder}"):
+        present = {name: earlier_output(folder / name).decode(errors="replace") for name in names}
+    if any(present[name].startswith(_STAMP) for name in _STAMPED):
         return
-    except OSError as error:
-        raise DominoError(f"cannot export into {folder}: {error.strerror}") from None
-    clashes = sorted(present.intersection(names))
-    if clashes and not {"bot.mjs", "weights.mjs"} <= present:
-        raise DominoError(f"{folder} has a {clashes[0]} of its own: export into another folder")
+    for name, text in present.items():
+        if text and text != code.get(name):
+            raise DominoError(f"{folder} has a {name} of its own: export into another folder")
 
 
 def _check_in_node(

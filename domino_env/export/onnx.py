@@ -5,14 +5,20 @@ from pathlib import Path
 from typing import Any
 
 from domino_env._engine import features
-from domino_env._io.files import PathLike, write_atomically
+from domino_env._io.files import PathLike, decode, parse, write_atomically
 from domino_env._kernels.network.forward import ILLEGAL
 from domino_env._networks.files import BotFile
 from domino_env._networks.onnx import DESCRIPTION_KEY, FORMAT, open_onnx
 from domino_env.bots.loading import BotSpec
 from domino_env.bots.network import points_unit
 from domino_env.errors import DominoError, InvalidBot
-from domino_env.export.checking import Exported, check_network, inputs_of, sample_views
+from domino_env.export.checking import (
+    Exported,
+    check_network,
+    earlier_output,
+    inputs_of,
+    sample_views,
+)
 from domino_env.export.source import read_source
 from domino_env.rules import Rules, RulesLike, as_rules
 from domino_env.tiles import all_moves
@@ -29,6 +35,11 @@ def export_onnx(bot: BotSpec, out: PathLike, rules: RulesLike = "draw") -> Expor
     path, rules = Path(out), as_rules(rules)
     if path.suffix.lower() != ".onnx":
         raise DominoError(f"{path} does not end in .onnx: name the file so, as in bot.onnx")
+    # JavaScript runtimes cannot read a model's metadata, so the description goes beside it too.
+    beside = path.with_name(f"{path.name}.json")
+    for output, is_ours in ((path, _is_model), (beside, _is_description)):
+        if (earlier := earlier_output(output)) and not is_ours(earlier):
+            raise DominoError(f"{output} is not an earlier export: move it, or choose another name")
     source, router = read_source(bot, rules)
     network = router.general
     if source.temperature:
@@ -39,12 +50,27 @@ def export_onnx(bot: BotSpec, out: PathLike, rules: RulesLike = "draw") -> Expor
     model.metadata_props.add(key=DESCRIPTION_KEY, value=description)
     data = model.SerializeToString()
     largest = check_network(open_onnx(data), network, views)
-
-    # JavaScript runtimes cannot read a model's metadata, so the description goes beside it too.
-    beside = path.with_name(f"{path.name}.json")
     write_atomically(path, data)
     write_atomically(beside, description)
     return Exported((path, beside), "onnxruntime", len(views), largest)
+
+
+def _is_model(data: bytes) -> bool:
+    import onnx
+
+    try:
+        model = onnx.load_model_from_string(data)
+    except Exception:  # protobuf is not ours to import
+        return False
+    return any(entry.key == DESCRIPTION_KEY for entry in model.metadata_props)
+
+
+def _is_description(data: bytes) -> bool:
+    try:
+        fields = parse(decode(data))
+    except DominoError:
+        return False
+    return isinstance(fields, dict) and {"observation_version", "test_vectors"} <= fields.keys()
 
 
 def _describe(network: BotFile, rules: Rules, views: list[PlayerView]) -> dict[str, Any]:

@@ -5,20 +5,19 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
+from domino_env._io.files import PathLike, shipped
 from domino_env._values import fields_of
 from domino_env._version import __version__
-from domino_env.bots.base import Bot, BotFailure
-from domino_env.errors import DominoError
-from domino_env.play.protocol import answer, complaint
+from domino_env.bots.base import Bot
+from domino_env.play.protocol import answer
 from domino_env.server.guards import Doorman, read_json
 from domino_env.server.lobby import Lobby
+from domino_env.server.refusals import EXPECTED, LastResort, refuse
 from domino_env.server.roster import Roster
 from domino_env.server.schema import position_schema
 from domino_env.server.table import table_routes
@@ -27,6 +26,13 @@ from domino_env.view import PlayerView
 _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
     "Cache-Control": "no-cache",  # or an upgrade would leave old scripts talking to a new server
+}
+# Starlette would ask the system, and Windows often calls a script plain text.
+_PAGE_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".svg": "image/svg+xml",
 }
 
 
@@ -64,10 +70,11 @@ def make_app(
     roster = Roster(bots)
     app.include_router(_bot_routes(roster))
     app.include_router(table_routes(roster, Lobby(max_games, seed)), include_in_schema=False)
-    app.mount("/", _Pages(directory=Path(__file__).with_name("static"), html=True))
+    app.mount("/", _Pages(directory=shipped("server/static"), html=True))
+    app.add_middleware(LastResort)
     app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["GET", "POST"])
-    for kind in (DominoError, HTTPException, RequestValidationError):
-        app.add_exception_handler(kind, _refuse)
+    for kind in EXPECTED:
+        app.add_exception_handler(kind, refuse)
     return app
 
 
@@ -78,9 +85,10 @@ def _bot_routes(roster: Roster) -> APIRouter:
     refusals = {
         400: "The position is unreadable, impossible, off turn or not one that the bot plays.",
         404: "No such bot was named at start-up.",
+        408: "The body did not arrive in time.",
         413: "The body is too large.",
         500: "The bot raised an error, or chose an illegal move.",
-        503: "Too many requests are waiting for the bot.",
+        503: "Too many requests are waiting for the bot, or the server is shutting down.",
     }
 
     @routes.post(
@@ -119,18 +127,9 @@ def _bot_routes(roster: Roster) -> APIRouter:
 
 
 class _Pages(StaticFiles):
-    def file_response(self, *args: Any, **kwargs: Any) -> Response:
-        response = super().file_response(*args, **kwargs)
+    def file_response(self, full_path: PathLike, *args: Any, **kwargs: Any) -> Response:
+        response = super().file_response(full_path, *args, **kwargs)
         response.headers.update(_PAGE_HEADERS)
+        if kind := _PAGE_TYPES.get(Path(full_path).suffix):
+            response.headers["Content-Type"] = kind
         return response
-
-
-async def _refuse(_: Request, error: Exception) -> JSONResponse:
-    """Every refusal has the same form, whoever made it."""
-    if isinstance(error, DominoError):
-        return JSONResponse(complaint(error), 500 if isinstance(error, BotFailure) else 400)
-    if isinstance(error, HTTPException):
-        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
-    assert isinstance(error, RequestValidationError)
-    problems = (f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors())
-    return JSONResponse({"error": "; ".join(problems)}, 400)

@@ -3,13 +3,16 @@
 from collections.abc import Collection
 from typing import Any
 
+import anyio
 from fastapi import HTTPException, Request
+from starlette.requests import ClientDisconnect
 
 from domino_env._io.files import decode, parse
 from domino_env._values import shown
 from domino_env.play.protocol import MAX_REQUEST_BYTES, TOO_LARGE
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
+UPLOAD_SECONDS = 30
 
 
 async def read_json(request: Request) -> Any:
@@ -17,10 +20,17 @@ async def read_json(request: Request) -> Any:
     body = bytearray()
     if int(request.headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
         raise HTTPException(413, TOO_LARGE)
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_REQUEST_BYTES:
-            raise HTTPException(413, TOO_LARGE)
+    try:
+        with anyio.fail_after(UPLOAD_SECONDS):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > MAX_REQUEST_BYTES:
+                    raise HTTPException(413, TOO_LARGE)
+    except TimeoutError:
+        problem = f"the body did not arrive within {UPLOAD_SECONDS} seconds"
+        raise HTTPException(408, problem, {"Connection": "close"}) from None
+    except ClientDisconnect:
+        raise HTTPException(400, "the upload was broken off") from None
     return parse(decode(bytes(body)))
 
 

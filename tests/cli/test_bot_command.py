@@ -36,7 +36,7 @@ def test_each_answer_comes_before_the_next_line_is_sent():
     assert bot.returncode == 0
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
 def test_input_as_people_save_it(replies, encoding):
     assert replies(f"{LINE}\r\n\r\n{LINE}".encode(encoding)) == [ANSWER, ANSWER]
 
@@ -68,3 +68,19 @@ def test_a_users_bot_may_print_and_fail(replies, tmp_path):
     assert replies(LINE.encode(), "chatty:Bot") == [
         {"error": "the bot chose pass, which is not legal"}
     ]
+
+
+def test_a_users_bot_cannot_reach_the_pipes(tmp_path):
+    (tmp_path / "native.py").write_text(
+        "import os\n"
+        "os.write(1, b'loading ')\n"
+        "class Bot:\n"
+        "    def choose(self, view):\n"
+        "        os.system('echo thinking; cat')\n"
+        "        return view.legal_moves()[0]\n"
+    )
+    command = [sys.executable, "-m", "domino_env", "bot", "native:Bot"]
+    lines = LINE + "\n" * 50_000 + LINE  # more than is read at once
+    done = subprocess.run(command, input=lines, capture_output=True, text=True, cwd=tmp_path)
+    assert [json.loads(line) for line in done.stdout.splitlines()] == [ANSWER, ANSWER]
+    assert done.stderr == "loading thinking\nthinking\n"

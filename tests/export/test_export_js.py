@@ -3,6 +3,7 @@ import copy
 import json
 import random
 import re
+import shutil
 import subprocess
 
 import numpy as np
@@ -13,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from domino_env import DominoError, Game, InvalidBot, InvalidPosition, PlayerView, Rules, load_bot
+from domino_env._io.files import write_atomically
 from domino_env.export import export_js, javascript
 from domino_env.export.checking import sample_views
 from domino_env.rules import CHOICES, FIELDS
@@ -213,6 +215,29 @@ def test_only_an_earlier_export_is_replaced(tmp_path):
         export_js(bot, tmp_path / "table.mjs")
     assert (tmp_path / "table.mjs").read_text() == "mine"
     assert export_js(bot, tmp_path / "new") == export_js(bot, tmp_path / "new")
+
+
+@pytest.mark.parametrize("written", [1, 6])
+def test_an_interrupted_export_can_be_run_again(tmp_path, monkeypatch, written):
+    bot, out = write_random_bot(tmp_path / "bot.safetensors", FLAT), tmp_path / "out"
+
+    def interrupted(path, text):
+        if len(list(out.glob("*"))) == written:
+            raise KeyboardInterrupt
+        write_atomically(path, text)
+
+    monkeypatch.setattr(shutil, "which", lambda _: None)  # Node would only slow this down
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("domino_env.export.javascript.write_atomically", interrupted)
+        export_js(bot, out, "draw")
+    assert export_js(bot, out, "draw").files == tuple(sorted(out.iterdir()))
+
+
+def test_names_alone_do_not_make_a_folder_an_export(tmp_path):
+    for name in ("bot.mjs", "weights.mjs"):
+        (tmp_path / name).write_text("mine")
+    with pytest.raises(DominoError, match=r"bot\.mjs of its own"):
+        export_js("expert", tmp_path)
 
 
 @pytest.mark.parametrize(

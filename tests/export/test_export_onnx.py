@@ -154,3 +154,28 @@ def test_a_file_with_damaged_bytes_is_refused_or_still_plays(tmp_path):
         except InvalidBot:
             refused += 1
     assert refused >= 30
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("bot.onnx", b"notes"),
+        ("bot.onnx", onnx.ModelProto(producer_name="another program").SerializeToString()),
+        ("bot.onnx.json", b"notes"),
+        ("bot.onnx.json", b'{"format": 1}'),
+    ],
+)
+def test_a_file_that_is_no_export_is_kept(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(DominoError, match=f"{name} is not an earlier export"):
+        export_onnx("expert", tmp_path / "bot.onnx")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [content]
+
+
+def test_an_earlier_export_is_replaced(tmp_path):
+    bot, path = write_random_bot(tmp_path / "bot.safetensors", FLAT), tmp_path / "bot.onnx"
+    path.write_bytes(SAMPLE.read_bytes())
+    for rules in ("draw", "block"):
+        description = json.loads(export_onnx(bot, path, rules).files[1].read_text())
+        assert description["rules"] == Rules.preset(rules).to_dict()
+        assert load_bot(path).network.rules == Rules.preset(rules)

@@ -1,0 +1,79 @@
+"""Clients that stall or vanish, faults of our own, and a system that mislabels scripts."""
+
+import asyncio
+import json
+import signal
+import socket
+import subprocess
+import sys
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+import starlette.responses
+
+from domino_env import load_bot
+from domino_env.server import guards, table
+from domino_env.server.app import make_app
+
+HALF_AN_UPLOAD = b"POST /api/move HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\n{"
+
+
+def request(method, path, **options):
+    app = make_app({"greedy": load_bot("greedy")}, origins=["http://game.test"], max_games=1)
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost")
+    return asyncio.run(client.request(method, path, **options))
+
+
+def test_broken_uploads_neither_hold_up_a_shutdown_nor_log_a_traceback():
+    command = [sys.executable, "-m", "domino_env", "serve", "--only", "--bot=greedy", "--port=0"]
+    server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    try:
+        url = server.stdout.readline().split()[-1]
+        address = "127.0.0.1", urlsplit(url).port
+        with socket.create_connection(address, 60) as stalled:
+            stalled.sendall(HALF_AN_UPLOAD)
+            with socket.create_connection(address) as aborted:
+                aborted.sendall(HALF_AN_UPLOAD)
+            assert httpx.get(f"{url}api/bots", timeout=60, trust_env=False).json() == ["greedy"]
+            server.send_signal(signal.SIGINT)
+            log = server.communicate(timeout=20)[1]
+            head, _, body = stalled.makefile("rb").read().partition(b"\r\n\r\n")
+    finally:
+        server.kill()
+    assert "Traceback" not in log
+    assert head.startswith(b"HTTP/1.1 503")
+    assert json.loads(body) == {"error": "the server is shutting down"}
+
+
+def test_a_stalled_upload_is_given_up(monkeypatch):
+    async def stalled():
+        yield b"{"
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(guards, "UPLOAD_SECONDS", 0.01)
+    response = request("POST", "/api/move", content=stalled())
+    assert (response.status_code, "did not arrive" in response.json()["error"]) == (408, True)
+
+
+def test_a_fault_of_ours_is_logged_and_answered_in_json(monkeypatch, caplog):
+    monkeypatch.setattr(table, "describe_setup", lambda _: 1 / 0)
+    response = request("GET", "/api/setup", headers={"Origin": "http://game.test"})
+    assert response.status_code == 500
+    assert response.json() == {"error": "the server failed: its log has the cause"}
+    assert response.headers["access-control-allow-origin"] == "http://game.test"
+    assert "ZeroDivisionError" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("path", "kind"),
+    [
+        ("/", "text/html"),
+        ("/main.js", "text/javascript"),
+        ("/docs/docs.css", "text/css"),
+        ("/icon.svg", "image/svg+xml"),
+    ],
+)
+def test_pages_have_their_types_whatever_the_system_says(monkeypatch, path, kind):
+    monkeypatch.setattr(starlette.responses, "guess_type", lambda _: ("text/plain", None))
+    assert request("GET", path).headers["content-type"].startswith(kind)
