@@ -1,6 +1,7 @@
 """Comparing bots, with statistics that say whether a difference is real."""
 
 from domino_env.arena.comparing import compare
-from domino_env.arena.results import Comparison, ComparisonFailed, Pair, Standing
+from domino_env.arena.findings import Pair, Standing
+from domino_env.arena.results import Comparison, ComparisonFailed
 
 __all__ = ["Comparison", "ComparisonFailed", "Pair", "Standing", "compare"]

@@ -6,20 +6,21 @@ import os
 import secrets
 import time
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 from threadpoolctl import threadpool_limits
 
 from domino_env._io.files import PathLike
 from domino_env._io.progress import progress_bar
 from domino_env._values import listed, whole
-from domino_env.arena.playing import Batch, Dealer, Failure, Games
-from domino_env.arena.records import RecordFolder
+from domino_env.arena.playing import Batch, Dealer, Failure
+from domino_env.arena.records import RecordFolder, record_folder
 from domino_env.arena.results import Comparison, ComparisonFailed, Interrupted
 from domino_env.arena.seating import seat_lineup, seat_pairs
+from domino_env.arena.spreading import Outcome, Play, spread
 from domino_env.arena.tally import Tally
-from domino_env.arena.workers import can_fork, in_processes, in_threads, usable_cores
-from domino_env.bots.base import Bot, check_fit, is_engine_bot, is_stateless, plays_in_batches
+from domino_env.arena.workers import usable_cores
+from domino_env.bots.base import Bot, check_fit, is_stateless, name_of, plays_in_batches
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.errors import DominoError
 from domino_env.game import Game
@@ -60,22 +61,27 @@ def compare(
     recorded = 0 if records is None else whole(max_records, "max_records", 1)
     names, specs = _read_bots(bots)
     seating = (seat_lineup if lineup else seat_pairs)(names, rules)
-    loaded = [load_bot(spec, seed) for spec in specs]
-    for bot in loaded:
-        check_fit(bot, rules)
-    folder = None if records is None else RecordFolder(records, names)
-    dealer = Dealer(rules, specs, loaded, seating.tables, seed, recorded)
     tally = Tally(rules, seating, sequential)
     deals = -(-games // len(seating.tables[0]))
-    try:
-        with threadpool_limits(1):
-            failure = _run(dealer, tally, deals, workers, folder, progress)
-    except DominoError as error:
-        raise ComparisonFailed(
-            str(error), _results(dealer, tally) if tally.deals else None
-        ) from None
-    except KeyboardInterrupt:
-        raise Interrupted(_results(dealer, tally) if tally.deals else None) from None
+
+    def make_dealer() -> Dealer:
+        loaded = [load_bot(spec, seed) for spec in specs]
+        for bot in loaded:
+            check_fit(bot, rules)
+        return Dealer(rules, specs, loaded, seating.tables, seed, recorded)
+
+    with ExitStack() as stack:
+        dealer, play = stack.enter_context(spread(make_dealer, specs, workers))
+        folder = None if records is None else stack.enter_context(record_folder(records, names))
+        try:
+            with threadpool_limits(1):
+                failure = _run(dealer, play, tally, deals, folder, progress)
+        except DominoError as error:
+            raise ComparisonFailed(
+                str(error), _results(dealer, tally) if tally.deals else None
+            ) from None
+        except KeyboardInterrupt:
+            raise Interrupted(_results(dealer, tally) if tally.deals else None) from None
     if failure:
         raise _blame(failure, names[failure.bot], _results(dealer, tally) if tally.deals else None)
     return _results(dealer, tally)
@@ -97,16 +103,14 @@ def _read_bots(bots: Bots) -> tuple[list[str], list[BotSpec]]:
 
 
 def _name(spec: BotSpec) -> str:
-    if isinstance(spec, str | os.PathLike):
-        return os.fspath(spec)
-    return str(getattr(spec, "name", type(spec).__name__))
+    return os.fspath(spec) if isinstance(spec, str | os.PathLike) else name_of(spec)
 
 
 def _run(
     dealer: Dealer,
+    play: Play,
     tally: Tally,
     deals: int,
-    workers: int,
     folder: RecordFolder | None,
     progress: bool,
 ) -> Failure | None:
@@ -115,7 +119,7 @@ def _run(
     batches = (Batch(each, tuple(sorted(playing))) for each in _split(deals, dealer.bots))
     with (
         progress_bar("comparing", progress) as report,
-        closing(_play(dealer, batches, workers)) as outcomes,
+        closing(_outcomes(dealer, play, batches)) as outcomes,
     ):
         for outcome in outcomes:
             if isinstance(outcome, Failure):
@@ -144,18 +148,12 @@ def _split(deals: int, bots: Sequence[Bot]) -> Iterator[range]:
         start = stop
 
 
-def _play(
-    dealer: Dealer, batches: Iterator[Batch], workers: int
-) -> Generator[dict[int, Games] | Failure, None, None]:
+def _outcomes(
+    dealer: Dealer, play: Play, batches: Iterator[Batch]
+) -> Generator[Outcome, None, None]:
     # The first batch is played here, so that workers start with everything compiled.
     yield dealer.play(next(batches))
-    compiled = all(map(is_engine_bot, dealer.bots))
-    if workers > 1 and can_fork() and not compiled:
-        yield from in_processes(dealer.play, batches, workers)
-    elif workers > 1 and all(map(is_stateless, dealer.bots)):
-        yield from in_threads(dealer.play, batches, workers)
-    else:
-        yield from map(dealer.play, batches)
+    yield from play(batches)
 
 
 def _results(dealer: Dealer, tally: Tally) -> Comparison:

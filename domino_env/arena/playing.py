@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env._engine.state import SEATS
 from domino_env._runner.matches import MatchRunner
 from domino_env.arena.seating import Table
 from domino_env.bots.base import Bot, BotFailure, is_stateless
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.rules import Rules
 
-_STREAMS = 1 + SEATS  # for each deal: one that shuffles, and the bots' luck in each rotation
+_FEWEST_SEATS = 4  # smaller tables draw as many seeds as this one, so a seed deals alike at all
 
 
 @dataclass(frozen=True)
@@ -64,8 +63,8 @@ class Dealer:
 
     def play(self, batch: Batch) -> dict[int, Games] | Failure:
         """The games of each table in `batch`, unless a bot fails."""
-        generator = np.random.PCG64(self.seed).advance(batch.deals.start * _STREAMS)
-        streams = np.asarray(generator.random_raw((len(batch.deals), _STREAMS)))
+        generator = np.random.PCG64(self.seed).advance(batch.deals.start * self._seeds)
+        streams = np.asarray(generator.random_raw((len(batch.deals), self._seeds)))
         played = {}
         for index in batch.tables:
             games = self._play_at(self.tables[index], batch.deals, streams)
@@ -74,11 +73,17 @@ class Dealer:
             played[index] = games
         return played
 
+    @property
+    def _seeds(self) -> int:
+        """How many seeds to draw at once: one for all the table, and one for each seat."""
+        return 1 + max(_FEWEST_SEATS, self.rules.players)
+
     def _play_at(self, table: Table, deals: range, streams: NDArray[np.uint64]) -> Games | Failure:
         present, lineups = np.unique(table, return_inverse=True)
         shape = len(deals), len(table)
         wanted = self.recorded - deals.start * len(table)
-        *seeds, global_seed = np.random.SeedSequence([self.seed, deals.start]).generate_state(5)
+        entropy = np.random.SeedSequence([self.seed, deals.start])
+        *seeds, global_seed = entropy.generate_state(self._seeds)
         stateless = all(is_stateless(self.bots[index]) for index in present)
         with nullcontext() if stateless else _global_generators_seeded(int(global_seed)):
             bots = [
@@ -97,7 +102,7 @@ class Dealer:
                 culprit = present[[bot is failure.bot for bot in bots].index(True)]
                 cause = failure.__cause__
                 trace = "".join(traceback.format_exception(cause)) if cause else ""
-                return Failure(int(culprit), failure.view.to_dict(), str(failure), trace)
+                return Failure(int(culprit), failure.view.to_dict(), failure.problem, trace)
         answers, seconds = np.zeros((2, len(self.bots)))
         answers[present], seconds[present] = runner.answers, runner.seconds
         return Games(

@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from domino_env._io.files import PathLike, write_atomically
+from domino_env._io.locks import claim
 from domino_env.arena.seating import Table
-from domino_env.errors import DominoError
 
 
 class RecordFolder:
@@ -16,12 +17,6 @@ class RecordFolder:
 
     def __init__(self, path: PathLike, names: Sequence[str]) -> None:
         self._path = Path(path)
-        try:
-            self._path.mkdir(parents=True, exist_ok=True)
-            if any(self._path.iterdir()):
-                raise DominoError(f"{path} is not empty: name a new folder for the records")
-        except OSError as error:
-            raise DominoError(f"cannot keep records in {path}: {error.strerror}") from None
         self._labels = [re.sub(r"[\W_]+", "-", name, flags=re.A)[-40:].strip("-") for name in names]
         self._saved = 0
 
@@ -31,3 +26,10 @@ class RecordFolder:
             self._saved += 1
             seats = "_".join(self._labels[bot] for bot in table[game % len(table)])
             write_atomically(self._path / f"{self._saved:06}_{seats}.json", json.dumps(record))
+
+
+@contextmanager
+def record_folder(path: PathLike, names: Sequence[str]) -> Iterator[RecordFolder]:
+    """An empty folder that no other comparison can write in meanwhile."""
+    with claim(Path(path), if_used="name a new folder for the records"):
+        yield RecordFolder(path, names)

@@ -3,13 +3,12 @@
 import itertools
 import math
 from dataclasses import dataclass
-from pathlib import Path
 
 import jinja2
 
 from domino_env.arena import text
+from domino_env.arena.findings import Findings, Pair
 from domino_env.arena.intervals import Interval
-from domino_env.arena.results import Comparison, Pair
 
 _REVERSED = {"better": "worse", "worse": "better"}
 
@@ -25,10 +24,10 @@ class _Cell:
     verdict: str
 
 
-def to_html(results: Comparison) -> str:
+def to_html(results: Findings) -> str:
     """The report."""
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.PackageLoader("domino_env", "arena"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -47,7 +46,7 @@ def to_html(results: Comparison) -> str:
     )
 
 
-def _cells(results: Comparison) -> dict[tuple[int, int], _Cell]:
+def _cells(results: Findings) -> dict[tuple[int, int], _Cell]:
     """By the bots' places in the list, since two may share a name."""
     places = itertools.combinations(range(len(results.standings)), 2)
     cells = {}

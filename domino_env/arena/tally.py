@@ -14,10 +14,10 @@ from domino_env._runner.autoplay import (
     OUTS,
     PASSES,
 )
+from domino_env.arena.findings import Pair, Standing, Verdict
 from domino_env.arena.intervals import Floats, Interval, Moments, critical_value, deals_needed
 from domino_env.arena.playing import Games
 from domino_env.arena.ratings import fit_ratings
-from domino_env.arena.results import Pair, Standing, Verdict
 from domino_env.arena.seating import Contest, Seating
 from domino_env.rules import Rules
 

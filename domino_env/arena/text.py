@@ -7,12 +7,12 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from domino_env.arena.findings import Findings, Pair
 from domino_env.arena.intervals import Interval
-from domino_env.arena.results import Comparison, Pair
 from domino_env.rules import Rules
 
 
-def to_text(results: Comparison) -> str:
+def to_text(results: Findings) -> str:
     """What the command prints."""
     matches = results.rules.target > 0
     wins = ["matches won", "rounds won"] if matches else ["rounds won"]
@@ -41,7 +41,7 @@ def to_text(results: Comparison) -> str:
     return "\n\n".join(parts)
 
 
-def setting(results: Comparison) -> str:
+def setting(results: Findings) -> str:
     """What was played, in a sentence or two."""
     rules = results.rules
     games = f"Matches to {rules.target}" if rules.target else "Single rounds"

@@ -10,10 +10,12 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import TypeVar
+from multiprocessing.process import BaseProcess
+from typing import Generic, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from domino_env._io.signals import ending
 from domino_env.errors import DominoError
 
 Task = TypeVar("Task")
@@ -44,42 +46,68 @@ def in_threads(
         pool.shutdown(cancel_futures=True)
 
 
-def in_processes(
-    work: Callable[[Task], Result], tasks: Iterable[Task], workers: int
-) -> Generator[Result, None, None]:
-    """`map`, in forked processes: `work` is never pickled, and no script is imported again.
+class Processes(Generic[Task, Result]):
+    """Up to `count` forked workers: nothing but tasks is pickled, and no script is imported again.
 
-    Workers take tasks strictly in turn, so even work that keeps state repeats from run to run.
+    Each calls `prepare` when its first task comes, to get the function that does the work.
     """
-    context = multiprocessing.get_context("fork")
-    pipes: list[Connection] = []
-    processes = []
 
-    def hand_out(number: int, task: Task) -> Connection:
-        if number < workers:
-            ours, theirs = context.Pipe()
-            pipes.append(ours)
-            process = context.Process(target=_serve, args=(work, theirs, pipes))
-            process.start()
-            processes.append(process)
-            theirs.close()
-        pipes[number % workers].send(task)
-        return pipes[number % workers]
+    def __init__(self, prepare: Callable[[], Callable[[Task], Result]], count: int) -> None:
+        self._prepare, self._count = prepare, count
+        self._pipes: list[Connection] = []
+        self._processes: list[BaseProcess] = []
 
-    try:
-        for pipe in _ahead(itertools.starmap(hand_out, enumerate(tasks)), workers):
-            result = pipe.recv()
-            if isinstance(result, DominoError):
-                raise result
-            yield result
-    except (EOFError, ConnectionError):
-        raise DominoError("a worker process died: run with one worker to see why") from None
-    finally:
-        for process in processes:
+    def fork_all(self) -> None:
+        """Start every worker now, and not when there is a task for it."""
+        while len(self._processes) < self._count:
+            self._fork()
+
+    def map(self, tasks: Iterable[Task]) -> Iterator[Result]:
+        """Workers take tasks strictly in turn, so even work that keeps state repeats."""
+        turns = zip(itertools.cycle(range(self._count)), tasks)
+        for worker in _ahead(itertools.starmap(self._send, turns), self._count):
+            yield self._receive(worker)
+
+    def close(self) -> None:
+        """End the workers, whatever they are doing."""
+        for process in self._processes:
             process.kill()
+        for process, pipe in zip(self._processes, self._pipes, strict=False):
             process.join()
-        for pipe in pipes:
             pipe.close()
+
+    def _fork(self) -> None:
+        context = multiprocessing.get_context("fork")
+        ours, theirs = context.Pipe()
+        self._pipes.append(ours)
+        process = context.Process(target=_serve, args=(self._prepare, theirs, self._pipes))
+        process.start()
+        self._processes.append(process)
+        theirs.close()
+
+    def _send(self, worker: int, task: Task) -> int:
+        if worker == len(self._processes):
+            self._fork()
+        with suppress(ConnectionError):  # its death is reported in its turn
+            self._pipes[worker].send(task)
+        return worker
+
+    def _receive(self, worker: int) -> Result:
+        pipe, process = self._pipes[worker], self._processes[worker]
+        try:
+            while not pipe.poll(1):
+                if not process.is_alive():  # and a child of its own holds the pipe open
+                    raise EOFError
+            result: Result | DominoError = pipe.recv()
+        except (EOFError, OSError):
+            process.join(1)
+            how = ending(process.exitcode or 0)
+            raise DominoError(
+                f"a worker process died: it {how}. Run with one worker to see why"
+            ) from None
+        if isinstance(result, DominoError):
+            raise result
+        return result
 
 
 def _ahead(started: Iterator[Result], workers: int) -> Iterator[Result]:
@@ -90,16 +118,22 @@ def _ahead(started: Iterator[Result], workers: int) -> Iterator[Result]:
         waiting.extend(itertools.islice(started, 1))
 
 
-def _serve(work: Callable[[Task], object], pipe: Connection, inherited: list[Connection]) -> None:
+def _serve(
+    prepare: Callable[[], Callable[[Task], object]], pipe: Connection, inherited: list[Connection]
+) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     sys.stderr = sys.__stderr__  # the progress bar's stand-in needs a thread that was not forked
     for end in inherited:
         end.close()  # or the worker would outlive a parent that is killed
-    with threadpool_limits(1), suppress(EOFError, ConnectionError):
-        while True:
-            try:
-                result = work(pipe.recv())
-            except DominoError as error:
-                result = error
-            sys.stdout.flush()
-            pipe.send(result)
+    with suppress(EOFError, ConnectionError):
+        try:
+            task, work = pipe.recv(), prepare()
+            with threadpool_limits(1):
+                while True:
+                    result = work(task)
+                    sys.stdout.flush()
+                    pipe.send(result)
+                    task = pipe.recv()
+        except DominoError as error:
+            pipe.send(error)

@@ -4,7 +4,8 @@ Everything that seats bots knows them by these protocols, and never by class.
 """
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Protocol, TypeGuard, runtime_checkable
 
 import numpy as np
@@ -21,6 +22,9 @@ from domino_env.view import PlayerView, known_in
 Observations = NDArray[np.float32]
 Masks = NDArray[np.int8]
 Actions = NDArray[np.int64]
+
+# What a user's code may raise and be blamed for. It may not end the program, but Ctrl-C may.
+FAULTS = Exception, SystemExit
 
 
 @runtime_checkable
@@ -83,12 +87,31 @@ def _defines(bot: object, name: str) -> bool:
     return inspect.getattr_static(bot, name, None) is not None
 
 
+def name_of(bot: object) -> str:
+    """What messages and results call the bot."""
+    return str(getattr(bot, "name", type(bot).__name__))
+
+
+def described(error: BaseException) -> str:
+    """One of `FAULTS`, as a message gives it."""
+    return f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
+
+
 class BotFailure(DominoError):
-    """A bot raised, or chose an illegal move. `view` reproduces it."""
+    """A bot raised, or chose an illegal move. `view` reproduces it.
+
+    The message is `name` and then `problem`. A pickled copy has no `bot`, which may not pickle.
+    """
 
     def __init__(self, bot: object, view: PlayerView, problem: str) -> None:
         super().__init__(problem)
-        self.bot, self.view = bot, view
+        self.bot, self.name, self.view, self.problem = bot, name_of(bot), view, problem
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.problem}".lstrip()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (None, self.view, self.problem), vars(self) | {"bot": None}
 
 
 class FromBatches:
@@ -96,7 +119,7 @@ class FromBatches:
 
     def __init__(self, bot: BatchBot) -> None:
         self._bot = bot
-        self.name = getattr(bot, "name", type(bot).__name__)
+        self.name = name_of(bot)
 
     def choose(self, view: PlayerView) -> Move:
         """A legal move for the seat of `view`."""
@@ -126,15 +149,20 @@ def check_on_turn(view: PlayerView) -> None:
 
 def check_fit(bot: Bot, rules: Rules) -> None:
     """Raise `InvalidBot` if `bot` says that it cannot play `rules`."""
-    if check := getattr(bot, "check_fit", None):
-        check(rules)
+    try:
+        if check := getattr(bot, "check_fit", None):
+            check(rules)
+    except DominoError:
+        raise
+    except FAULTS as error:
+        raise InvalidBot(f"{name_of(bot)} raised {described(error)} in check_fit") from error
     if is_batch_bot(bot):
         version_read_by(bot, rules)
 
 
 def version_read_by(bot: object, rules: Rules) -> int:
     """The version of the observation that a batch bot is given under `rules`."""
-    with located(getattr(bot, "name", type(bot).__name__), InvalidBot):
+    with located(name_of(bot), InvalidBot):
         return read_version(rules, getattr(bot, "observation_version", None))
 
 
@@ -142,10 +170,10 @@ def ask(bot: Bot, view: PlayerView) -> Move:
     """The bot's move, if it is legal."""
     try:
         move = Move.parse(bot.choose(view))
-    except Exception as error:
+    except FAULTS as error:
         if isinstance(error, BotFailure) and error.bot is bot:
             raise
-        raise BotFailure(bot, view, f"raised {type(error).__name__}: {error}") from error
+        raise BotFailure(bot, view, f"raised {described(error)}") from error
     move = upright(move, known_in(view)[0][0])
     if move not in view.legal_moves():
         raise BotFailure(bot, view, f"chose {move}, which is not legal")
@@ -159,8 +187,8 @@ def ask_batch(
     try:
         answer = bot.choose_batch(observations, masks.copy())
         actions = np.asarray(answer)
-    except Exception as error:
-        raise BotFailure(bot, view_of(0), f"raised {type(error).__name__}: {error}") from error
+    except FAULTS as error:
+        raise BotFailure(bot, view_of(0), f"raised {described(error)}") from error
     rows, count = masks.shape
     if actions.dtype.kind not in "iu":
         kind = actions.dtype if actions.dtype.kind in "fb" else shown(answer)
@@ -181,7 +209,39 @@ def ask_batch(
 def opinion(bot: Bot, view: PlayerView) -> tuple[Move, dict[Move, float]]:
     """The bot's move, and its probability for each legal move. Without any, its move gets 1."""
     check_on_turn(view)
-    move = ask(bot, view)
-    weigh = getattr(bot, "probabilities", None)
-    chances: Mapping[Move, float] = weigh(view) if weigh else {move: 1.0}
-    return move, {legal: float(chances.get(legal, 0.0)) for legal in view.legal_moves()}
+    with _unnamed():
+        move = ask(bot, view)
+        try:
+            weigh = getattr(bot, "probabilities", None)
+            answer = weigh(view) if weigh else {move: 1.0}
+        except FAULTS as error:
+            raise BotFailure(bot, view, f"raised {described(error)} in probabilities") from error
+        return move, _read_chances(bot, view, answer)
+
+
+@contextmanager
+def _unnamed() -> Iterator[None]:
+    """Opinions go to other programs, and a bot's name may be a path on this machine."""
+    try:
+        yield
+    except BotFailure as failure:
+        failure.name = ""
+        raise
+
+
+def _read_chances(bot: Bot, view: PlayerView, answer: object) -> dict[Move, float]:
+    if not isinstance(answer, Mapping):
+        raise BotFailure(bot, view, f"must give a dict from probabilities, not {shown(answer)}")
+    chances = dict.fromkeys(view.legal_moves(), 0.0)
+    for key, value in answer.items():
+        try:
+            move, chance = upright(Move.parse(key), known_in(view)[0][0]), float(value)
+        except FAULTS:
+            entry = f"{shown(key)}: {shown(value)}"
+            problem = f"must give a number for each move from probabilities, not {entry}"
+            raise BotFailure(bot, view, problem) from None
+        if move in chances:
+            chances[move] += chance
+            if not 0 <= chances[move] <= 1:
+                raise BotFailure(bot, view, "gave a probability that is not from 0 to 1")
+    return chances

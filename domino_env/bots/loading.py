@@ -12,7 +12,7 @@ from typing import Any, Literal, overload
 from domino_env._io.files import PathLike
 from domino_env._networks.files import BotFile
 from domino_env._values import fields_of, located, one_of, shown, whole
-from domino_env.bots.base import BatchBot, Bot, FromBatches, is_batch_bot
+from domino_env.bots.base import FAULTS, BatchBot, Bot, FromBatches, described, is_batch_bot
 from domino_env.bots.master import MasterBot
 from domino_env.bots.network import NetworkBot
 from domino_env.bots.search import SearchBot
@@ -77,6 +77,12 @@ def is_code(spec: str) -> bool:
     return _FACTORY.fullmatch(spec) is not None
 
 
+def factory_module(spec: BotSpec) -> str | None:
+    """The module that loading `spec` imports, if it is a `module:factory`."""
+    match = _FACTORY.fullmatch(spec) if isinstance(spec, str) and not _exists(spec) else None
+    return match[1] if match else None
+
+
 def _find(name: str, may_be_built_in: bool) -> Maker:
     if may_be_built_in and name.strip().lower() in BUILT_IN:
         return BUILT_IN[name.strip().lower()]
@@ -114,8 +120,8 @@ def _from_factory(module: str, attribute: str, seed: int | None) -> Bot:
             factory = getattr(factory, name)
         takes_seed = "seed" in inspect.signature(factory).parameters
         bot = factory(seed=seed) if takes_seed else factory()
-    except Exception as error:
-        problem = f"{type(error).__name__}: {error}"
+    except FAULTS as error:
+        problem = described(error)
         raise InvalidBot(f"cannot make a bot from {module}:{attribute}: {problem}") from error
     if (player := _as_bot(bot)) is None:
         raise InvalidBot(

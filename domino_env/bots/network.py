@@ -31,6 +31,11 @@ class NetworkBot:
     def __init__(
         self, network: Network, name: str, temperature: float = 0.0, seed: int | None = None
     ) -> None:
+        if not all(hasattr(network, method) for method in ("evaluate", "misfit")):
+            raise InvalidBot(
+                f"a NetworkBot cannot run a {type(network).__name__}, which lacks evaluate or "
+                "misfit: to play a torch module, wrap it in an object with choose_batch"
+            )
         self.network = network
         self.name = name
         with located("", InvalidBot):

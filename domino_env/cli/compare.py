@@ -1,14 +1,16 @@
 """`domino-env compare`."""
 
 import json
+import os
 import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from domino_env._io.files import write_atomically
+from domino_env._io.files import check_writable, write_atomically
+from domino_env._io.signals import termination_as_ctrl_c
+from domino_env._io.streams import results_only
 from domino_env.cli.options import (
     JsonOption,
     PlayersOption,
@@ -70,17 +72,17 @@ def compare(
     def show(results: "Comparison | None") -> None:
         if results is None:
             return
-        print(json.dumps(results.to_dict(), indent=2) if as_json else results)
-        if csv:
-            write_atomically(csv, results.to_csv())
-        if report:
-            write_atomically(report, results.to_html())
+        try:
+            print(json.dumps(results.to_dict(), indent=2) if as_json else results, flush=True)
+        finally:  # a reader that has gone must not cost the files
+            if csv:
+                write_atomically(csv, results.to_csv())
+            if report:
+                write_atomically(report, results.to_html())
 
-    for path in (csv, report):
-        if path and path.is_dir():
-            raise DominoError(f"{path} is a folder: name a file to write")
+    _check_outputs([path for path in (csv, report) if path], records)
     try:
-        with redirect_stdout(sys.stderr):  # whatever the bots print is not a result
+        with termination_as_ctrl_c(), results_only():  # whatever the bots print is not a result
             results = arena.compare(
                 bots,
                 read_rules(rules, players, settings),
@@ -101,3 +103,15 @@ def compare(
         show(interruption.results)
         raise typer.Exit(_INTERRUPTED) from None
     show(results)
+
+
+def _check_outputs(files: list[Path], records: Path | None) -> None:
+    """Refuse now what would otherwise fail, or be overwritten, after all the games."""
+    for path in files:
+        if os.path.isdir(path):  # noqa: PTH112 unlike Path.is_dir, it never raises
+            raise DominoError(f"{path} is a folder: name a file to write")
+        check_writable(path)
+    places = [os.path.realpath(path) for path in (*files, records) if path]
+    for place in places:
+        if places.count(place) > 1:
+            raise DominoError(f"two outputs are both {place}: give each its own name")

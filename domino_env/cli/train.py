@@ -1,12 +1,15 @@
 """`domino-env train`: self-play, or MaskablePPO."""
 
-import itertools
+import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from domino_env._io.signals import termination_as_ctrl_c
 from domino_env._values import fields_of, fold, located, one_of
 from domino_env.cli.options import (
     PlayersOption,
@@ -22,6 +25,8 @@ from domino_env.rules import Rules, RulesLike, as_rules
 if TYPE_CHECKING:
     from domino_env.learn import TrainingConfig
     from domino_env.learn.runs import RunFolder
+
+_RUNS = Path("runs")
 
 MinutesOption = Annotated[
     float | None, typer.Option(metavar="M", help="How long to train.  [default: 1]")
@@ -57,36 +62,52 @@ def train(
     """Train a bot by self-play."""
     from domino_env import learn
     from domino_env.learn.process_group import is_follower
-    from domino_env.learn.runs import RunFolder
+    from domino_env.learn.runs import RunFolder, numbered_folder
 
     if resume and out is None:
         raise InvalidConfig("--resume needs the run's folder: give --out DIR")
-    folder = RunFolder(out or _unused_folder())
     flags = {"minutes": minutes, "seed": seed, "device": device}
     changes = {fold(name): value for name, value in read_settings(tuning, "--with").items()}
     changes |= {name: value for name, value in flags.items() if value is not None}
-    if config is not None or not resume or is_follower():
+    if config is not None or not (resume and out) or is_follower():
         base = learn.TrainingConfig.from_file(config) if config else learn.TrainingConfig()
     else:
-        trained_by, base = _earlier_run(folder)
+        trained_by, base = _earlier_run(RunFolder(out))
         algo = algo or trained_by
     algo = one_of(algo or "ppo", ("ppo", "maskable-ppo"), "algorithm")
     wanted = _with_games(base, rules, rule_changes(players, settings), matches).replace(**changes)
-    try:
+    if is_follower():
+        out = out or _RUNS  # which it never touches
+    with nullcontext(out) if out else numbered_folder(_RUNS) as path, _interruptible(path):
         if algo == "maskable-ppo":
             with located("maskable-ppo"):
                 fields_of(changes, flags)
-            _train_maskable_ppo(wanted, folder.path, resume)
+            saved = _train_maskable_ppo(wanted, path, resume)
         elif resume:
-            learn.resume(folder.path, **changes, games=wanted.games)
+            saved = learn.resume(path, **changes, games=wanted.games)
         else:
-            learn.train(wanted, folder.path)
-    except KeyboardInterrupt:
-        if folder.latest.exists():
-            print(f"Stopped and saved. Go on with --resume --out {folder.path}", file=sys.stderr)
-        raise
+            saved = learn.train(wanted, path)
     if not is_follower():
-        print(f"Saved {folder.latest}")
+        print(f"Saved {saved}")
+
+
+@contextmanager
+def _interruptible(path: Path) -> Iterator[None]:
+    """Say what Ctrl-C or SIGTERM leaves."""
+    from domino_env.learn.runs import RunFolder, Stopped
+
+    folder, go_on = RunFolder(path), f"--resume --out {shlex.quote(str(path))}"
+    try:
+        with termination_as_ctrl_c():
+            yield
+    except Stopped:
+        print(f"Stopped and saved. Go on with {go_on}", file=sys.stderr)
+        raise
+    except KeyboardInterrupt:
+        resumable = folder.checkpoint.exists() or folder.latest.exists()
+        earlier = f" Go on from the last checkpoint with {go_on}" if resumable else ""
+        print(f"Stopped without saving.{earlier}", file=sys.stderr)
+        raise
 
 
 def _earlier_run(folder: "RunFolder") -> tuple[str, "TrainingConfig"]:
@@ -126,22 +147,14 @@ def _changed(rules: RulesLike, fields: dict[str, Any]) -> RulesLike:
     return as_rules(preset or rules, **fields)
 
 
-def _train_maskable_ppo(config: "TrainingConfig", out: Path, resume: bool) -> None:
+def _train_maskable_ppo(config: "TrainingConfig", out: Path, resume: bool) -> Path:
     from domino_env.learn.ppo import find_device
-    from domino_env.learn.runs import RunFolder
     from domino_env.learn.sb3.training import train_maskable_ppo
 
     rules = config.games[0].played
     if rules is None or len(config.games) > 1:
         raise InvalidConfig("maskable-ppo trains on one game: give --rules")
     device = str(find_device(config.device))
-    if not resume:
-        RunFolder(out).check_unused()
-    train_maskable_ppo(
+    return train_maskable_ppo(
         rules, out, minutes=config.minutes, seed=config.seed, resume=resume, device=device
     )
-
-
-def _unused_folder() -> Path:
-    folders = (Path("runs") / f"run-{number}" for number in itertools.count(1))
-    return next(folder for folder in folders if not folder.exists())

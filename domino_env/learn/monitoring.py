@@ -11,7 +11,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from domino_env._io.files import write_atomically
 from domino_env._networks.files import BotFile
 from domino_env.arena import compare
-from domino_env.bots.base import Bot
+from domino_env.bots.base import Bot, name_of
 from domino_env.bots.network import NetworkBot, points_unit
 from domino_env.errors import DominoError
 from domino_env.learn.runs import Checkpoint, Metrics, RunFolder
@@ -24,6 +24,7 @@ class Monitor:
 
     def __init__(self, folder: RunFolder, opponent: Bot) -> None:
         self._folder, self._opponent = folder, opponent
+        self._name = f"the opponent {name_of(opponent)}"
         self._log = folder.path / "tensorboard" / f"events.out.tfevents.{time.time_ns()}"
 
     def save(self, checkpoint: Checkpoint, bot: BotFile, learning: Metrics) -> None:
@@ -39,11 +40,16 @@ class Monitor:
         self._append_events(row)
         write_atomically(self._folder.path / "curve.png", _draw_curve(checkpoint))
 
+    def rescue(self, checkpoint: Checkpoint, bot: BotFile) -> None:
+        """Write what a failed run needs to go on, unevaluated: the opponent may be the cause."""
+        bot.write(self._folder.latest)
+        self._folder.write(checkpoint)
+
     def _evaluate(self, checkpoint: Checkpoint, bot: BotFile) -> Metrics:
         """Net points a round, and the `edge`: the reward that training seeks, in its own unit."""
         config = checkpoint.config
         games = [game for game in config.games if game.played] if config.evaluate_rounds else []
-        players = {"learner": NetworkBot(bot, "learner"), "opponent": self._opponent}
+        players = {"learner": NetworkBot(bot, "learner"), self._name: self._opponent}
         results = []
         for game in games:
             assert game.played

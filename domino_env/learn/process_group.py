@@ -6,12 +6,12 @@ and shares only its gradients.
 
 import datetime
 import os
-import subprocess
 import sys
-import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import torch
 import torch.distributed as dist
@@ -20,8 +20,11 @@ from torch import Tensor
 
 from domino_env.arena.workers import usable_cores
 from domino_env.errors import DominoError
+from domino_env.learn.followers import Followers, start_followers
 
 _PATIENCE = datetime.timedelta(minutes=30)  # the others wait while the leader evaluates
+_CONNECTING = datetime.timedelta(seconds=20)  # for processes that are all known to be ready
+_GLANCE = datetime.timedelta(seconds=0.1)  # torch is deaf to Ctrl-C for as long as it waits
 _MOST_BY_DEFAULT = 8
 
 
@@ -32,7 +35,8 @@ class Deserted(DominoError):
 class ProcessGroup:
     """This process's place among the learners. Only the leader reads and writes the run."""
 
-    def __init__(self) -> None:
+    def __init__(self, followers: Followers | None = None) -> None:
+        self._followers = followers
         together = dist.is_initialized()
         self.rank = dist.get_rank() if together else 0
         self.size = dist.get_world_size() if together else 1
@@ -42,10 +46,7 @@ class ProcessGroup:
         if self.size == 1:
             return values
         total = values.cpu()
-        try:
-            dist.all_reduce(total)
-        except RuntimeError as error:
-            raise Deserted("a learner process has stopped: resume the run to go on") from error
+        self._finish(dist.all_reduce(total, async_op=True))
         return total.to(values.device)
 
     def from_leader(self, data: bytes = b"") -> bytes:
@@ -53,10 +54,19 @@ class ProcessGroup:
         if self.size == 1:
             return data
         length = torch.tensor([len(data)])
-        dist.broadcast(length, 0)
+        self._finish(dist.broadcast(length, 0, async_op=True))
         buffer = bytearray(data if self.rank == 0 else int(length))
-        dist.broadcast(torch.frombuffer(buffer, dtype=torch.uint8), 0)
+        self._finish(dist.broadcast(torch.frombuffer(buffer, dtype=torch.uint8), 0, async_op=True))
         return bytes(buffer)
+
+    def _finish(self, exchange: Any) -> None:
+        while not exchange.is_completed():
+            try:
+                exchange.wait(_GLANCE)
+            except RuntimeError:
+                _check(self._followers)
+        with _desertion(self._followers):
+            exchange.wait()
 
 
 def is_follower() -> bool:
@@ -69,46 +79,65 @@ def assemble(workers: int) -> Iterator[ProcessGroup]:
     """Join the processes of `torchrun`, or else start enough to make `workers`."""
     with ExitStack() as stack:
         stack.enter_context(_one_thread())
+        followers = None
         if "RANK" in os.environ and "WORLD_SIZE" in os.environ:
-            stack.enter_context(_process_group("env://", -1, -1))
+            dist.init_process_group("gloo", "env://", _PATIENCE)
+            stack.callback(dist.destroy_process_group)
         elif (size := workers or min(usable_cores(), _MOST_BY_DEFAULT)) > 1:
-            meeting = (Path(stack.enter_context(tempfile.TemporaryDirectory())) / "group").as_uri()
             if sys.platform in ("linux", "darwin"):  # keep the gradients off the network
                 os.environ.setdefault(
                     "GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo"
                 )
-            for rank in range(1, size):
-                command = [
-                    sys.executable,
-                    "-m",
-                    "domino_env.learn.worker",
-                    meeting,
-                    str(rank),
-                    str(size),
-                ]
-                # In a session of its own, Ctrl-C reaches only the leader, which stops them all.
-                worker = stack.enter_context(
-                    subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
-                )
-                stack.callback(worker.kill)
-            stack.enter_context(_process_group(meeting, 0, size))
-        yield ProcessGroup()
+            followers = stack.enter_context(start_followers(size))
+            stack.enter_context(_connected(followers.meeting, 0, size, followers))
+            stack.callback(followers.close)  # first, or leaving would wait for one that is stuck
+        yield ProcessGroup(followers)
 
 
 @contextmanager
-def join(meeting: str, rank: int, size: int) -> Iterator[ProcessGroup]:
+def join(meeting: Path, rank: int, size: int) -> Iterator[ProcessGroup]:
     """Join the leader that started this process."""
-    with _one_thread(), _process_group(meeting, rank, size):
+    with _one_thread(), _connected(meeting, rank, size):
         yield ProcessGroup()
 
 
 @contextmanager
-def _process_group(meeting: str, rank: int, size: int) -> Iterator[None]:
-    dist.init_process_group("gloo", meeting, _PATIENCE, size, rank)
+def _connected(
+    meeting: Path, rank: int, size: int, followers: Followers | None = None
+) -> Iterator[None]:
+    # Waiting for the others here, and not inside torch, notices one that dies while it starts.
+    store = dist.FileStore(str(meeting / "group"), size)  # type: ignore[attr-defined]
+    store.set(f"ready {rank}", "")
+    while not store.check([f"ready {each}" for each in range(size)]):
+        _check(followers)
+        time.sleep(_GLANCE.total_seconds())
+    with _desertion(followers):
+        dist.init_process_group(
+            "gloo", timeout=_CONNECTING, world_size=size, rank=rank, store=store
+        )
     try:
+        assert dist.group.WORLD
+        dist.group.WORLD.set_timeout(_PATIENCE)
         yield
     finally:
         dist.destroy_process_group()
+
+
+def _check(followers: Followers | None) -> None:
+    if followers and (cause := followers.cause_of_death()):
+        raise Deserted(cause) from None
+
+
+@contextmanager
+def _desertion(followers: Followers | None) -> Iterator[None]:
+    """Explain torch's error for a lost connection."""
+    try:
+        yield
+    except RuntimeError as error:
+        if followers:
+            followers.await_a_death()
+        _check(followers)
+        raise Deserted("a learner process has stopped: resume the run to go on") from error
 
 
 @contextmanager

@@ -1,8 +1,10 @@
 """A run's folder, and the checkpoint from which it resumes."""
 
 import dataclasses
+import itertools
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ import torch
 from torch import Tensor
 
 from domino_env._io.files import PathLike, parse, read_bytes, write_atomically
+from domino_env._io.locks import claim
 from domino_env._networks.files import MAX_BYTES, parse_safetensors
 from domino_env._values import check_format, fields_of, listed, located, real, whole
 from domino_env.bots.loading import BOT_FILE_NAME
@@ -20,6 +23,10 @@ from domino_env.learn.config import TrainingConfig
 
 FORMAT = 1
 Metrics = dict[str, float]
+
+
+class Stopped(KeyboardInterrupt):
+    """Ctrl-C, after the run was saved as it stood."""
 
 
 @dataclass
@@ -96,16 +103,10 @@ class RunFolder:
         self.best = self.path / "best.safetensors"
         self.checkpoint = self.path / "checkpoint.safetensors"
 
-    def check_unused(self) -> None:
-        """Refuse a folder that holds anything, so that no run is ever overwritten."""
-        try:
-            used = self.path.exists() and any(self.path.iterdir())
-        except OSError as error:
-            raise DominoError(f"cannot use {self.path} as a folder: {error.strerror}") from None
-        if used:
-            raise DominoError(
-                f"{self.path} is not empty: pass --resume to go on with its run, or choose another"
-            )
+    def claim(self, *, new: bool) -> AbstractContextManager[None]:
+        """Keep other runs out meanwhile. A `new` run needs it empty, so none is overwritten."""
+        advice = "pass --resume to go on with its run, or choose another"
+        return claim(self.path, if_used=advice if new else None)
 
     def read(self) -> Checkpoint:
         """The last checkpoint."""
@@ -119,6 +120,24 @@ class RunFolder:
         write_atomically(self.path / "config.json", config + "\n")
         rows = (json.dumps({"format": FORMAT, **row}) + "\n" for row in checkpoint.history)
         write_atomically(self.path / "metrics.jsonl", "".join(rows))
+
+
+@contextmanager
+def numbered_folder(parent: Path) -> Iterator[Path]:
+    """Make the first free `run-N`, which only one of two racing runs can. It goes if left empty."""
+    for number in itertools.count(1):
+        folder = parent / f"run-{number}"
+        try:
+            folder.mkdir(parents=True)
+            break
+        except OSError as error:
+            if not (isinstance(error, FileExistsError) and parent.is_dir()):
+                raise DominoError(f"cannot make {folder}: {error.strerror}. Give --out") from None
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            folder.rmdir()
 
 
 def _read_metrics(row: object) -> Metrics:

@@ -1,10 +1,8 @@
 """Self-play training, from the first checkpoint to the last."""
 
-import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +11,21 @@ import torch
 
 from domino_env._io.files import PathLike
 from domino_env._io.progress import progress_bar
+from domino_env._io.signals import stop_requests
 from domino_env._networks.files import BotFile
 from domino_env._networks.router import router_of
 from domino_env._networks.symmetric import Symmetric
 from domino_env._values import located
-from domino_env.bots.base import Bot, check_fit
+from domino_env.arena import ComparisonFailed
+from domino_env.bots.base import Bot, BotFailure, check_fit
 from domino_env.bots.loading import load_bot
 from domino_env.errors import InvalidConfig
 from domino_env.learn.config import PAST, TrainingConfig
 from domino_env.learn.opponents import Pool
 from domino_env.learn.ppo import Diverged, Learner, find_device
-from domino_env.learn.process_group import ProcessGroup, assemble, is_follower
+from domino_env.learn.process_group import Deserted, ProcessGroup, assemble, is_follower
 from domino_env.learn.rollouts import Collector
-from domino_env.learn.runs import Checkpoint, Metrics, RunFolder
+from domino_env.learn.runs import Checkpoint, Metrics, RunFolder, Stopped
 
 
 def train(config: TrainingConfig, out: PathLike, *, progress: bool = True) -> Path:
@@ -36,11 +36,11 @@ def train(config: TrainingConfig, out: PathLike, *, progress: bool = True) -> Pa
     folder = RunFolder(out)
     if is_follower():
         return _follow(folder)
-    folder.check_unused()
-    if config.start_from:
-        shape = _starting_bot(config).architecture
-        config = config.replace(**vars(shape))
-    return _lead(Checkpoint(config), folder, progress)
+    with folder.claim(new=True):
+        if config.start_from:
+            shape = _starting_bot(config).architecture
+            config = config.replace(**vars(shape))
+        return _lead(Checkpoint(config), folder, progress)
 
 
 def resume(out: PathLike, *, progress: bool = True, **settings: Any) -> Path:
@@ -48,11 +48,14 @@ def resume(out: PathLike, *, progress: bool = True, **settings: Any) -> Path:
     folder = RunFolder(out)
     if is_follower():
         return _follow(folder)
-    checkpoint = folder.read().extend(**settings)
-    checkpoint.config.refuse_code(but=settings)
-    if checkpoint.progress >= 1:
-        raise InvalidConfig(f"the run in {out} has finished: give --minutes to train it further")
-    return _lead(checkpoint, folder, progress)
+    with folder.claim(new=False):
+        checkpoint = folder.read().extend(**settings)
+        checkpoint.config.refuse_code(but=settings)
+        if checkpoint.progress >= 1:
+            raise InvalidConfig(
+                f"the run in {out} has finished: give --minutes to train it further"
+            )
+        return _lead(checkpoint, folder, progress)
 
 
 class Trainer:
@@ -60,6 +63,7 @@ class Trainer:
 
     def __init__(self, checkpoint: Checkpoint, group: ProcessGroup) -> None:
         self.checkpoint, self._group = checkpoint, group
+        self.stopped = False
         config = checkpoint.config
         random = np.random.default_rng((config.seed, group.rank, checkpoint.updates))
         self._learner = Learner(config, group, random)
@@ -70,10 +74,10 @@ class Trainer:
         self._collector = Collector(config, self._pool.bots, random)
 
     def run(self, stop: threading.Event) -> Iterator[Metrics]:
-        """Play, then learn, until the run is done or the leader's `stop` is set."""
+        """Play, then learn, until the run is done or any process's `stop` is set."""
         checkpoint, group = self.checkpoint, self._group
-        started, stopping = None, False
-        while checkpoint.progress < 1 and not stopping:
+        started = None
+        while checkpoint.progress < 1 and not self.stopped:
             if checkpoint.config.opponents:
                 self._pool.refresh(self.bot(), checkpoint.progress)
             played = self._collector.play(self._learner.actor())
@@ -87,7 +91,7 @@ class Trainer:
             seconds, stops, decisions = group.total(
                 torch.tensor(news, dtype=torch.float64)
             ).tolist()
-            checkpoint.seconds, stopping = seconds, stops > 0
+            checkpoint.seconds, self.stopped = seconds, stops > 0
             checkpoint.decisions += int(decisions)
             checkpoint.updates += 1
             yield metrics
@@ -106,7 +110,7 @@ class Trainer:
 
 def work_for(group: ProcessGroup) -> None:
     """Do a follower's share of the leader's run."""
-    with _interruptions() as stop:
+    with stop_requests() as stop:
         for _ in Trainer(Checkpoint.from_bytes(group.from_leader()), group).run(stop):
             pass
 
@@ -129,11 +133,11 @@ def _lead(checkpoint: Checkpoint, folder: RunFolder, progress: bool) -> Path:
         group.from_leader(checkpoint.to_bytes())
         folder.write(checkpoint)
         saved_at = checkpoint.seconds
-        with _interruptions() as stop, progress_bar("training", progress) as report:
+        with stop_requests() as stop, progress_bar("training", progress) as report:
             try:
                 for metrics in trainer.run(stop):
                     due = checkpoint.seconds - saved_at >= config.save_seconds
-                    if due or checkpoint.progress >= 1 or stop.is_set():
+                    if due or checkpoint.progress >= 1 or trainer.stopped:
                         monitor.save(checkpoint, trainer.bot(), metrics)
                         saved_at = checkpoint.seconds
                     report(checkpoint.progress, _note(checkpoint))
@@ -142,8 +146,12 @@ def _lead(checkpoint: Checkpoint, folder: RunFolder, progress: bool) -> Path:
                     f"training diverged after {checkpoint.updates:,} updates. {folder.path} keeps "
                     "what was last saved: lower learning_rate and muon_rate, and resume"
                 ) from None
-    if stop.is_set():
-        raise KeyboardInterrupt
+            except (BotFailure, ComparisonFailed, Deserted):
+                if checkpoint.seconds > saved_at:
+                    monitor.rescue(checkpoint, trainer.bot())
+                raise
+    if trainer.stopped or stop.is_set():
+        raise Stopped
     return folder.latest
 
 
@@ -171,23 +179,3 @@ def _note(checkpoint: Checkpoint) -> str:
     if checkpoint.history and "points" in (latest := checkpoint.history[-1]):
         note += f", {latest['points']:+.1f} against {checkpoint.config.evaluate_against}"
     return note
-
-
-@contextmanager
-def _interruptions() -> Iterator[threading.Event]:
-    """Turn the first Ctrl-C or termination into a request to stop after this update."""
-    stop = threading.Event()
-    on_main_thread = threading.current_thread() is threading.main_thread()
-
-    def request(number: int, frame: object) -> None:
-        if stop.is_set():
-            raise KeyboardInterrupt
-        stop.set()
-
-    signals = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
-    previous = {number: signal.signal(number, request) for number in signals}
-    try:
-        yield stop
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)

@@ -1,27 +1,31 @@
-"""A learner process that `process_group.assemble` starts: `python -m ... MEETING RANK SIZE`."""
+"""A learner process that `followers` starts, with the arguments MEETING RANK SIZE."""
 
-import os
 import sys
 import threading
+import traceback
+from pathlib import Path
 
+from domino_env.bots.base import described
 from domino_env.errors import DominoError
+from domino_env.learn.followers import end_with_leader, tell_leader
 from domino_env.learn.ppo import Diverged
 from domino_env.learn.process_group import Deserted, join
 from domino_env.learn.training import work_for
 
 
-def _leave_with_leader() -> None:
-    """The leader holds our standard input open, so it closes however the leader dies."""
-    os.read(0, 1)
-    os._exit(1)
-
-
-if __name__ == "__main__":
-    threading.Thread(target=_leave_with_leader, daemon=True).start()
-    try:
-        with join(sys.argv[1], int(sys.argv[2]), int(sys.argv[3])) as group:
+def main() -> None:
+    """Do a share of the run, and then wait: the leader takes any exit for a failure."""
+    meeting, rank, size = Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
+    end_with_leader(meeting)
+    with join(meeting, rank, size) as group:
+        try:
             work_for(group)
-    except (Deserted, Diverged):
-        sys.exit(2)  # the leader meets the same error, and reports it
-    except DominoError as error:
-        sys.exit(f"error in learner process {sys.argv[2]}: {error}")
+        except (Deserted, Diverged):
+            pass  # the leader meets the same error, and reports it
+        except DominoError as error:
+            tell_leader(meeting, rank, str(error))
+        except Exception as error:
+            traceback.print_exc()
+            tell_leader(meeting, rank, described(error))
+        sys.stdout.flush()
+        threading.Event().wait()

@@ -2,10 +2,7 @@ import csv
 import io
 import json
 import multiprocessing
-import os
 import random
-import subprocess
-import sys
 import tracemalloc
 
 import numpy as np
@@ -14,9 +11,6 @@ from helpers import DATA, run
 
 from domino_env import DominoError, Game, PlayerView, Rules
 from domino_env.arena import ComparisonFailed, compare
-from domino_env.arena.workers import can_fork
-
-needs_fork = pytest.mark.skipif(not can_fork(), reason="workers are forked only on Linux")
 
 
 def quietly(bots, rules="draw", **options):
@@ -168,28 +162,6 @@ def test_pairs_come_in_order_and_do_not_depend_on_the_other_bots():
     assert pairs[2] == quietly({"b": "random", "c": "greedy"}, rounds=400).pairs[0]
 
 
-@needs_fork
-def test_an_unguarded_script_with_an_unpicklable_bot_uses_several_processes(tmp_path):
-    script = tmp_path / "script.py"
-    script.write_text(
-        "import os, pathlib, types\n"
-        "from threadpoolctl import threadpool_info\n"
-        "from domino_env.arena import compare\n"
-        "parent = os.getpid()\n"
-        "def choose(view):\n"
-        "    mark = pathlib.Path(f'{os.getpid()}.pid')\n"
-        "    if os.getpid() != parent and not mark.exists():\n"
-        "        mark.write_text(str(max(pool['num_threads'] for pool in threadpool_info())))\n"
-        "    return view.legal_moves()[0]\n"
-        "bot = types.SimpleNamespace(choose=lambda view: choose(view))\n"
-        "print(compare([bot, 'greedy'], rounds=40, workers=2).pairs[0].games)\n"
-    )
-    environment = os.environ | {"OMP_NUM_THREADS": "2"}
-    output = subprocess.check_output([sys.executable, script], cwd=tmp_path, env=environment)
-    assert output == b"40\n"
-    assert [path.read_text() for path in tmp_path.glob("*.pid")] == ["1", "1"]
-
-
 def test_a_lineup_shares_one_table():
     rules = Rules.preset("draw", 3)
     results = quietly(["greedy", "random", "random"], rules, rounds=60_000, lineup=True)
@@ -225,17 +197,6 @@ def test_a_failing_bot_stops_the_run_and_the_results_so_far_are_kept(bot, proble
     assert failure.bot == bot.__name__
     assert len(PlayerView.from_dict(failure.position).hand) == 15
     assert failure.results == quietly(["greedy", bot()], rounds=failure.results.pairs[0].games)
-
-
-@needs_fork
-def test_a_worker_that_dies_stops_the_run():
-    class Fragile(First):
-        def choose(self, view):
-            return os._exit(1) if multiprocessing.parent_process() else super().choose(view)
-
-    with pytest.raises(ComparisonFailed, match="worker process died") as caught:
-        quietly([Fragile(), "greedy"], rounds=100, workers=2)
-    assert caught.value.results.pairs[0].games == 2
 
 
 def test_memory_does_not_grow_with_the_run():

@@ -4,6 +4,7 @@ import dataclasses
 import time
 from pathlib import Path
 
+import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
@@ -14,9 +15,9 @@ from domino_env._io.progress import Report, progress_bar
 from domino_env._networks.files import BotFile
 from domino_env._networks.symmetric import Symmetric
 from domino_env._values import located, real, whole
-from domino_env.bots.loading import BOT_FILE_NAME
 from domino_env.bots.network import points_unit
 from domino_env.errors import InvalidConfig
+from domino_env.learn.runs import RunFolder, Stopped
 from domino_env.learn.sb3.conversion import read_model
 from domino_env.learn.sb3.policy import SymmetricPolicy
 from domino_env.learn.sb3.self_play import SelfPlay
@@ -47,18 +48,20 @@ def train_maskable_ppo(
     A `target` of 0 trains for points, and any other for the win. `resume` goes on from that file's
     weights, for `minutes` more.
     """
-    run = _Run(out / BOT_FILE_NAME, rules, 60 * real(minutes, "minutes"))
-    earlier = _read_earlier(run.path, rules) if resume else None
-    model = _new_model(rules, whole(seed, "seed"), device, earlier)
-    model.lr_schedule = lambda _: _LEARNING_RATE * run.share_left()
-    # The network is so small that a second thread costs more than it gives.
-    with threadpool_limits(1), progress_bar("Training", progress) as run.report:
-        try:
-            model.learn(2**62, [SelfPlay(), run], reset_num_timesteps=False)
-        except KeyboardInterrupt:
-            run.save(model)
-            raise
-    run.save(model)
+    folder = RunFolder(out)
+    run = _Run(folder.latest, rules, 60 * real(minutes, "minutes"))
+    with folder.claim(new=not resume):
+        earlier = _read_earlier(run.path, rules) if resume else None
+        model = _new_model(rules, whole(seed, "seed"), device, earlier)
+        model.lr_schedule = lambda _: _LEARNING_RATE * run.share_left()
+        # The network is so small that a second thread costs more than it gives.
+        with threadpool_limits(1), progress_bar("Training", progress) as run.report:
+            try:
+                model.learn(2**62, [SelfPlay(), run], reset_num_timesteps=False)
+            except KeyboardInterrupt:
+                run.save(model)
+                raise Stopped from None
+        run.save(model)
     return run.path
 
 
@@ -83,7 +86,7 @@ def _new_model(rules: Rules, seed: int, device: str, earlier: BotFile | None) ->
         gamma=1.0,
         gae_lambda=0.9 if rules.target else 0.7,
         # Game i takes seed + i. Keep neighbouring seeds, and resumed runs, off the same deals.
-        seed=(seed * _GAMES + steps) % 2**32,
+        seed=int(np.random.SeedSequence(seed, spawn_key=[steps]).generate_state(1)[0]),
         device=device,
     )
     model.set_logger(Logger(None, []))

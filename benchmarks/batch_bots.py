@@ -1,0 +1,79 @@
+"""What `choose_batch` gains over `choose` for one small network: python benchmarks/batch_bots.py"""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from domino_env import Game, Move, PlayerView
+from domino_env.arena import compare
+from domino_env.bots.base import Masks, Observations
+
+RULES = "draw"
+WIDTH = 64
+GAMES = 1024
+REPEATS = 3
+
+
+class Network:
+    """Two layers of random weights."""
+
+    def __init__(self) -> None:
+        view, rng = Game(RULES, 0).view(0), np.random.default_rng(0)
+        self._hidden = rng.standard_normal((view.observation().size, WIDTH), np.float32)
+        self._output = rng.standard_normal((WIDTH, view.action_mask().size), np.float32)
+
+    def best(self, observations: Observations, masks: Masks) -> NDArray[np.int64]:
+        logits = np.maximum(observations @ self._hidden, 0) @ self._output
+        return np.asarray(np.where(masks, logits, -np.inf).argmax(-1))
+
+
+class Alone(Network):
+    def choose(self, view: PlayerView) -> Move:
+        return view.move(int(self.best(view.observation(), view.action_mask())))
+
+
+class Batched(Network):
+    choose_batch = Network.best
+
+
+Player = Alone | Batched
+
+
+def arena(bot: Player, rounds: int, workers: int | None) -> None:
+    compare([bot, "greedy"], RULES, rounds=rounds, seed=0, workers=workers, progress=False)
+
+
+def vector(bot: Player, steps: int) -> None:
+    games = gymnasium.make_vec("domino_env/Dominoes-v0", GAMES, rules=RULES, opponents=bot)
+    _, info = games.reset(seed=0)
+    for _ in range(steps // GAMES):
+        info = games.step(info["action_mask"].argmax(1))[-1]
+
+
+def best_rate(play: Callable[[Player, int], None], bot: Player, count: int) -> float:
+    """The best of a few runs, since the first also loads the engine."""
+    times = []
+    for _ in range(REPEATS):
+        began = time.perf_counter()
+        play(bot, count)
+        times.append(time.perf_counter() - began)
+    return count / min(times)
+
+
+def main() -> None:
+    trials: list[tuple[str, Callable[[Player, int], None], int]] = [
+        ("arena rounds/s, one worker", partial(arena, workers=1), 2000),
+        ("arena rounds/s, default workers", partial(arena, workers=None), 2000),
+        (f"steps/s as the opponent in {GAMES:,} games", vector, 16 * GAMES),
+    ]
+    for title, play, count in trials:
+        alone, batched = best_rate(play, Alone(), count), best_rate(play, Batched(), 20 * count)
+        print(f"{title}: choose {alone:,.0f}, choose_batch {batched:,.0f} ({batched / alone:.0f}x)")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,66 @@
+"""What a comparison found, as plain data."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from domino_env.arena.intervals import Interval
+from domino_env.rules import Rules
+
+Verdict = Literal["better", "worse", "too close to call"]
+
+
+@dataclass(frozen=True)
+class Pair:
+    """How `bot` did against `opponent`. Each `_ci` is a 95% interval over deals."""
+
+    bot: str
+    opponent: str
+    games: int
+    win_rate: float
+    """The bot's share of the decided games."""
+    win_rate_ci: Interval
+    points: float
+    """Net points a round: what the bot's side scored, less what one opposing side did."""
+    points_ci: Interval
+    rounds: int
+    round_win_rate: float
+    """The bot's share of the decided rounds, by going out or winning the block."""
+    round_win_rate_ci: Interval
+    even_win_rate: float
+    """The win rate of a bot exactly as good as its opponent."""
+    verdict: Verdict
+    """By points in single rounds, and by wins in matches."""
+    games_needed: int | None
+    """If too close to call: about how many games in all would confirm the gap seen, if any."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A bot's rating, and how it plays. Draws and passes are counted per round."""
+
+    bot: str
+    rating: float
+    """On the Elo scale, from games won. The bots' ratings average 0."""
+    rating_ci: Interval
+    draws: float
+    passes: float
+    draws_forced: float
+    """Tiles that the next seat had to draw."""
+    out_rate: float
+    """The share of its rounds in which its side went out."""
+    blocks_won: float | None
+    """The share of its blocked rounds that its side won, if there were any."""
+    seconds_per_move: float = field(compare=False)
+
+
+@dataclass(frozen=True, repr=False)
+class Findings:
+    """Every figure of a comparison."""
+
+    rules: Rules
+    seed: int
+    sequential: bool
+    pairs: tuple[Pair, ...]
+    standings: tuple[Standing, ...]
+    lineup: tuple[Pair, ...]
+    """In a lineup of three or more sides: each bot against the rest of the table."""
