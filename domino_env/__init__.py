@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from domino_env.batch import BatchGame
     from domino_env.bots import Bot, load_bot
     from domino_env.envs.aec import env
+    from domino_env.envs.parallel import parallel_env
     from domino_env.game import Game
     from domino_env.view import PlayerView
 
@@ -50,6 +51,7 @@ __all__ = [
     "env",
     "load_bot",
     "observation_slices",
+    "parallel_env",
 ]
 
 # These load Numba, which `domino-env --help` should not wait for.
@@ -62,6 +64,7 @@ _ON_FIRST_USE = {
     "env": "envs.aec",
     "load_bot": "bots",
     "observation_slices": "_engine.features",
+    "parallel_env": "envs.parallel",
 }
 
 if not TYPE_CHECKING:
@@ -77,6 +80,9 @@ def __dir__() -> list[str]:
 
 
 pettingzoo.register("aec", "domino_env/dominoes-v0", entry_point="domino_env.envs.aec:env")
+pettingzoo.register(
+    "parallel", "domino_env/dominoes-v0", entry_point="domino_env.envs.parallel:parallel_env"
+)
 gymnasium.register(
     "domino_env/Dominoes-v0",
     entry_point="domino_env.envs.single:DominoesEnv",

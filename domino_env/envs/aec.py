@@ -14,6 +14,8 @@ from domino_env._observations import observer_for
 from domino_env._values import whole
 from domino_env.batch import Reward, is_for_points
 from domino_env.envs.common import (
+    NO_GAME,
+    OVER,
     FixedRules,
     OnIllegal,
     Referee,
@@ -22,15 +24,13 @@ from domino_env.envs.common import (
     read_limit,
     read_options,
 )
+from domino_env.envs.starts import start_game
 from domino_env.errors import DominoError, IllegalMove
 from domino_env.game import Game, live_match
 from domino_env.render import RENDER_FPS, RENDER_MODES, Screen
 from domino_env.rules import RulesLike, as_rules
 
 Observation = dict[str, NDArray[Any]]
-
-_NO_GAME = "there is no game yet: call reset() first"
-_OVER = "the episode is over: call reset()"
 
 
 class _SetByReset:
@@ -102,7 +102,7 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
     def game(self) -> Game:
         """The match being played."""
         if self._game is None:
-            raise DominoError(_NO_GAME)
+            raise DominoError(NO_GAME)
         return self._game
 
     def observation_space(self, agent: str) -> spaces.Dict:
@@ -114,13 +114,16 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Start a match. With a seed it is `Game(rules, seed)`; `options["deals"]` fixes deals."""
-        deals = read_options(options).get("deals")
+        """Start a match. With a seed it is `Game(rules, seed)`.
+
+        `options` may give `deals` to use first, or a `record` or a `position` to go on from.
+        """
+        start = read_options(options)
         if seed is None:
             seed = int(self.np_random.integers(2**63))
         else:
             self.np_random = np.random.default_rng(whole(seed, "seed"))
-        self._game = Game(self._rules, seed, deals)
+        self._game, _ = start_game(self._rules, seed, start)
         self.agents = list(self._names)
         self.agent_selection = self._names[self._game.turn]
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -138,7 +141,7 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
     def agent_iter(self, max_iter: int = 2**63) -> "_Turns":
         """Each agent as it comes to act. The loop must call `step` or `reset` every time round."""
         if self._game is None:
-            raise DominoError(_NO_GAME)
+            raise DominoError(NO_GAME)
         return _Turns(self, max_iter)
 
     def last(
@@ -146,7 +149,7 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
     ) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
         """The selected agent's observation, reward since it acted, two flags and info."""
         if not self.agents:
-            raise DominoError(_NO_GAME if self._game is None else _OVER)
+            raise DominoError(NO_GAME if self._game is None else OVER)
         agent = self.agent_selection
         return (
             self.observe(agent) if observe else None,
@@ -173,7 +176,7 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
         live, names = live_match(self.game), self._names
         self._stepped = True
         if not self.agents:
-            raise DominoError(_OVER)
+            raise DominoError(OVER)
         if self._ended:
             self._was_dead_step(action)
             return

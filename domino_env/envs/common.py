@@ -13,11 +13,14 @@ from domino_env._engine.intrinsics import CEILING
 from domino_env._values import one_of, shown, whole
 from domino_env.errors import DominoError, IllegalMove
 from domino_env.rules import Rules
-from domino_env.tiles import all_tiles
+from domino_env.tiles import Move, all_tiles
 
 OnIllegal = Literal["forfeit", "raise"]
 
-RESET_OPTIONS = ("deals",)
+NO_GAME = "there is no game yet: call reset() first"
+OVER = "the episode is over: call reset()"
+
+RESET_OPTIONS = ("deals", "record", "position")
 _CHECKERS_OPTION = "options"  # PettingZoo's `api_test` passes it, to see that it is tolerated
 
 
@@ -57,6 +60,13 @@ def observation_box(size: int) -> spaces.Box:
     return spaces.Box(0, CEILING, (size,), np.float32)
 
 
+def only_pass(rules: Rules) -> NDArray[np.int8]:
+    """The mask for a seat that must answer, but has no move to make."""
+    mask = np.zeros(rules.action_count, np.int8)
+    mask[Move.PASS.to_action(rules)] = 1
+    return mask
+
+
 def read_options(options: object, known: tuple[str, ...] = RESET_OPTIONS) -> dict[str, Any]:
     """The `known` options of a `reset`. Others may be meant for a wrapper, so they only warn."""
     if not isinstance(options, Mapping | None):
@@ -68,7 +78,7 @@ def read_options(options: object, known: tuple[str, ...] = RESET_OPTIONS) -> dic
                 found[one_of(name, known, "option")] = value
         except DominoError as error:
             warnings.warn(f"reset() ignores an {error}", stacklevel=3)
-    return found
+    return {name: value for name, value in found.items() if value is not None}
 
 
 def read_limit(limit: object, what: str) -> int | None:

@@ -49,7 +49,7 @@ class Seating:
         if partner is not None and not rules.teams:
             raise InvalidBot("partner: these rules have no teams: leave it out, or play in teams")
         self._rules = rules
-        self._seat = None if seat is None else whole(seat, "seat", 0, rules.players - 1)
+        self.fixed_seat = None if seat is None else whole(seat, "seat", 0, rules.players - 1)
         self._rng = np.zeros((size, 1), np.uint64)
         self._guests: list[_Guest] = []
         self.seats = np.zeros(size, np.int64)
@@ -95,10 +95,11 @@ class Seating:
             if not is_stateless(guest.player.bot):
                 guest.player = Player(load_bot(guest.spec, (int(states[0]) + offset) % 2**32))
 
-    def draw(self, rows: Rows) -> None:
-        """Seat the learner and the bots anew at the tables of `rows`."""
+    def draw(self, rows: Rows, seat: int | None = None) -> None:
+        """Seat everyone anew at the tables of `rows`. A learner with no fixed seat takes `seat`."""
         players = self._rules.players
-        self.seats[rows] = self._luck(rows) * players if self._seat is None else self._seat
+        seat = seat if self.fixed_seat is None else self.fixed_seat
+        self.seats[rows] = self._luck(rows) * players if seat is None else seat
         seats = self.seats[rows]
         self.lineups[rows, seats] = CALLER
         for place, (bots, edges) in enumerate(self._pools, 1):

@@ -13,20 +13,23 @@ from domino_env._observations import observer_for
 from domino_env._values import flag, whole
 from domino_env.batch import Reward, is_for_points
 from domino_env.envs.common import (
+    NO_GAME,
+    OVER,
     CopyableLock,
     FixedRules,
     OnIllegal,
     Referee,
     observation_box,
+    only_pass,
     read_action,
     read_options,
 )
 from domino_env.envs.seating import Candidates, Opponents, Seating
-from domino_env.errors import DominoError, IllegalMove
+from domino_env.envs.starts import start_game
+from domino_env.errors import DominoError, IllegalMove, InvalidPosition
 from domino_env.game import Game, game_of, live_match, read_deals
 from domino_env.render import RENDER_FPS, RENDER_MODES, Screen
 from domino_env.rules import RulesLike, as_rules
-from domino_env.tiles import Move
 
 Observation = NDArray[np.float32]
 
@@ -83,7 +86,7 @@ class DominoesEnv(FixedRules, gymnasium.Env[Observation, Any]):
     def game(self) -> Game:
         """The match being played. It shows every hand, so keep it from the learner."""
         if self._game is None:
-            raise DominoError("there is no game yet: call reset() first")
+            raise DominoError(NO_GAME)
         return self._game
 
     @property
@@ -94,23 +97,23 @@ class DominoesEnv(FixedRules, gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """Start a match. With a seed it is `Game(rules, seed)`; `options["deals"]` fixes deals."""
+        """Start a match. With a seed it is `Game(rules, seed)`.
+
+        `options` may give `deals` to use first, or a `record` or a `position` to go on from. Unless
+        its seat is fixed, the learner then takes the position's seat, or the record's next to move.
+        """
         seed = None if seed is None else whole(seed, "seed")
-        deals = read_options(options).get("deals")
+        start = read_options(options)
         with self._lock:
             super().reset(seed=seed)
-            if self.np_random is self._seeded_with:
+            if self.np_random is self._seeded_with and start.keys() <= {"deals"}:
                 # Shuffle on from where the last match stopped, as a row of a runner does.
                 shuffler = self._live.match["shuffler"]
-                live = LiveMatch.start(self._rules, shuffler, read_deals(deals or [], self._rules))
-                self._game = game_of(live)
-            else:  # the first reset, a seed, or an assignment to `np_random`
-                seed = int(self.np_random.integers(2**63)) if seed is None else seed
-                self._game = Game(self._rules, seed, deals)
-                _, self._rng[0], seats = streams(seed, 3)[:, None]
-                self._seating.reseed(_THE_ROW, seats)
-                self._seeded_with = self.np_random
-            self._seating.draw(_THE_ROW)
+                deals = read_deals(start.get("deals", []), self._rules)
+                self._game = game_of(LiveMatch.start(self._rules, shuffler, deals))
+                self._seating.draw(_THE_ROW)
+            else:  # the first reset, a seed, an assignment to `np_random`, a record or a position
+                self._start(int(self.np_random.integers(2**63)) if seed is None else seed, start)
             self._unpaid[:] = 0
             self._ended = False
             self._play_others()
@@ -121,7 +124,7 @@ class DominoesEnv(FixedRules, gymnasium.Env[Observation, Any]):
         with self._lock:
             game, forfeited = self.game, False
             if self._ended:
-                raise DominoError("the episode is over: call reset()")
+                raise DominoError(OVER)
             number = read_action(action, self._rules)
             try:
                 if not game.over:
@@ -139,11 +142,9 @@ class DominoesEnv(FixedRules, gymnasium.Env[Observation, Any]):
 
     def action_masks(self) -> NDArray[np.int8]:
         """1 at each legal action. It is never empty: with nothing to play, it offers a pass."""
-        if not (self._ended or self.game.over):
-            return self._live.mask(self.seat)
-        mask = np.zeros(self._rules.action_count, np.int8)
-        mask[Move.PASS.to_action(self._rules)] = 1
-        return mask
+        if self._ended or self.game.over:
+            return only_pass(self._rules)
+        return self._live.mask(self.seat)
 
     def set_opponents(self, opponents: Opponents) -> None:
         """Play against `opponents` from the next episode on."""
@@ -161,6 +162,18 @@ class DominoesEnv(FixedRules, gymnasium.Env[Observation, Any]):
     @property
     def _live(self) -> LiveMatch:
         return live_match(self.game)
+
+    def _start(self, seed: int, start: dict[str, Any]) -> None:
+        game, seat = start_game(self._rules, seed, start)
+        if seat is not None and self._seating.fixed_seat not in (None, seat):
+            raise InvalidPosition(
+                f"the position is seat {seat}'s, but the learner is fixed in seat "
+                f"{self._seating.fixed_seat}: make the environment without seat="
+            )
+        self._game, self._seeded_with = game, self.np_random
+        _, self._rng[0], seats = streams(seed, 3)[:, None]
+        self._seating.reseed(_THE_ROW, seats)
+        self._seating.draw(_THE_ROW, game.turn if "record" in start else seat)
 
     def _play_others(self) -> None:
         """Play until the match is over or the learner is to be asked."""

@@ -26,6 +26,7 @@ from domino_env.envs.common import (
     OnIllegal,
     Referee,
     observation_box,
+    only_pass,
     read_limit,
     read_options,
 )
@@ -33,7 +34,6 @@ from domino_env.envs.seating import Candidates, Opponents, Seating
 from domino_env.errors import DominoError
 from domino_env.render import RENDER_FPS, RENDER_MODES, Screen
 from domino_env.rules import RulesLike, as_rules
-from domino_env.tiles import Move
 
 Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
@@ -95,8 +95,7 @@ class DominoesVectorEnv(FixedRules, VectorEnv[Floats, ArrayLike, NDArray[Any]]):
             viewed=render_mode is not None,
             observation_version=observer.version,
         )
-        self._only_pass = np.zeros(rules.action_count, np.int8)
-        self._only_pass[Move.PASS.to_action(rules)] = 1
+        self._only_pass = only_pass(rules)
         self._ended = np.zeros(size, np.bool_)  # reported as over, and not yet dealt again
         self._steps = np.zeros(size, np.int64)
         self._masks = np.zeros((size, rules.action_count), np.int8)

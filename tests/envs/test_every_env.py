@@ -15,6 +15,7 @@ from domino_env import DominoError, Rules
 
 MAKERS = {
     "aec": domino_env.env,
+    "parallel": domino_env.parallel_env,
     "single": functools.partial(gymnasium.make, ID),
     "vector": functools.partial(gymnasium.make_vec, ID, 3, autoreset_mode=AutoresetMode.SAME_STEP),
 }
@@ -28,7 +29,7 @@ def make(request):
 def opening(env, **arguments):
     """What a reset shows."""
     result = env.reset(**arguments)
-    return (env.state() if result is None else result[0]).tobytes()
+    return (env.state() if hasattr(env.unwrapped, "state") else result[0]).tobytes()
 
 
 def test_the_rules_cannot_be_assigned(make):
