@@ -23,8 +23,8 @@ from domino_env.rules import Rules
 from domino_env.tiles import Move, Tile
 
 if TYPE_CHECKING:
-    from domino_env._engine.features import observation_slices
     from domino_env._live import RoundResult
+    from domino_env._observations import observation_slices
     from domino_env.batch import BatchGame
     from domino_env.bots import Bot, load_bot
     from domino_env.envs.aec import env
@@ -63,8 +63,8 @@ _ON_FIRST_USE = {
     "RoundResult": "_live",
     "env": "envs.aec",
     "load_bot": "bots",
-    "observation_slices": "_engine.features",
     "parallel_env": "envs.parallel",
+    "observation_slices": "_observations",
 }
 
 if not TYPE_CHECKING:

@@ -1,6 +1,5 @@
 """`LiveMatch`: the engine's record of one match, and the history that the engine does not keep."""
 
-import dataclasses
 import threading
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -10,14 +9,16 @@ from numpy.typing import NDArray
 
 from domino_env._engine.dealing import deal_round, due_to_lead, reset_match, start_round
 from domino_env._engine.hands import tiles_of
+from domino_env._engine.moves import decode, encode
+from domino_env._engine.packing import new_matches
 from domino_env._engine.play import REFUSED
-from domino_env._engine.single import judge_one, mask_one, play_one
-from domino_env._engine.state import MATCH, MISPLAY, NOBODY, Buffer, Match, new_matches
+from domino_env._engine.single import judge_one, mask_one, move_of_one, play_one
+from domino_env._engine.state import NOBODY, Buffer, Match, match_dtype
 from domino_env._observations import Observer
 from domino_env._refusals import refusal
 from domino_env.errors import IllegalMove
 from domino_env.rules import Rules
-from domino_env.tiles import Move, Tile, all_moves
+from domino_env.tiles import Move, Tile
 
 Ending = Literal["out", "blocked", "target"]
 _ENDINGS: tuple[Ending, ...] = ("out", "blocked", "target")
@@ -94,25 +95,29 @@ class LiveMatch:
 
     def step(self, action: int, rewards: Buffer, for_points: bool) -> None:
         """Take an action, and add what it pays each seat to `rewards`."""
-        self.play(all_moves(self.rules.max_pip)[action], rewards, for_points)
+        with self.lock:
+            self._play(move_of_one(self.tables, action), rewards, for_points)
 
     def play(self, move: Move, rewards: Buffer, for_points: bool = False) -> Move:
         """Make exactly `move`, and return it as recorded."""
-        match = self.match
+        code = encode(self.rules, move)
         with self.lock:
-            action = judge_one(self._matches, move.to_action(self.rules))
-            if action == REFUSED:
-                raise IllegalMove(refusal(self.rules, match, move))
-            if action >= MISPLAY:
-                move = dataclasses.replace(move, misplay=True)
-            elif move.misplay:
+            if move.misplay and judge_one(self._matches, code) == code:
                 raise IllegalMove(f"{move} is marked as a misplay, but is legal: drop the !")
-            self.rounds[-1][1].append(move)
-            if ending := play_one(self._matches, action, for_points, rewards):
-                winner, award = somebody(match["round_winner"]), int(match["award"])
-                self.results.append(RoundResult(_ENDINGS[ending - 1], winner, award, self.tiles()))
-                if not self.over:
-                    self._deal()
+            return self._play(code, rewards, for_points)
+
+    def _play(self, code: int, rewards: Buffer, for_points: bool) -> Move:
+        rules, match = self.rules, self.match
+        made, ending = play_one(self._matches, code, for_points, rewards)
+        if made == REFUSED:
+            raise IllegalMove(refusal(rules, match, decode(rules.players, code)))
+        move = decode(rules.players, made)
+        self.rounds[-1][1].append(move)
+        if ending:
+            winner, award = somebody(match["round_winner"]), int(match["award"])
+            self.results.append(RoundResult(_ENDINGS[ending - 1], winner, award, self.tiles()))
+            if not self.over:
+                self._deal()
         return move
 
     def _hold(self, matches: NDArray[np.void]) -> None:
@@ -144,7 +149,7 @@ class LiveMatch:
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self.rules, match, self._deals_to_come, self.rounds, self.results = state
-        self._hold(np.frombuffer(bytearray(match), MATCH))
+        self._hold(np.frombuffer(bytearray(match), match_dtype(self.rules.players)))
 
 
 def somebody(seat: int) -> int | None:

@@ -1,13 +1,17 @@
 """The versions of the observation, and which rules each can show."""
 
 import functools
+import numbers
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from domino_env._engine import features
-from domino_env._engine.observation import observe_one, observe_rows, reveal
+from domino_env._engine.observation import v1, v2
+from domino_env._options.table import OPTIONS
 from domino_env._values import whole
-from domino_env.rules import Rules
+from domino_env.errors import DominoError
+from domino_env.rules import Rules, RulesLike, as_rules
+
+NEWEST = 2
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,20 @@ class Observer:
 
 def read_version(rules: Rules, version: object = None) -> int:
     """`version`, if it can show `rules`. The default is the oldest that can."""
-    return 1 if version is None else whole(version, "observation_version", 1, 1)
+    unshown = v1.unshown(rules)
+    if version is None:
+        return 2 if unshown else 1
+    version = whole(version, "observation_version", 1, NEWEST)
+    if version == 1 and unshown:
+        raise DominoError(f"observation version 1 cannot show {unshown}: that needs version 2")
+    return version
+
+
+def version_misfit(rules: Rules, version: int) -> str | None:
+    """Why a network that reads `version` cannot play `rules`, if it cannot."""
+    if version == 1 and (unshown := v1.unshown(rules)):
+        return f"it reads observation version 1, which cannot show {unshown}: train a new one"
+    return None
 
 
 def observer_for(rules: Rules, version: object = None) -> Observer:
@@ -37,6 +54,29 @@ def observer_for(rules: Rules, version: object = None) -> Observer:
 @functools.cache
 def observer_of(version: int, max_pip: int, actions: int) -> Observer:
     """The observer of games with this set, and at most so many actions."""
-    sizes = features.observation_size(max_pip), features.hidden_size(max_pip)
-    slices = features.observation_slices(max_pip)
-    return Observer(version, *sizes, slices, observe_one, observe_rows, reveal)
+    module = v1 if version == 1 else v2
+    slices = v1.slices(max_pip) if version == 1 else v2.slices(max_pip, actions)
+    size = max(part.stop for part in slices.values())
+    hidden_size = module.HIDDEN_PLANES * (max_pip + 1) ** 2
+    writers = module.observe_one, module.observe_rows, module.reveal
+    return Observer(version, size, hidden_size, slices, *writers)
+
+
+def observation_slices(
+    max_pip: int | RulesLike | None = None,
+    version: int | None = None,
+    *,
+    rules: RulesLike | None = None,
+) -> dict[str, slice]:
+    """Where each named feature lies in the observation of some rules.
+
+    In version 1 that depends on `max_pip` alone, so that number may stand for the rules.
+    """
+    given = max_pip if rules is None else rules
+    if given is None:
+        raise DominoError("observation_slices needs rules, as in observation_slices('draw')")
+    if not isinstance(given, int | numbers.Integral):
+        return dict(observer_for(as_rules(given), version).slices)
+    if version not in (None, 1):
+        raise DominoError("past version 1 the slices depend on more than max_pip: pass the rules")
+    return v1.slices(OPTIONS["max_pip"].read("max_pip", given))

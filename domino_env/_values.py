@@ -35,6 +35,8 @@ def fold(name: str) -> str:
 
 def one_of(value: object, choices: Collection[str], what: str) -> str:
     """The choice that `value` spells. A mistyped one is refused with the nearest."""
+    if type(value) is str and value in choices:
+        return value
     by_spelling = {fold(choice): choice for choice in choices}
     spelling = fold(value) if isinstance(value, str) else ""
     if spelling in by_spelling:
@@ -46,6 +48,8 @@ def one_of(value: object, choices: Collection[str], what: str) -> str:
 
 def whole(value: object, what: str, low: int = 0, high: int | None = None) -> int:
     """`value` as an integer from `low` to `high`. It may be quoted."""
+    if type(value) is int and low <= value and (high is None or value <= high):
+        return value
     if isinstance(value, str) and re.fullmatch(r"\s*[+-]?[0-9]{1,30}\s*", value):
         value = int(value)
     if isinstance(value, numbers.Integral) and not isinstance(value, bool):

@@ -3,24 +3,29 @@
 import functools
 import itertools
 import os
+import threading
 from concurrent.futures import ThreadPoolExecutor
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from domino_env._engine.batch import judge_all, step_all
-from domino_env._engine.features import observation_size
+from domino_env._engine.actions import move_of
+from domino_env._engine.batch import first_refused, step_all
+from domino_env._engine.moves import decode
+from domino_env._engine.packing import new_matches
 from domino_env._engine.rng import streams
-from domino_env._engine.state import NOBODY, Match, new_matches
+from domino_env._engine.state import NOBODY, Match
+from domino_env._observations import observer_for
 from domino_env._refusals import refusal
 from domino_env._values import located, one_of, whole
 from domino_env.errors import IllegalMove
 from domino_env.rules import Rules, RulesLike, as_rules
-from domino_env.tiles import Move
 
 MAX_SIZE = 250_000
 MAX_THREADS = 256
+
+_UNWANTED = np.empty((0, 0), np.float32)
 
 Reward = Literal["win", "points"]
 
@@ -40,6 +45,7 @@ class BatchGame:
         *,
         reward: Reward = "win",
         threads: int = 1,
+        observation_version: int | None = None,
     ) -> None:
         self._rules = rules = as_rules(rules)
         self._size = size = whole(size, "size", 1, MAX_SIZE)
@@ -47,7 +53,9 @@ class BatchGame:
         threads = min(whole(threads, "threads", 1, MAX_THREADS), size)
         edges = [size * part // threads for part in range(threads + 1)]
         self._parts = [slice(*pair) for pair in itertools.pairwise(edges)]
-        self._observations = np.empty((size, observation_size(rules.max_pip)), np.float32)
+        self._observer = observer_for(rules, observation_version)
+        self._lock = threading.Lock()
+        self._observations = np.empty((size, self._observer.size), np.float32)
         self._masks = np.empty((size, rules.action_count), np.int8)
         self._legal = np.empty_like(self._masks)  # the same, out of the caller's reach
         self._turns = np.empty(size, np.int64)
@@ -66,39 +74,52 @@ class BatchGame:
         """How many games there are."""
         return self._size
 
+    # Callers get views, so that reshaping one cannot mislead the engine.
     @property
     def observations(self) -> NDArray[np.float32]:
         """What the seat to move sees."""
-        return self._observations
+        return self._observations.view()
 
     @property
     def masks(self) -> NDArray[np.int8]:
         """1 at each legal action."""
-        return self._masks
+        return self._masks.view()
 
     @property
     def turns(self) -> NDArray[np.int64]:
         """The seat to move."""
-        return self._turns
+        return self._turns.view()
 
     def step(self, actions: ArrayLike) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         """Play one action in each game. Return every seat's reward, and which games ended.
 
         If any action is refused, `IllegalMove` is raised and no game changes.
         """
-        moves = read_actions(actions, self._size)
-        row = judge_all(self._matches, self._legal, moves)
-        if row != NOBODY:
-            raise refuse_action(self._rules, self._matches[row], row, moves[row])
-        return self._advance(moves)
+        actions = read_actions(actions, self._size)
+        with self._lock:  # the engine trusts that an action it has judged is still legal
+            row = first_refused(self._matches, self._legal, actions)
+            if row != NOBODY:
+                raise refuse_action(self._rules, self._matches[row], row, actions[row])
+            return self._advance(actions)
 
-    def _advance(self, moves: NDArray[np.int64]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_lock": None, "_observer": self._observer.version}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        observer = observer_for(state["_rules"], state["_observer"])
+        vars(self).update(state, _lock=threading.Lock(), _observer=observer)
+
+    def _advance(self, actions: NDArray[np.int64]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         rewards = np.zeros((self._size, self._rules.players), np.float32)
         done = np.empty(self._size, np.bool_)
 
         def advance(at: slice) -> None:
-            results = rewards[at], done[at], self._observations[at], self._legal[at]
-            step_all(self._matches[at], moves[at], self._for_points, *results, self._turns[at])
+            matches, turns, seen = self._matches[at], self._turns[at], self._observations[at]
+            fused = self._observer.version == 1
+            results = rewards[at], done[at], seen if fused else _UNWANTED, self._legal[at]
+            step_all(matches, actions[at], self._for_points, *results, turns)
+            if not fused:
+                self._observer.observe_rows(matches, np.arange(len(seen)), turns, seen)
             self._masks[at] = self._legal[at]
 
         first, *rest = self._parts
@@ -135,6 +156,7 @@ def read_actions(actions: ArrayLike, size: int) -> NDArray[np.int64]:
 
 def refuse_action(rules: Rules, match: Match, row: int, action: int) -> IllegalMove:
     """The error for an action that game `row` refused."""
-    with located(f"game {row}"):
-        move = Move.from_action(int(action), rules)
+    with located(f"game {row}", IllegalMove):
+        action = whole(int(action), "an action", 0, rules.action_count - 1)
+    move = decode(rules.players, move_of(match["table"], action))
     return IllegalMove(f"game {row}: {refusal(rules, match, move)}")

@@ -11,7 +11,6 @@ from domino_env._engine.rng import streams
 from domino_env._engine.state import (
     MAX_MOVES,
     MAX_TILES,
-    SEATS,
     Buffer,
 )
 from domino_env._live import LiveMatch, RoundResult, somebody
@@ -107,15 +106,16 @@ class Game:
 
     def legal_moves(self) -> list[Move]:
         """The legal moves of the seat to move."""
-        if self.over:
-            return []
-        return legal_moves(self._live.rules, self._live.tables, self._live.hands[self.turn])
+        live = self._live
+        with live.lock:
+            return [] if live.over else legal_moves(live.rules, live.tables, live.hands[live.turn])
 
     def play(self, move: Move | str) -> Move:
         """Make a move, and return it as recorded. An `IllegalMove` changes nothing."""
-        return self._live.play(
-            upright(Move.parse(move), self._live.match["table"]), np.zeros(SEATS, "f4")
-        )
+        live = self._live
+        rewards = np.zeros(live.rules.players, np.float32)
+        with live.lock:
+            return live.play(upright(Move.parse(move), live.match["table"]), rewards)
 
     def copy(self) -> Self:
         """An independent game in the same state, with the same deals to come."""

@@ -1,44 +1,27 @@
 """`Rules`: every variant of the game as data, and the presets that name the common ones."""
 
-import dataclasses
 import functools
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Self, get_args
+from typing import Any, Self
 
 from domino_env._io.files import PathLike, read_data, shipped
-from domino_env._values import check_format, fields_of, flag, located, one_of, shown, whole
+from domino_env._options.table import MAX_PLAYERS, OPTIONS, Fields
+from domino_env._values import check_format, fields_of, located, one_of, shown
 from domino_env.errors import InvalidRules
 
-MAX_PIP = 12
-MAX_PLAYERS = 4
 _FORMAT = 1
+_ALWAYS_WRITTEN = 18  # exports and programs that know only these first fields refuse any other
+
+FIELDS = tuple(OPTIONS)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Rules:
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Rules(Fields):
     """The options of one game. The defaults are the draw game for two players."""
-
-    players: int = 2
-    max_pip: int = 6
-    hand_size: int = 7
-    teams: bool = False
-    layout: Literal["line", "cross", "spinner"] = "line"
-    branching: Literal["off", "optional", "required"] = "off"
-    fives: bool = False
-    draw: Literal["forced", "free", "none"] = "forced"
-    draw_limit: int = 0
-    first_lead: Literal["highest", "first_seat"] = "highest"
-    next_lead: Literal["highest", "winner", "rotate", "first_seat"] = "highest"
-    count: Literal["pips", "tiles"] = "pips"
-    out_score: Literal["opponents", "all"] = "opponents"
-    blocked_score: Literal["minus_own", "differences", "opponents", "all"] = "minus_own"
-    rounding: Literal["exact", "down5", "nearest5"] = "exact"
-    target: int = 100
-    finish: Literal["round_end", "at_once"] = "round_end"
-    misplay: Literal["take_back", "forced_pass"] = "take_back"
 
     def __new__(cls, **fields: Any) -> Self:
         # A mistyped field deserves a suggestion, which Python's own TypeError would not give.
@@ -82,8 +65,12 @@ class Rules:
         return {name: data["description"] for name, data in _preset_files().items()}
 
     def to_dict(self) -> dict[str, Any]:
-        """Every field by name."""
-        return {name: getattr(self, name) for name in FIELDS}
+        """The first eighteen fields by name, and any later one that is not at its default."""
+        return {
+            name: getattr(self, name)
+            for place, (name, option) in enumerate(OPTIONS.items())
+            if place < _ALWAYS_WRITTEN or getattr(self, name) != option.default
+        }
 
     def replace(self, **fields: Any) -> Self:
         """These rules with some fields changed."""
@@ -106,20 +93,18 @@ class Rules:
     @property
     def action_count(self) -> int:
         """The size of the action space."""
-        return (self.max_pip + 1) ** 2 * (2 if self.layout == "spinner" else 1) + 2
+        numbers = self.max_pip + 1
+        ends = {"spinner": 2 * numbers, "trains": self.players + 1}.get(self.layout, numbers)
+        return ends * numbers + 2
 
+    @property
+    def lowest_wins(self) -> bool:
+        """Whether the lowest score is first place."""
+        return self.count == "penalty"
 
-FIELDS = tuple(field.name for field in dataclasses.fields(Rules))
-CHOICES: dict[str, tuple[str, ...]] = {
-    field.name: get_args(field.type) for field in dataclasses.fields(Rules) if get_args(field.type)
-}
-RANGES = {
-    "players": (2, MAX_PLAYERS),
-    "max_pip": (2, MAX_PIP),
-    "hand_size": (1, None),
-    "draw_limit": (0, None),
-    "target": (0, 10_000),
-}
+    def __repr__(self) -> str:
+        return f"Rules({', '.join(f'{name}={value!r}' for name, value in self.to_dict().items())})"
+
 
 RulesLike = Rules | Mapping[str, Any] | PathLike
 
@@ -141,6 +126,21 @@ def as_rules(rules: RulesLike, /, **fields: Any) -> Rules:
             return Rules.from_file(path, **fields)
         raise
     return Rules.from_dict({"preset": name}, **fields)
+
+
+@functools.cache
+def preset_tables(name: str) -> dict[int, Rules]:
+    """A preset at each size of table that it has."""
+    tables = {}
+    for players in range(2, MAX_PLAYERS + 1):
+        with suppress(InvalidRules):
+            tables[players] = Rules.preset(name, players)
+    return tables
+
+
+def counts_rounds(rules: Rules) -> bool:
+    """Whether play depends on how many rounds are finished, so that a position must say."""
+    return rules.engine or rules.finish == "rounds"
 
 
 @functools.cache
@@ -172,30 +172,15 @@ def _for_table(name: str, value: Any, players: int) -> Any:
 
 
 def _read_field(name: str, value: object) -> Any:
-    if name in CHOICES:
-        return one_of(value, CHOICES[name], name)
-    if name in RANGES:
-        return whole(value, name, *RANGES[name])
-    return flag(value, name)
+    return OPTIONS[name].read(name, value)
 
 
 def _conflict(rules: Rules) -> str | None:
     """Why fields that are each valid make no game together."""
-    if rules.players * rules.hand_size > rules.tile_count:
+    if rules.players * rules.hand_size > rules.tile_count - rules.engine:
         return (
             f"{rules.players} hands of {shown(rules.hand_size)} need more than the set's "
-            f"{rules.tile_count} tiles: lower hand_size or raise max_pip"
+            f"{rules.tile_count} tiles{' less the engine' * rules.engine}: "
+            "lower hand_size or raise max_pip"
         )
-    if rules.teams and rules.players != 4:
-        return f"teams need 4 players, not {rules.players}"
-    if rules.branching != "off" and rules.layout != "cross":
-        return "branching needs layout = cross"
-    if rules.fives and rules.layout != "spinner":
-        return "fives needs layout = spinner"
-    if rules.draw == "none" and rules.draw_limit:
-        return "draw_limit must be 0 with draw = none"
-    if rules.draw == "none" and rules.layout == "cross":
-        return "layout = cross needs draw = forced or free, or most rounds block at the cross"
-    if rules.rounding != "exact" and (rules.count != "pips" or rules.max_pip < 6):
-        return "rounding needs count = pips and max_pip 6 or more, or every award could round to 0"
-    return None
+    return next(filter(None, (option.clash(name, rules) for name, option in OPTIONS.items())), None)

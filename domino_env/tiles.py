@@ -5,11 +5,17 @@ import re
 from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple
 
+from domino_env._options.table import MAX_PIP, MAX_PLAYERS
 from domino_env._values import located, shown, whole
 from domino_env.errors import DominoError, IllegalMove
-from domino_env.rules import MAX_PIP, Rules
+from domino_env.rules import Rules
 
 _HALVES = re.compile(r"\[?\s*([0-9]{1,2})(?:\s*[-_|,:\u2013]\s*|\s+)([0-9]{1,2})\s*\]?")
+_TRAINS: dict[str, int | Literal["m"]] = {
+    "m": "m",
+    **{str(seat): seat for seat in range(MAX_PLAYERS)},
+}
+_NEEDS_POSITION = "a play's action depends on where the trains stand: use view.action and view.move"
 
 
 class Tile(NamedTuple):
@@ -46,6 +52,7 @@ class Move:
 
     A play puts the half `matched` against an open end and leaves `left_open` showing.
     `on_double` aims it at a free side or tip of a double, in a spinner game.
+    `train` aims it at a seat's train, or with `"m"` at the public one, in a game of trains.
     `misplay` marks a tile that was put down where it may not go, and taken back.
     """
 
@@ -57,41 +64,57 @@ class Move:
     left_open: int = 0
     on_double: bool = False
     misplay: bool = False
+    train: int | Literal["m"] | None = None
+
+    def __post_init__(self) -> None:
+        if self.kind not in ("play", "draw", "pass"):
+            raise IllegalMove(
+                f"a move's kind is play, draw or pass, not {shown(self.kind)}: "
+                "to read one from text, use Move.parse"
+            )
 
     @classmethod
     def parse(cls, written: object) -> "Move":
-        """Read `draw`, `pass`, or a play with its matching half first, such as `4-6` or `4-6*`."""
+        """Read `draw`, `pass`, or a play, matching half first, as in `4-6`, `4-6*`, `4-6@m`."""
         if isinstance(written, Move):
             return written
-        tile, marks = written, ""
+        tile, marks, aimed, train = written, "", "", ""
         if isinstance(written, str):
             text = written.strip().lower()
             if text in ("draw", "pass"):
                 return cls.DRAW if text == "draw" else cls.PASS
+            text, aimed, train = text.partition("@")
             tile = text.rstrip("*! ")
             marks = text[len(tile) :].replace(" ", "")
         with located("", IllegalMove):
             halves = _halves(tile)
         if halves is None or marks not in ("", "*", "!", "*!"):
             raise IllegalMove(f"{shown(written)} is not a move: write 6-4, draw or pass")
-        return cls("play", *halves, on_double="*" in marks, misplay="!" in marks)
+        if aimed and train.strip() not in _TRAINS:
+            raise IllegalMove(f"{shown(written)} names no train: write a seat or m, as in 6-4@0")
+        return cls("play", *halves, "*" in marks, "!" in marks, _TRAINS.get(train.strip()))
 
     @classmethod
     def from_action(cls, action: int, rules: Rules) -> "Move":
         """The move with this number in the action space of `rules`."""
         with located("", IllegalMove):
-            return all_moves(rules.max_pip)[whole(action, "an action", 0, rules.action_count - 1)]
+            number = whole(action, "an action", 0, rules.action_count - 1)
+        if rules.layout != "trains":
+            return all_moves(rules.max_pip)[number]
+        if number < rules.action_count - 2:
+            raise IllegalMove(_NEEDS_POSITION)
+        return (cls.DRAW, cls.PASS)[number - rules.action_count]
 
     def to_action(self, rules: Rules) -> int:
         """This move's number in the action space of `rules`."""
         numbers = rules.max_pip + 1
+        draw = rules.action_count - 2 if rules.layout == "trains" else numbers**2
         if self.kind != "play":
-            return numbers**2 + (self.kind == "pass")
-        if not (0 <= self.matched < numbers and 0 <= self.left_open < numbers):
-            raise IllegalMove(f"there is no {self.tile} in a set that ends at {rules.max_pip}")
-        if self.on_double and rules.layout != "spinner":
-            raise IllegalMove(f"only spinner games mark a play with *: drop it from {self}")
-        return self.matched * numbers + self.left_open + self.on_double * (numbers**2 + 2)
+            return draw + (self.kind == "pass")
+        check_written_for(rules, self)
+        if rules.layout == "trains":
+            raise IllegalMove(_NEEDS_POSITION)
+        return self.matched * numbers + self.left_open + self.on_double * (draw + 2)
 
     @property
     def tile(self) -> Tile | None:
@@ -103,7 +126,9 @@ class Move:
     def __str__(self) -> str:
         if self.kind != "play":
             return self.kind
-        return f"{self.matched}-{self.left_open}{'*' * self.on_double}{'!' * self.misplay}"
+        marks = "*" * self.on_double + "!" * self.misplay
+        train = "" if self.train is None else f"@{self.train}"
+        return f"{self.matched}-{self.left_open}{marks}{train}"
 
     def __repr__(self) -> str:
         return f"Move.parse('{self}')"
@@ -121,7 +146,7 @@ def all_tiles(max_pip: int) -> tuple[Tile, ...]:
 
 @functools.cache
 def all_moves(max_pip: int) -> tuple[Move, ...]:
-    """Every move by action number, those of spinner games included."""
+    """Every move by action number, those of spinner games included. Trains have their own."""
     pairs = [divmod(action, max_pip + 1) for action in range((max_pip + 1) ** 2)]
     return (
         *(Move("play", *pair) for pair in pairs),
@@ -129,6 +154,24 @@ def all_moves(max_pip: int) -> tuple[Move, ...]:
         Move.PASS,
         *(Move("play", *pair, on_double=True) for pair in pairs),
     )
+
+
+def check_written_for(rules: Rules, play: Move) -> None:
+    """Refuse a play that could be no move of `rules`, whatever the position."""
+    numbers = range(rules.max_pip + 1)
+    if play.matched not in numbers or play.left_open not in numbers:
+        raise IllegalMove(f"there is no {play.tile} in a set that ends at {rules.max_pip}")
+    if play.on_double and rules.layout != "spinner":
+        raise IllegalMove(f"only spinner games mark a play with *: drop it from {play}")
+    if rules.layout != "trains":
+        if play.train is not None:
+            raise IllegalMove(f"only games of trains mark a play with @: drop it from {play}")
+    elif play.train != "m" and play.train not in range(rules.players):
+        tile = f"{play.matched}-{play.left_open}"
+        raise IllegalMove(
+            f"{play} names none of the trains: write {tile}@m for the public one, "
+            f"or {tile}@0 to {tile}@{rules.players - 1} for a seat's"
+        )
 
 
 def read_tiles(written: list[object], rules: Rules) -> list[Tile]:

@@ -9,13 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from domino_env._engine.hands import tiles_of
-from domino_env._engine.single import list_one, mask_one
-from domino_env._engine.state import MAX_ACTIONS, TABLE, Buffer, Hand, Match, Table
+from domino_env._engine.moves import decode, encode
+from domino_env._engine.retracing import History, history_of
+from domino_env._engine.single import action_of_one, list_one, mask_one, move_of_one
+from domino_env._engine.state import MAX_ACTIONS, Buffer, Hand, Match, Table, match_dtype
+from domino_env._engine.turns import engine_number
 from domino_env._live import LiveMatch
 from domino_env._observations import observer_for
 from domino_env._positions import FORMAT, read_position
-from domino_env.rules import Rules
-from domino_env.tiles import Move, Tile, all_moves
+from domino_env._values import located, whole
+from domino_env.errors import IllegalMove, InvalidPosition
+from domino_env.rules import Rules, counts_rounds
+from domino_env.tiles import Move, Tile
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -31,12 +36,21 @@ class PlayerView:
     # Copies of the core's records, as bytes so that nothing can change them.
     _table_bytes: bytes
     _hand_bytes: bytes
+    _copied_for: tuple[object, ...] = ()
+
+    def __post_init__(self) -> None:
+        # Compiled code trusts that these agree with the records, which `dataclasses.replace` keeps.
+        if self._copied_for != (self.rules, self.seat, self.moves):
+            raise InvalidPosition(
+                "a view's rules, seat and moves cannot be replaced: change view.to_dict(), "
+                "and read that with PlayerView.from_dict"
+            )
 
     @classmethod
     def from_dict(cls, position: Mapping[str, Any]) -> "PlayerView":
         """The view of a position. One that no game could reach raises `InvalidPosition`."""
         rules, seat, moves, over, table, hand = read_position(position)
-        return cls(rules, seat, moves, over, table.tobytes(), hand.tobytes())
+        return cls(rules, seat, moves, over, table.tobytes(), hand.tobytes(), (rules, seat, moves))
 
     def to_dict(self) -> dict[str, Any]:
         """The view as a position, ready for JSON."""
@@ -45,6 +59,7 @@ class PlayerView:
             "rules": self.rules.to_dict(),
             "seat": self.seat,
             "scores": list(self.scores),
+            **({"round": self.round} if counts_rounds(self.rules) else {}),
             "hand": [str(tile) for tile in self.hand],
             "leader": self.leader,
             "lead": self.lead,
@@ -90,6 +105,28 @@ class PlayerView:
         return tuple(number for number, count in enumerate(counts) for _ in range(count))
 
     @property
+    def trains(self) -> tuple[int, ...]:
+        """The number on the end of each seat's train, then the public one's. Else it is empty."""
+        count = (self.rules.players + 1) * (self.rules.layout == "trains")
+        return tuple(self._table["trains"][:count].tolist())
+
+    @property
+    def marked(self) -> tuple[int, ...]:
+        """The seats whose trains are marked, so that anyone may play on them."""
+        marked = int(self._table["marked"])
+        return tuple(seat for seat in range(self.rules.players) if marked >> seat & 1)
+
+    @property
+    def round(self) -> int:
+        """How many rounds came before this one. It is 0 unless the rules make that matter."""
+        return int(self._table["round"])
+
+    @property
+    def engine(self) -> Tile | None:
+        """The set-aside double that started this round, if the rules have one."""
+        return Tile(*[engine_number(self._table)] * 2) if self.rules.engine else None
+
+    @property
     def leader(self) -> int:
         """The seat that opens this round."""
         return int(self._table["leader"])
@@ -107,10 +144,7 @@ class PlayerView:
     @property
     def movers(self) -> tuple[int, ...]:
         """The seat that made each of `moves`."""
-        seats = [self.leader]
-        for move in self.moves:
-            seats.append((seats[-1] + (move.kind != "draw")) % self.rules.players)
-        return tuple(seats[:-1])
+        return tuple(self._history.movers.tolist())
 
     def legal_moves(self) -> list[Move]:
         """The seat's legal moves. There are none off turn."""
@@ -118,11 +152,19 @@ class PlayerView:
 
     def action(self, move: Move | str) -> int:
         """The number of `move` in the action space, as the seat to move would give it."""
-        return Move.parse(move).to_action(self.rules)
+        move = Move.parse(move)
+        if move.train is None:
+            return move.to_action(self.rules)
+        action = action_of_one(self._tables, encode(self.rules, move))
+        if (there := self.move(action)).matched != move.matched:
+            raise IllegalMove(f"{move} has no action now: that train ends in {there.matched}")
+        return action
 
     def move(self, action: int) -> Move:
         """The move that `action` stands for, for the seat to move."""
-        return Move.from_action(action, self.rules)
+        with located("", IllegalMove):
+            action = whole(action, "an action", 0, self.rules.action_count - 1)
+        return decode(self.rules.players, move_of_one(self._tables, action))
 
     def observation(self, version: int | None = None) -> NDArray[np.float32]:
         """The flat observation that the environments give this seat."""
@@ -140,7 +182,7 @@ class PlayerView:
 
     @cached_property
     def _tables(self) -> Buffer:
-        return np.frombuffer(bytearray(self._table_bytes), TABLE)
+        return np.frombuffer(bytearray(self._table_bytes), match_dtype(self.rules.players)["table"])
 
     @cached_property
     def _table(self) -> Table:
@@ -149,6 +191,10 @@ class PlayerView:
     @cached_property
     def _hand(self) -> Hand:
         return np.frombuffer(bytearray(self._hand_bytes), np.int16)
+
+    @cached_property
+    def _history(self) -> History:
+        return history_of(self.rules, self._tables, self.moves)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, PlayerView) and self._identity == other._identity
@@ -159,7 +205,7 @@ class PlayerView:
     @cached_property
     def _identity(self) -> tuple[object, ...]:
         """All that a position says. The table follows from it, but for its padding bytes."""
-        lead = self.leader, self.lead, self.due
+        lead = self.round, self.leader, self.lead, self.due
         return self.rules, self.seat, self._hand_bytes, self.scores, lead, self.moves, self.over
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -187,14 +233,24 @@ def known_in(view: PlayerView) -> tuple[Buffer, Hand]:
     return view._tables, view._hand
 
 
+def history_in(view: PlayerView) -> History:
+    """The moves of `view` as compiled code takes them, and what each showed."""
+    return view._history
+
+
+def options_in(view: PlayerView) -> NDArray[np.int64]:
+    """The legal moves of `view` as compiled code takes them, in the order of their actions."""
+    actions = np.flatnonzero(view.action_mask()).tolist()
+    return np.array([move_of_one(view._tables, action) for action in actions], np.int64)
+
+
 def copy_view(rules: Rules, match: Match, seat: int, moves: tuple[Move, ...]) -> PlayerView:
     """Copy out what `seat` knows of the engine's record."""
     table, hand = match["table"].tobytes(), match["hands"][seat].tobytes()
-    return PlayerView(rules, seat, moves, bool(match["over"]), table, hand)
+    return PlayerView(rules, seat, moves, bool(match["over"]), table, hand, (rules, seat, moves))
 
 
 def legal_moves(rules: Rules, tables: Buffer, hand: Hand) -> list[Move]:
     """The legal moves of the seat to move, which holds `hand`."""
-    actions = np.empty(MAX_ACTIONS, np.int16)
-    moves = all_moves(rules.max_pip)
-    return [moves[action] for action in actions[: list_one(tables, hand, actions)].tolist()]
+    moves = np.empty(MAX_ACTIONS, np.int16)
+    return [decode(rules.players, move) for move in moves[: list_one(tables, hand, moves)].tolist()]

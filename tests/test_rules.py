@@ -13,7 +13,12 @@ HOUSE = 'preset = "cross"\nplayers = 3\ndraw_limit = 3\nblocked_score = "minus_o
 
 def test_defaults_are_the_draw_game():
     assert Rules() == Rules.preset("draw")
-    assert len(PRESETS) == 13
+    assert len(PRESETS) == 22
+
+
+def test_later_fields_are_written_only_when_they_differ():
+    assert len(Rules().to_dict()) == 18
+    assert list(Rules(reserve=2).to_dict().items())[18:] == [("reserve", 2)]
 
 
 def test_rules_are_frozen_and_hashable():
@@ -27,7 +32,7 @@ def test_rules_are_frozen_and_hashable():
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({"players": 5}, "players must be a whole number, from 2 to 4"),
+        ({"players": 9}, "players must be a whole number, from 2 to 8"),
         ({"players": 2.5}, "players must be a whole number"),
         ({"hand_size": True}, "hand_size must be a whole number"),
         ({"hand_size": 15}, "need more than the set's 28 tiles"),
@@ -40,6 +45,14 @@ def test_rules_are_frozen_and_hashable():
         ({"draw": "none", "layout": "cross"}, "needs draw = forced or free"),
         ({"rounding": "down5", "count": "tiles"}, "rounding needs"),
         ({"rounding": "down5", "max_pip": 5}, "rounding needs"),
+        ({"layout": "trains"}, "layout = trains needs engine = true, not false"),
+        ({"engine": True}, "engine needs layout = cross or trains, not line"),
+        ({"engine": True, "layout": "cross"}, "engine needs first_lead = first_seat"),
+        ({"threes": True}, "threes needs fives = true"),
+        ({"reserve": 2, "draw": "none"}, "reserve needs draw = forced or free"),
+        ({"count": "penalty", "finish": "at_once"}, "count = penalty needs finish = round_end or"),
+        ({"finish": "rounds", "target": 101}, "finish = rounds needs a target of at most 100"),
+        ({"streak": True, "count": "wins", "players": 3}, "streak needs two sides"),
         ({"layout": "cros"}, "did you mean 'cross'"),
         ({"handsize": 5}, "did you mean 'hand_size'"),
     ],
@@ -99,7 +112,7 @@ def test_a_bad_file_is_named_with_its_fault(tmp_path, content, message):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_the_command_lists_and_explains_each_preset(capsys, preset):
     assert preset in run(capsys, "rules")[1]
-    assert len(run(capsys, "rules", preset)[1].splitlines()) == len(Rules().to_dict())
+    assert len(run(capsys, "rules", preset)[1].splitlines()) == len(Rules.preset(preset).to_dict())
     _, out, _ = run(capsys, "rules", "--rules", preset, "--set", "target=0", "--json")
     assert json.loads(out) == Rules.preset(preset, target=0).to_dict()
 

@@ -10,20 +10,19 @@ from domino_env._engine.state import (
     LEAD_ROTATES,
     NOBODY,
     PLAYING,
-    SEATS,
     WINNER_LEADS,
     Match,
 )
-from domino_env._engine.turns import clear_table
+from domino_env._engine.turns import clear_table, engine_number
 
 
 @compiled
 def reset_match(match: Match) -> None:
     """Wipe the scores. The first round has yet to be dealt."""
-    for side in range(SEATS):
+    for side in range(match.table.rules.sides):
         match.table.scores[side] = 0
     match.rounds = 0
-    match.over = False
+    match.over = match.wiped = False
     match.winner = NOBODY
 
 
@@ -42,9 +41,11 @@ def due_to_lead(match: Match) -> int:
     """The seat due to lead the next round, or `NOBODY` if the highest tile decides."""
     rules = match.table.rules
     lead = rules.next_lead if match.rounds else rules.first_lead
-    if lead == WINNER_LEADS:
+    if match.wiped:
+        return NOBODY
+    if lead == WINNER_LEADS and (match.round_winner != NOBODY or not rules.engine):
         return int(match.round_winner)
-    if lead == LEAD_ROTATES:
+    if lead in (WINNER_LEADS, LEAD_ROTATES):
         return int((match.table.leader + 1) % rules.players)
     return 0 if lead == FIRST_SEAT_LEADS else NOBODY
 
@@ -53,15 +54,21 @@ def due_to_lead(match: Match) -> int:
 def start_round(match: Match, due: int) -> bool:
     """Hand out `match.deal` and find the leader. Return False if the deal is void."""
     rules = match.table.rules
+    match.table.round = match.rounds * rules.counts_rounds
+    match.set_aside = rules.tiles
+    for index in range(rules.tiles * rules.engine):
+        if match.deal[index] == engine_number(match.table) * 0x11:
+            match.set_aside = index
     for seat in range(rules.players):
         hand = match.hands[seat]
         for number in range(LANES):
             hand[number] = 0
         for index in range(seat * rules.hand_size, (seat + 1) * rules.hand_size):
-            add_tile(hand, match.deal[index] >> 4, match.deal[index] & 15)
+            tile = dealt_tile(match, index)
+            add_tile(hand, tile >> 4, tile & 15)
 
     leader = due
-    if due == NOBODY or rules.layout == CROSS:
+    if due == NOBODY or (rules.layout == CROSS and not rules.engine):
         best = DOUBLES_RANK if rules.layout == CROSS else 0
         leader = NOBODY
         for step in range(rules.players):
@@ -74,6 +81,12 @@ def start_round(match: Match, due: int) -> bool:
     clear_table(match.table, leader, leader if due == NOBODY else due, due == NOBODY)
     match.ending = PLAYING
     return True
+
+
+@compiled
+def dealt_tile(match: Match, index: int) -> int:
+    """The tile at this place in the deal, once any engine is set aside."""
+    return int(match.deal[index + (index >= match.set_aside)])
 
 
 @compiled

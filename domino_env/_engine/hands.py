@@ -4,7 +4,7 @@ import numpy as np
 
 from domino_env._engine.intrinsics import count_bits, lowest_bit
 from domino_env._engine.jit import compiled
-from domino_env._engine.state import Buffer, Hand, Options
+from domino_env._engine.state import Buffer, Hand, Options, Table
 from domino_env.tiles import Tile
 
 DOUBLES_RANK = 1000  # every double ranks above this, and no other tile does
@@ -29,10 +29,17 @@ def remove_tile(hand: Hand, first: int, second: int) -> None:
 
 @compiled
 def count_pips(rules: Options, hand: Hand) -> int:
-    pips = 0
+    """What a hand counts, if the round ends now."""
+    pips = rules.double_blank * (hand[0] & 1)
     for number in range(rules.numbers):
         pips += number * (count_bits(hand[number]) + holds(hand, number, number))
-    return pips
+    return int(pips)
+
+
+@compiled
+def unseen_in_suit(table: Table, hand: Hand, number: int) -> int:
+    """A bit for the other half of each tile of this suit that is neither in `hand` nor played."""
+    return int(((1 << table.rules.numbers) - 1) & ~(hand[number] | table.placed[number]))
 
 
 @compiled

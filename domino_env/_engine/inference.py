@@ -48,12 +48,10 @@ def note_play(table: Table, matched: int, left_open: int) -> None:
     table.left_open[seat, left_open] += 1
     table.last_matched[seat] = matched
     table.last_left_open[seat] = left_open
-    if table.moves == 0:
-        table.opening = 1 << matched | 1 << left_open
-        if table.led_by_highest and table.rules.layout != CROSS:
-            table.lead_rank = rank(matched, left_open)
-            for other in range(table.rules.players):
-                table.may_hold[other, ABOVE_LEAD] = 0
+    if table.bare and table.led_by_highest and table.rules.layout != CROSS:
+        table.lead_rank = rank(matched, left_open)
+        for other in range(table.rules.players):
+            table.may_hold[other, ABOVE_LEAD] = 0
 
 
 @compiled

@@ -100,6 +100,16 @@ def _prefetch(_: Any, array: Any, byte: Any) -> Any:
     return types.void(array, types.int64), emit
 
 
+def _scratch_copy(_: Any, record: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        copy = cgutils.alloca_once(builder, context.get_data_type(record))
+        copy.align = 8
+        cgutils.raw_memcpy(builder, copy, args[0], cgutils.intp_t(1), record.size)
+        return copy
+
+    return record(record), emit
+
+
 def _lanes(
     context: Any, builder: Any, kind: Any, array: Any, first: Any = _ZERO, count: int = LANES
 ) -> Any:
@@ -178,7 +188,11 @@ if TYPE_CHECKING:
     def prefetch(array: Any, byte: int) -> None:
         """Start to bring this byte of `array` into the cache. An address outside it is harmless."""
 
+    def scratch_copy(record: Any) -> Any:
+        """A copy on the stack. It lasts until the caller returns, or runs this line again."""
+
 else:
+    scratch_copy = intrinsic(_scratch_copy)
     at_least = intrinsic(_at_least)
     scale_and_add = intrinsic(_scale_and_add)
     prefetch = intrinsic(_prefetch)

@@ -1,89 +1,87 @@
 """One move in one match, hidden tiles and scores included."""
 
+from domino_env._engine.dealing import dealt_tile
 from domino_env._engine.hands import add_tile, remove_tile
+from domino_env._engine.intrinsics import at_least
 from domino_env._engine.jit import compiled
-from domino_env._engine.layout import sum_of_ends
-from domino_env._engine.legal import can_play, draw_action, is_legal, is_misplay, is_play, read_play
-from domino_env._engine.scoring import end_round, pay, side_of
-from domino_env._engine.state import (
-    AT_ONCE,
-    BLOCKED,
-    MISPLAY,
-    NO_DRAW,
-    NOBODY,
-    OUT,
-    PLAYING,
-    TARGET,
-    Buffer,
-    Match,
-)
+from domino_env._engine.layouts.placing import live_numbers
+from domino_env._engine.layouts.spinner import points_for, sum_of_ends
+from domino_env._engine.legal import is_legal, is_misplay, to_draw
+from domino_env._engine.moves import DRAW, MISPLAY, PASS, read_play
+from domino_env._engine.scoring import end_round, pay, score, side_of, wins_at_once
+from domino_env._engine.state import BLOCKED, NOBODY, OUT, PENALTY, PLAYING, TARGET, Buffer, Match
 from domino_env._engine.turns import show_move
 
 REFUSED = -1
 
 
 @compiled
-def judge(match: Match, action: int) -> int:
-    """What an action in the action space comes to: itself, its misplay, or `REFUSED`."""
+def judge(match: Match, move: int) -> int:
+    """What a move of this layout comes to: itself, its misplay, or `REFUSED`."""
     table = match.table
     hand = match.hands[table.turn]
     if match.ending != PLAYING:
         return REFUSED
-    if is_legal(table, hand, action):
-        return action
-    return action + MISPLAY if is_misplay(table, hand, action) else REFUSED
+    if is_legal(table, hand, move):
+        return move
+    return move + MISPLAY if is_misplay(table, hand, move) else REFUSED
 
 
 @compiled
-def play(match: Match, action: int) -> int:
-    """Make a move that `judge` allows, and return its fives. A round that ends is not redealt."""
+def play(match: Match, move: int) -> tuple[int, int]:
+    """Make a move that `judge` allows. A round that ends is not redealt.
+
+    Return a side, and the points that it scored in play.
+    """
     table = match.table
     rules, seat = table.rules, table.turn
-    if action == draw_action(rules):
-        tile = match.deal[rules.tiles - table.boneyard]
+    if move == DRAW:
+        tile = dealt_tile(match, rules.tiles - rules.engine - table.boneyard)
         add_tile(match.hands[seat], tile >> 4, tile & 15)
-    show_move(table, action)
+    show_move(table, move)
 
-    fives, ending = 0, PLAYING
-    if action < MISPLAY and is_play(rules, action):
-        matched, left_open, _ = read_play(rules, action)
+    side, points, ending = side_of(rules, seat), 0, PLAYING
+    if move < DRAW:
+        matched, left_open, _ = read_play(move)
         remove_tile(match.hands[seat], matched, left_open)
         if table.hand_sizes[seat] == 0:
             ending = OUT
-        total = sum_of_ends(table) if rules.fives else 0
-        if total and total % 5 == 0:
-            fives, side = total, side_of(rules, seat)
-            table.scores[side] += fives
-            if rules.finish == AT_ONCE and 0 < rules.target <= table.scores[side]:
+        if rules.fives:
+            points = score(table, side, points_for(rules, sum_of_ends(table)))
+            if points and wins_at_once(table, side):
                 ending = TARGET
+    elif move == PASS and table.passes == rules.players - 1 and not table.misplayed:
+        side = side_of(rules, table.turn)  # the turn is back with the seat that laid the last tile
+        points = score(table, side, rules.pass_bonus + 0)
     if ending == PLAYING and _is_blocked(match):
         ending = BLOCKED
     if ending != PLAYING:
-        end_round(match, ending, seat)
-    return fives
+        end_round(match, ending, seat, move)
+    return side, points
 
 
 @compiled
-def play_for_rewards(match: Match, action: int, for_points: bool, rewards: Buffer) -> None:
+def play_for_rewards(match: Match, move: int, for_points: bool, rewards: Buffer) -> None:
     """Play, and add to each seat's reward what the move paid it, in points or for the win."""
-    rules, seat = match.table.rules, match.table.turn
-    fives = play(match, action)
+    rules = match.table.rules
+    side, points = play(match, move)
     if not for_points:
         if match.winner != NOBODY:
             pay(rules, match.winner + 0, 1.0, rewards)
         return
-    if fives:
-        pay(rules, side_of(rules, seat), float(fives), rewards)
-    if match.ending != PLAYING and match.award:
-        pay(rules, side_of(rules, match.round_winner + 0), float(match.award), rewards)
+    if points:
+        pay(rules, side, float(points), rewards)
+    for side in range(rules.sides if match.ending != PLAYING else 0):
+        if match.gains[side]:
+            pay(rules, side, match.gains[side] * (-1.0 if rules.count == PENALTY else 1.0), rewards)
 
 
 @compiled
 def _is_blocked(match: Match) -> bool:
     table = match.table
-    if table.boneyard and table.rules.draw != NO_DRAW:
+    if to_draw(table):
         return False
-    someone_can = False
+    held = 0
     for seat in range(table.rules.players):
-        someone_can |= can_play(table, match.hands[seat])
-    return not someone_can
+        held |= at_least(match.hands[seat], 1)
+    return not held & live_numbers(table)

@@ -3,22 +3,35 @@
 Each takes an array of one record, which Numba accepts twenty times faster than a lone record.
 """
 
+from domino_env._engine.actions import action_of, move_of, write_mask
 from domino_env._engine.jit import compiled
-from domino_env._engine.legal import list_legal, write_mask
-from domino_env._engine.play import judge, play_for_rewards
+from domino_env._engine.legal import list_legal
+from domino_env._engine.play import REFUSED, judge, play_for_rewards
 from domino_env._engine.state import Buffer, Hand
 
 
 @compiled
-def judge_one(matches: Buffer, action: int) -> int:
-    return judge(matches[0], action)
+def judge_one(matches: Buffer, move: int) -> int:
+    return judge(matches[0], move)
 
 
 @compiled
-def play_one(matches: Buffer, move: int, for_points: bool, rewards: Buffer) -> int:
-    """Make a move that `judge_one` gave. Return how it ended the round, if it did."""
-    play_for_rewards(matches[0], move, for_points, rewards)
-    return int(matches[0].ending)
+def play_one(matches: Buffer, move: int, for_points: bool, rewards: Buffer) -> tuple[int, int]:
+    """Make a move if it is allowed. Return what it came to, and how the round ended, if it did."""
+    move = judge(matches[0], move)
+    if move != REFUSED:
+        play_for_rewards(matches[0], move, for_points, rewards)
+    return move, int(matches[0].ending)
+
+
+@compiled
+def move_of_one(tables: Buffer, action: int) -> int:
+    return move_of(tables[0], action)
+
+
+@compiled
+def action_of_one(tables: Buffer, move: int) -> int:
+    return action_of(tables[0], move)
 
 
 @compiled
@@ -27,5 +40,5 @@ def mask_one(tables: Buffer, hand: Hand, mask: Buffer) -> None:
 
 
 @compiled
-def list_one(tables: Buffer, hand: Hand, actions: Buffer) -> int:
-    return list_legal(tables[0], hand, actions)
+def list_one(tables: Buffer, hand: Hand, moves: Buffer) -> int:
+    return list_legal(tables[0], hand, moves)

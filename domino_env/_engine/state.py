@@ -4,14 +4,12 @@ A `Table` holds what everyone can see, and a `Match` adds what is hidden. A func
 only a table and one hand cannot leak a tile, so legal moves, observations and bots take just that.
 """
 
-import functools
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from domino_env._engine.intrinsics import LANES
-from domino_env.rules import CHOICES, FIELDS, Rules
+from domino_env._options.table import MAX_PLAYERS, OPTIONS
 
 # Records have no static type, so these names say which dtype below a function expects.
 Options: TypeAlias = Any
@@ -22,132 +20,126 @@ Hand: TypeAlias = Any
 # Compiled code computes on array elements as plain numbers, which NumPy's types cannot express.
 Buffer: TypeAlias = Any
 
-SEATS = 4
 MAX_TILES = 91
 MAX_ACTIONS = 2 * 13 * 13 + 2
-# Each tile can be followed by four misplays and fifteen passes, and each draw by four passes.
+# Eight seats misplay or pass at most sixteen times between two tiles, and once more after a draw.
 MAX_MOVES = MAX_TILES * 25
 NOBODY = -1
-MISPLAY = 512  # added to the action of a tile that was put down and taken back
 
-# Each choice is stored as its position in `Rules`.
-LINE, CROSS, SPINNER = range(3)
-NO_BRANCHES, OPTIONAL_BRANCHES, REQUIRED_BRANCHES = range(3)
-FORCED_DRAW, FREE_DRAW, NO_DRAW = range(3)
-HIGHEST_LEADS, WINNER_LEADS, LEAD_ROTATES, FIRST_SEAT_LEADS = range(4)
-PIPS, TILES = range(2)
-MINUS_OWN, DIFFERENCES, OPPONENTS, ALL = range(4)
-EXACT, DOWN_5, NEAREST_5 = range(3)
-ROUND_END, AT_ONCE = range(2)
-TAKE_BACK, FORCED_PASS = range(2)
+# Options that share their values share one numbering, so that one function serves both.
+_NUMBERED_AS = {"first_lead": "next_lead", "out_score": "blocked_score"}
+
+
+def code_of(name: str, value: Any) -> int:
+    """An option's value as a record stores it: a choice is its position in the table of options."""
+    choices = OPTIONS[_NUMBERED_AS.get(name, name)].choices
+    return choices.index(value) if choices else int(value)
+
+
+def _codes(name: str) -> range:
+    return range(len(OPTIONS[name].choices))
+
+
+LINE, CROSS, SPINNER, TRAINS = _codes("layout")
+NO_BRANCHES, OPTIONAL_BRANCHES, REQUIRED_BRANCHES, FOOT = _codes("branching")
+FORCED_DRAW, FREE_DRAW, NO_DRAW = _codes("draw")
+HIGHEST_LEADS, WINNER_LEADS, LEAD_ROTATES, FIRST_SEAT_LEADS = _codes("next_lead")
+PIPS, TILES, PENALTY, WINS = _codes("count")
+MINUS_OWN, DIFFERENCES, OPPONENTS, ALL, NO_AWARD = _codes("blocked_score")
+UNROUNDED, DOWN_5, NEAREST_5 = _codes("rounding")
+ROUND_END, AT_ONCE, AFTER_ROUNDS, EXACTLY = _codes("finish")
+TAKE_BACK, FORCED_PASS = _codes("misplay")
+ONE_TILE, CHAIN = _codes("first_turn")
+FIRST_SPINS, NONE_SPIN, ALL_SPIN = _codes("spinners")
+LIGHTEST_SIDE, LIGHTEST_SEAT = _codes("blocked_winner")
+TIE_IS_DRAWN, TIE_TO_LEADER = _codes("blocked_tie")
 
 PLAYING, OUT, BLOCKED, TARGET = range(4)
 
-# The options that the observation shows as flags. Their order is part of its version.
-RULE_FLAGS = (
-    ("teams", True),
-    ("layout", "cross"),
-    ("layout", "spinner"),
-    ("branching", "optional"),
-    ("branching", "required"),
-    ("fives", True),
-    ("draw", "free"),
-    ("draw", "none"),
-    ("first_lead", "first_seat"),
-    ("next_lead", "winner"),
-    ("next_lead", "rotate"),
-    ("next_lead", "first_seat"),
-    ("count", "tiles"),
-    ("out_score", "all"),
-    ("blocked_score", "differences"),
-    ("blocked_score", "opponents"),
-    ("blocked_score", "all"),
-    ("rounding", "down5"),
-    ("rounding", "nearest5"),
-    ("finish", "at_once"),
-    ("misplay", "forced_pass"),
-)
+# A number with no limit of its own counts tiles, so a byte holds all that makes a difference.
+_WIDE = {name for name, each in OPTIONS.items() if each.limits and (each.limits[1] or 0) > 127}
 
-OPTIONS = np.dtype(
+RULES = np.dtype(
     [
-        ("flags", "i4"),
-        *((name, "i2" if name == "target" else "i1") for name in FIELDS),
+        ("flags", "i8"),  # as the observations show them
+        *((name, "i2" if name in _WIDE else "i1") for name in OPTIONS),
         ("sides", "i1"),
         ("numbers", "i1"),  # max_pip + 1
         ("tiles", "i1"),
+        ("counts_rounds", "?"),
     ],
     align=True,
 )
 
-TABLE = np.dtype(
-    [
+
+def _match_for(seats: int) -> np.dtype[np.void]:
+    table = [
         ("turn", "i8"),
-        ("rules", OPTIONS),
-        ("scores", "i4", SEATS),  # by side
-        ("moves", "i2"),  # made this round; 0 until the opening tile is down
+        ("rules", RULES),
+        ("scores", "i4", seats),  # by side
+        ("round", "i4"),  # how many came before, if the rules count them
+        ("moves", "i2"),  # made this round
         ("boneyard", "i1"),
-        ("misplayed", "i1"),  # a bit for each seat that has misplayed since the last tile
-        ("hand_sizes", "i1", SEATS),
+        ("misplayed", "u1"),  # a bit for each seat that has misplayed since the last tile
+        ("passes", "i1"),  # since the last tile
+        ("hand_sizes", "i1", seats),
         # The lead
         ("leader", "i1"),
         ("due", "i1"),  # the seat first due to lead; in a cross game it may hold no double
         ("led_by_highest", "?"),
-        ("opening", "i2"),  # a bit for each half of the opening tile
+        ("bare", "?"),  # until the first tile is down
+        ("opening", "i2"),  # a bit for each half of that tile
         ("lead_rank", "i2"),  # tiles that rank above this are those the lead ruled out
         # The layout
-        ("open_ends", "i2"),  # a bit for each number whose plain end may be covered now
+        ("open_ends", "i2"),  # a bit for each number whose plain end the mover may cover
         ("open_doubles", "i2"),  # the same for free sides and tips of doubles
         ("duty", "i1"),  # the double whose sides must be covered first
         ("duty_sides", "i1"),
-        ("spinner", "i1"),
-        ("tips_open", "?"),
+        ("spinners", "i2"),  # a bit for each double that opens its tips
+        ("tips_open", "i2"),  # and for each that has
         ("placed", "i2", LANES),  # the tiles on the table, laid out as a hand is
         ("ends", "i1", LANES),  # plain ends by number
         ("double_ends", "i1", LANES),  # free sides or tips by number, in a spinner game
+        # Trains go by their owner's seat, and the public one comes after those
+        ("open_trains", "i2"),  # a bit for each that the mover may add to
+        ("marked", "u1"),
+        ("duty_train", "i1"),
+        ("first_turns", "i1"),  # how many seats have yet to finish a first turn that may chain
+        ("chaining", "?"),  # the mover has laid a tile in such a turn
+        ("trains", "i1", seats + 1),  # the number on each one's end
         # What each seat has shown
-        ("drew", "i1", SEATS),  # in its latest turn
-        ("passed", "i1", SEATS),
-        ("last_matched", "i1", SEATS),
-        ("last_left_open", "i1", SEATS),
-        ("may_hold", "i1", (SEATS, LANES)),  # see `inference`
-        ("matched", "i1", (SEATS, LANES)),
-        ("left_open", "i1", (SEATS, LANES)),
-    ],
-    align=True,
-)
-
-MATCH = np.dtype(
-    [
-        ("table", TABLE),
-        ("hands", "i2", (SEATS, LANES)),
+        ("drew", "i1", seats),  # in its latest turn
+        ("passed", "i1", seats),
+        ("last_matched", "i1", seats),
+        ("last_left_open", "i1", seats),
+        ("may_hold", "i1", (seats, LANES)),  # see `inference`
+        ("matched", "i1", (seats, LANES)),
+        ("left_open", "i1", (seats, LANES)),
+    ]
+    match = [
+        ("table", np.dtype(table, align=True)),
+        ("hands", "i2", (seats, LANES)),
         ("shuffler", "u8", (1,)),  # the state of the generator that deals, and does nothing else
         ("rounds", "i4"),  # finished so far
+        ("gains", "i4", seats),  # what the end of the last one added to each side's score
+        ("pips", "i2", seats),  # and what each side was left holding
         ("award", "i2"),
         ("ending", "i1"),
         ("round_winner", "i1"),  # a seat
+        ("wiped", "?"),  # that round ended a streak
         ("over", "?"),
         ("winner", "i1"),  # a side
+        ("set_aside", "i1"),  # where the engine lies in the deal, or a place past its end
         ("deal", "u1", MAX_TILES),  # each tile as high * 16 + low
-    ],
-    align=True,
-)
+    ]
+    return np.dtype(match, align=True)
 
 
-@functools.lru_cache(maxsize=1024)
-def pack_rules(rules: Rules) -> NDArray[np.void]:
-    """`rules` as an `OPTIONS` record."""
-    fields = rules.to_dict()
-    flags = sum((fields[name] == value) << bit for bit, (name, value) in enumerate(RULE_FLAGS))
-    # Options that share their values share one numbering, so that one function serves both.
-    choices = CHOICES | {"first_lead": CHOICES["next_lead"], "out_score": CHOICES["blocked_score"]}
-    fields |= {name: values.index(fields[name]) for name, values in choices.items()}
-    fields["draw_limit"] = min(rules.draw_limit, MAX_TILES)
-    derived = rules.sides, rules.max_pip + 1, rules.tile_count
-    return np.array((flags, *fields.values(), *derived), OPTIONS)
+# Records come in two sizes, compiled apart, so that large tables do not slow the usual ones.
+_SMALL_TABLE = 4
+SMALL_MATCH, LARGE_MATCH = _match_for(_SMALL_TABLE), _match_for(MAX_PLAYERS)
 
 
-def new_matches(rules: Rules, size: int) -> NDArray[np.void]:
-    """`size` matches that have yet to be seeded and started."""
-    matches = np.zeros(size, MATCH)
-    matches["table"]["rules"] = pack_rules(rules)
-    return matches
+def match_dtype(players: int) -> np.dtype[np.void]:
+    """The smaller record that seats so many."""
+    return SMALL_MATCH if players <= _SMALL_TABLE else LARGE_MATCH

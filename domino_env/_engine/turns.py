@@ -3,62 +3,90 @@
 from domino_env._engine.inference import note_deal, note_draw, note_play, note_stuck
 from domino_env._engine.intrinsics import LANES
 from domino_env._engine.jit import compiled
-from domino_env._engine.layout import place
-from domino_env._engine.legal import draw_action, is_play, read_play
-from domino_env._engine.state import FORCED_DRAW, MISPLAY, NOBODY, SEATS, Table
+from domino_env._engine.layouts import trains
+from domino_env._engine.layouts.placing import place
+from domino_env._engine.moves import DRAW, MISPLAY, PASS, PLAIN, make_play, read_play
+from domino_env._engine.state import FORCED_DRAW, NOBODY, TRAINS, Table
+
+
+@compiled
+def engine_number(table: Table) -> int:
+    """The double that starts this round, if the rules set one aside."""
+    return int(table.rules.max_pip - table.round % table.rules.numbers)
 
 
 @compiled
 def clear_table(table: Table, leader: int, due: int, led_by_highest: bool) -> None:
-    """Set the table for a new round, keeping only the rules and the scores."""
+    """Set the table for a new round, keeping only the rules, the round and the scores."""
     rules = table.rules
     table.turn = table.leader = leader
     table.due = due
     table.led_by_highest = led_by_highest
-    table.boneyard = rules.tiles - rules.players * rules.hand_size
-    table.moves = table.misplayed = table.opening = 0
+    table.boneyard = rules.tiles - rules.engine - rules.players * rules.hand_size
+    table.bare, table.chaining = True, False
+    table.moves = table.misplayed = table.passes = table.opening = 0
     table.open_ends = table.open_doubles = table.duty = table.duty_sides = 0
-    table.spinner = NOBODY
-    table.tips_open = False
+    table.spinners = table.tips_open = table.marked = table.first_turns = 0
     for number in range(LANES):
         table.placed[number] = table.ends[number] = table.double_ends[number] = 0
-    for seat in range(SEATS):
-        table.hand_sizes[seat] = rules.hand_size if seat < rules.players else 0
+    for seat in range(rules.players):
+        table.hand_sizes[seat] = rules.hand_size
         table.drew[seat] = 0
         table.passed[seat] = False
         table.last_matched[seat] = table.last_left_open[seat] = NOBODY
         for number in range(LANES):
-            table.may_hold[seat, number] = 0
             table.matched[seat, number] = table.left_open[seat, number] = 0
     note_deal(table)
+    if rules.engine:
+        number = engine_number(table)
+        place(table, make_play(number, number, PLAIN))
+    if rules.layout == TRAINS:
+        trains.open_to_mover(table)
 
 
 @compiled
-def show_move(table: Table, action: int) -> None:
+def shows_stuck(table: Table, move: int) -> bool:
+    """Whether a legal `move` tells everyone that the mover holds no tile that it could play."""
+    if move == DRAW:
+        return bool(table.rules.draw == FORCED_DRAW)
+    return move == PASS and not table.chaining
+
+
+@compiled
+def show_move(table: Table, move: int) -> None:
     """Apply a legal move, or a misplay, as everyone at the table sees it."""
     rules, seat = table.rules, table.turn
-    drawing = action == draw_action(rules)
-    if action >= MISPLAY:
+    on_trains, goes_on = rules.layout == TRAINS, False
+    if move < DRAW:
+        matched, left_open, _ = read_play(move)
+        note_play(table, matched, left_open)
+        place(table, move)
+        table.hand_sizes[seat] -= 1
+        table.misplayed = table.passes = 0
+        if on_trains and trains.keeps_turn(table, matched, left_open):
+            goes_on, table.drew[seat] = True, 0
+    elif move >= MISPLAY:
         table.misplayed |= 1 << seat
         table.passed[seat] = True
-    elif is_play(rules, action):
-        matched, left_open, on_double = read_play(rules, action)
-        note_play(table, matched, left_open)
-        place(table, matched, left_open, on_double)
-        table.hand_sizes[seat] -= 1
-        table.misplayed = 0
-    elif drawing:
-        if rules.draw == FORCED_DRAW:
-            note_stuck(table)
-        note_draw(table)
-        table.hand_sizes[seat] += 1
-        table.boneyard -= 1
-        table.drew[seat] += 1
     else:
-        note_stuck(table)
-        table.passed[seat] = True
+        if shows_stuck(table, move):
+            note_stuck(table)
+        if move == DRAW:
+            note_draw(table)
+            table.hand_sizes[seat] += 1
+            table.boneyard -= 1
+            table.drew[seat] += 1
+            goes_on = True
+        else:
+            table.passed[seat] = not table.chaining
+            table.passes = min(table.passes + 1, rules.players)
+            if on_trains:
+                trains.note_pass(table)
     table.moves += 1
-    if not drawing:
+    if not goes_on:
         table.turn = seat + 1 if seat + 1 < rules.players else 0
         table.drew[table.turn] = 0
         table.passed[table.turn] = False
+        table.first_turns = max(table.first_turns - 1, 0)
+    if on_trains:
+        trains.open_to_mover(table)

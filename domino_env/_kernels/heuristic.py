@@ -5,20 +5,26 @@ The weights were fitted by self-play on a mix of presets, and rounded.
 
 import math
 
-from domino_env._engine.hands import count_pips
-from domino_env._engine.intrinsics import LANES, count_bits, lowest_bit
+from domino_env._engine.hands import count_pips, unseen_in_suit
+from domino_env._engine.intrinsics import LANES, count_bits, lowest_bit, scratch_copy
 from domino_env._engine.jit import compiled
-from domino_env._engine.layout import place, sum_of_ends
-from domino_env._engine.legal import is_play, read_play
-from domino_env._engine.state import NO_DRAW, Hand, Table
-from domino_env._kernels.scratch import scratch_copy
+from domino_env._engine.layouts.placing import place
+from domino_env._engine.layouts.spinner import points_for, sum_of_ends
+from domino_env._engine.legal import to_draw
+from domino_env._engine.moves import DRAW, read_play
+from domino_env._engine.scoring import score as add_points
+from domino_env._engine.scoring import side_of
+from domino_env._engine.state import PENALTY, TRAINS, WINS, Hand, Table
+from domino_env._kernels.train_heuristic import merit_on_trains
 
 SHED_PIPS = 0.55  # for a tile as heavy as the set's highest number
+SHED_PENALTY = 1.5  # the same, where every seat pays for its own pips
 SHED_DOUBLE = 1.1
 COVER_UNSEEN = 0.39  # for each unseen tile that carries the number covered
 OPPONENTS_NUMBER = -0.45  # for each time that the next seat has left the number open
 PARTNERS_NUMBER = 0.4  # the same for the partner
 FIVES = 0.3  # for each point
+FIVES_FOR_WINS = 2.0  # the same, where points are few or a round's award is small
 ENDS_HELD = 0.55  # for being able to follow on every end
 DOUBLE_READY = 0.35  # for each double in hand that fits an end
 REPLIES = -1.0  # times the square root of how many unseen tiles fit
@@ -29,26 +35,32 @@ NEEDLESS_DRAW = -1000.0
 
 
 @compiled
-def merit(table: Table, hand: Hand, action: int) -> float:
-    """How good a legal `action` looks to the seat to move, when it has a choice."""
+def merit(table: Table, hand: Hand, move: int) -> float:
+    """How good a legal `move` looks to the seat to move, when it has a choice."""
     rules = table.rules
-    if not is_play(rules, action):
+    if rules.layout == TRAINS:
+        return merit_on_trains(table, hand, move)
+    if move >= DRAW:
         return NEEDLESS_DRAW
-    matched, left_open, on_double = read_play(rules, action)
+    matched, left_open, _ = read_play(move)
     after = scratch_copy(table)
-    place(after, matched, left_open, on_double)
+    place(after, move)
 
-    score = SHED_PIPS * (matched + left_open) / rules.max_pip
+    shed = SHED_PENALTY if rules.count == PENALTY else SHED_PIPS
+    score = shed * (matched + left_open or rules.double_blank) / rules.max_pip
     score += SHED_DOUBLE * (matched == left_open)
-    score += COVER_UNSEEN * count_bits(_unseen(after, hand, matched))
+    score += COVER_UNSEEN * count_bits(unseen_in_suit(after, hand, matched))
     # Players leave their own long suits open, so those are what to cover, or to keep for a partner.
     favoured = table.left_open[_next_seat(table)]
     score += OPPONENTS_NUMBER * (favoured[left_open] - favoured[matched])
     if rules.teams:
         favoured = table.left_open[table.turn ^ 2]
         score += PARTNERS_NUMBER * (favoured[left_open] - favoured[matched])
-    total = sum_of_ends(after) if rules.fives else 0
-    score += FIVES * total * (total % 5 == 0)
+    if rules.fives:
+        points = add_points(
+            after, side_of(rules, table.turn), points_for(rules, sum_of_ends(after))
+        )
+        score += (FIVES_FOR_WINS if rules.threes or rules.count == WINS else FIVES) * points
     return float(score + _merit_of_ends(after, hand))
 
 
@@ -68,7 +80,7 @@ def _merit_of_ends(after: Table, hand: Hand) -> float:
     playable = after.open_ends | after.open_doubles
     while counted != playable:
         number = lowest_bit(playable & ~counted)
-        unseen = _unseen(after, hand, number)
+        unseen = unseen_in_suit(after, hand, number)
         replies += count_bits(unseen & ~counted)
         if not suits & (ends & ~(1 << number) | repeated):
             shutting += count_bits(unseen & ~suits)
@@ -80,7 +92,7 @@ def _merit_of_ends(after: Table, hand: Hand) -> float:
     score += REPLIES * math.sqrt(replies)
     score += SHUT_OUT * (min(shutting / replies, 1.0) if replies else following == 0)
     score += STOP_NEXT_SEAT * stopped / after.hand_sizes[_next_seat(after)]
-    if following == 0 and (replies == 0 or (after.rules.players == 2 and not _to_draw(after))):
+    if following == 0 and (replies == 0 or (after.rules.players == 2 and not to_draw(after))):
         score += LOCK * stopped * max(-2.0, min(2.0, _pips_lighter(after, hand)))
     return float(score)
 
@@ -94,13 +106,13 @@ def _chance_stuck(after: Table, hand: Hand, seat: int) -> float:
         suits |= (may_hold[number] > 0) << number
     for high in range(after.rules.numbers):
         lows = suits & ((2 << high) - 1)
-        pool += (suits >> high & 1) * count_bits(_unseen(after, hand, high) & lows)
+        pool += (suits >> high & 1) * count_bits(unseen_in_suit(after, hand, high) & lows)
 
     chance = 1.0
     playable = (after.open_ends | after.open_doubles) & suits
     while playable:
         number = lowest_bit(playable)
-        fitting = count_bits(_unseen(after, hand, number) & suits)
+        fitting = count_bits(unseen_in_suit(after, hand, number) & suits)
         misses = ways = 1.0
         for taken in range(may_hold[number] if fitting else 0):
             misses *= max(pool - fitting - taken, 0)
@@ -116,17 +128,17 @@ def _chance_stuck(after: Table, hand: Hand, seat: int) -> float:
 def _pips_lighter(after: Table, hand: Hand) -> float:
     """By how much we expect to win a blocked round, in units of the set's highest number."""
     rules, seat = after.rules, after.turn
-    own = count_pips(rules, hand)
+    own = count_pips(rules, hand) - rules.double_blank * (hand[0] & after.placed[0] & 1)
     pips = halves = 0
     for number in range(rules.numbers):
-        played, unseen = hand[number] & after.placed[number], _unseen(after, hand, number)
+        played, unseen = hand[number] & after.placed[number], unseen_in_suit(after, hand, number)
         own -= number * (count_bits(played) + (played >> number & 1))
         showing = count_bits(unseen) + (unseen >> number & 1)
         pips += number * showing
         halves += showing
 
     # The next seat has to draw whatever is left. With more sides, the smallest hand is the rival.
-    tiles = after.hand_sizes[_next_seat(after)] + _to_draw(after)
+    tiles = after.hand_sizes[_next_seat(after)] + to_draw(after)
     if rules.teams:
         tiles += after.hand_sizes[_next_seat(after) ^ 2] - after.hand_sizes[seat ^ 2]
     else:
@@ -136,16 +148,5 @@ def _pips_lighter(after: Table, hand: Hand) -> float:
 
 
 @compiled
-def _unseen(table: Table, hand: Hand, number: int) -> int:
-    """A bit for the other half of each tile of this suit that is neither ours nor played."""
-    return int(((1 << table.rules.numbers) - 1) & ~(hand[number] | table.placed[number]))
-
-
-@compiled
 def _next_seat(table: Table) -> int:
     return int(table.turn + 1 if table.turn + 1 < table.rules.players else 0)
-
-
-@compiled
-def _to_draw(table: Table) -> int:
-    return int(table.boneyard * (table.rules.draw != NO_DRAW))

@@ -13,10 +13,10 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from domino_env._engine import features
 from domino_env._io.files import PathLike, parse, read_bytes, write_atomically
 from domino_env._networks.flat import ACTIVATIONS, Flat
 from domino_env._networks.symmetric import Evaluate, Floats, Symmetric, Weights
+from domino_env._observations import NEWEST
 from domino_env._values import check_format, fields_of, listed, located, one_of, shown, whole
 from domino_env.errors import DominoError, InvalidBot
 from domino_env.rules import Rules
@@ -69,11 +69,11 @@ class BotFile:
             for name, text in fields_of(metadata, _METADATA, _METADATA).items():
                 with located(name):
                     fields[name] = parse(text)
-            check_observation_version(fields["observation_version"])
+            version = check_observation_version(fields["observation_version"])
             if not isinstance(fields["training"], dict):
                 raise InvalidBot("training must be an object")
             return cls(
-                _read_architecture(fields["architecture"]),
+                _read_architecture(fields["architecture"], version),
                 weights,
                 tuple(map(Rules.from_dict, listed(fields["rules"], "rules", 1000))),
                 read_objectives(fields["objectives"]),
@@ -84,7 +84,7 @@ class BotFile:
         """Save the bot, atomically."""
         fields = {
             "format": FORMAT,
-            "observation_version": features.VERSION,
+            "observation_version": self.observation_version,
             "architecture": self.describe_architecture(),
             "objectives": self.objectives,
             "rules": [rules.to_dict() for rules in self.rules],
@@ -97,7 +97,13 @@ class BotFile:
     def describe_architecture(self) -> dict[str, Any]:
         """The architecture as the metadata gives it."""
         kind = type(self.architecture).__name__.lower()
-        return {"kind": kind, **dataclasses.asdict(self.architecture)}
+        shape = dataclasses.asdict(self.architecture)
+        return {"kind": kind, **{name: shape[name] for name in _shape_fields(_KINDS[kind])}}
+
+    @property
+    def observation_version(self) -> int:
+        """The version of the observation that the network reads."""
+        return self.architecture.observation_version
 
     def misfit(self, rules: Rules) -> str | None:
         """Why the network cannot play `rules`, if it cannot."""
@@ -112,13 +118,14 @@ class BotFile:
         return self.architecture.prepare(self.weights)
 
 
-def check_observation_version(version: object) -> None:
+def check_observation_version(version: object) -> int:
     """Refuse a network that reads an observation which this release cannot write."""
-    if version != features.VERSION:
+    if type(version) is not int or not 1 <= version <= NEWEST:
         raise InvalidBot(
-            f"it reads observation version {shown(version)}, and this release has version "
-            f"{features.VERSION}: upgrade domino-env"
+            f"it reads observation version {shown(version)}, and this release has versions "
+            f"1 to {NEWEST}: upgrade domino-env"
         )
+    return version
 
 
 def read_objectives(names: object) -> tuple[str, ...]:
@@ -151,18 +158,22 @@ def _open_safetensors(path: PathLike) -> Tensors:
         raise DominoError(f"the file is damaged, cut short or not safetensors ({error})") from None
 
 
-def _read_architecture(data: object) -> Symmetric | Flat:
+def _shape_fields(kind: Any) -> list[str]:
+    return [each.name for each in dataclasses.fields(kind) if each.name != "observation_version"]
+
+
+def _read_architecture(data: object, version: int) -> Symmetric | Flat:
     with located("architecture"):
         kind = one_of(data.get("kind") if isinstance(data, dict) else data, _KINDS, "kind")
-        names = ("kind", *(each.name for each in dataclasses.fields(_KINDS[kind])))
+        names = ("kind", *_shape_fields(_KINDS[kind]))
         given = fields_of(data, names, names)
         if kind == "symmetric":
             layers = whole(given["layers"], "layers", 0, MAX_LAYERS)
-            return Symmetric(whole(given["width"], "width", 1), layers)
+            return Symmetric(whole(given["width"], "width", 1), layers, version)
         policy, value = (
             tuple(whole(width, "each width", 1) for width in listed(given[head], head, MAX_LAYERS))
             for head in ("policy", "value")
         )
         activation: Any = one_of(given["activation"], ACTIVATIONS, "activation")
         inputs, actions = (whole(given[name], name, 1) for name in ("inputs", "actions"))
-        return Flat(inputs, actions, policy, value, activation)
+        return Flat(inputs, actions, policy, value, activation, version)

@@ -9,9 +9,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env._engine.features import observation_size
 from domino_env._kernels.network.forward import ILLEGAL
 from domino_env._networks.symmetric import Evaluate, Floats, Weights
+from domino_env._observations import observer_for, version_misfit
 from domino_env.rules import Rules
 
 ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
@@ -29,6 +29,7 @@ class Flat:
     policy: tuple[int, ...]
     value: tuple[int, ...]
     activation: Literal["tanh", "relu"]
+    observation_version: int = 1
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """The shape of each weight. A matrix is stored as (outputs, inputs)."""
@@ -41,7 +42,9 @@ class Flat:
 
     def misfit(self, rules: Rules) -> str | None:
         """Why the network cannot play `rules`, if it cannot."""
-        needed = observation_size(rules.max_pip), rules.action_count
+        if reason := version_misfit(rules, self.observation_version):
+            return reason
+        needed = observer_for(rules, self.observation_version).size, rules.action_count
         if needed == (self.inputs, self.actions):
             return None
         return (

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env._engine import features
 from domino_env._io.files import PathLike, parse, read_bytes
 from domino_env._networks.files import MAX_BYTES, check_observation_version, read_objectives
 from domino_env._networks.symmetric import Floats
+from domino_env._observations import observer_for, version_misfit
 from domino_env._values import check_format, listed, located, shown
 from domino_env.errors import InvalidBot
 from domino_env.rules import Rules
@@ -35,11 +35,12 @@ class OnnxNetwork:
     session: Any
     rules: Rules
     objectives: tuple[str, ...]
+    observation_version: int
 
     def misfit(self, rules: Rules) -> str | None:
         """Why the network cannot play `rules`, if it cannot."""
         if (rules.max_pip, rules.action_count) == (self.rules.max_pip, self.rules.action_count):
-            return None
+            return version_misfit(rules, self.observation_version)
         return (
             f"it was exported for max_pip = {self.rules.max_pip} and layout = {self.rules.layout}: "
             "export the bot again for these rules"
@@ -78,7 +79,7 @@ def open_onnx(data: bytes) -> OnnxNetwork:
     options.log_severity_level = 4  # failures are raised, so they need not be logged as well
     try:
         session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
-        network = OnnxNetwork(session, rules, objectives)
+        network = OnnxNetwork(session, rules, objectives, description["observation_version"])
         passes = _passes(network, vectors)
     except Exception as error:  # onnxruntime's errors share no narrower base
         raise InvalidBot(f"the file is damaged, and does not run: {str(error)[:200]}") from None
@@ -129,7 +130,7 @@ def _passes(network: OnnxNetwork, vectors: list[Any]) -> bool:
     logits, values = network.evaluate(observations, masks)
     rules = network.rules
     return (
-        observations.shape == (len(vectors), features.observation_size(rules.max_pip))
+        observations.shape == (len(vectors), observer_for(rules, network.observation_version).size)
         and logits.shape == masks.shape == wanted.shape == (len(vectors), rules.action_count)
         and values.shape == (len(vectors),)
         and np.allclose(logits, wanted, rtol=1e-3, atol=1e-3)

@@ -7,15 +7,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env._engine import features as at
-from domino_env._engine.state import SEATS
+from domino_env._engine.observation import v1 as at
 from domino_env._networks.files import BotFile
 from domino_env._networks.symmetric import Floats
 from domino_env.game import Game
 from domino_env.rules import Rules
 
 # The part of an observation that says which game it is, so a row needs no rules beside it.
-GAME_COLUMNS = np.r_[at.SEATED : at.SEATED + SEATS, at.IS_MATCH : at.VALUES]
+GAME_COLUMNS = np.r_[at.SEATED : at.SEATED + at.SEATS, at.IS_MATCH : at.VALUES]
 
 
 def signature(rules: Rules) -> Floats:
@@ -35,13 +34,18 @@ class SpecialistRouter:
         """What the value predicts."""
         return self.general.objectives
 
+    @property
+    def observation_version(self) -> int:
+        """The version of the observation that its networks read."""
+        return self.general.observation_version
+
     def misfit(self, rules: Rules) -> str | None:
         """Why the router cannot play `rules`, if it cannot."""
         return self.general.misfit(rules)
 
     def network_for(self, games: Iterable[Rules | None]) -> BotFile:
         """The specialist that plays all of `games`, or else the general network."""
-        chosen = {self._player_of(signature(rules)) if rules else self.general for rules in games}
+        chosen = {self._player_for(rules) for rules in games}
         return chosen.pop() if len(chosen) == 1 else self.general
 
     def evaluate(self, observations: Floats, masks: NDArray[np.int8]) -> tuple[Floats, Floats]:
@@ -58,6 +62,11 @@ class SpecialistRouter:
             rows = [player is network for player in players]
             logits[rows], values[rows] = network.evaluate(seen[rows], legal[rows])
         return logits, values
+
+    def _player_for(self, rules: Rules | None) -> BotFile:
+        return (
+            self._player_of(signature(rules)) if rules and not at.unshown(rules) else self.general
+        )
 
     def _player_of(self, game: Floats) -> BotFile:
         return self._by_game.get(game.tobytes(), self.general)

@@ -11,29 +11,21 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env._engine import features as at
-from domino_env._kernels.network.forward import (
-    BLOCKS,
-    DRAW,
-    KINDS,
-    MAX_SUM,
-    NUMBER_INPUTS,
-    PASS,
-    Layers,
-    forward,
-)
+from domino_env._engine.observation import v1, v2
+from domino_env._kernels.network.forward import BLOCKS, INPUTS, MAX_SUM, REMAINDERS, Layers, forward
 from domino_env._kernels.network.linear import pack, padded
-from domino_env._kernels.network.replies import REPLIES
+from domino_env._observations import observer_of, version_misfit
+from domino_env._options.table import MAX_PIP
 from domino_env.errors import DominoError
-from domino_env.rules import MAX_PIP, Rules
-from domino_env.tiles import all_moves
+from domino_env.rules import Rules
 
 Floats = NDArray[np.float32]
 Weights = Mapping[str, Floats]
 # From observations and masks to the logit of every action and the value, for each row.
 Evaluate = Callable[[Floats, NDArray[np.int8]], tuple[Floats, Floats]]
 
-NUMBERS_BY_SIZE = {at.observation_size(top): top + 1 for top in range(2, MAX_PIP + 1)}
+# How many numbers the set has, by the size of its observation in version 1.
+V1_NUMBERS = {v1.size(max_pip): max_pip + 1 for max_pip in range(2, MAX_PIP + 1)}
 
 
 @dataclass(frozen=True)
@@ -42,11 +34,12 @@ class Symmetric:
 
     width: int = 32
     layers: int = 2
+    observation_version: int = 1
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """The shape of each weight. A matrix is stored as (outputs, inputs)."""
-        width, wide = self.width, 2 * self.width
-        matrices = {"read_game": (wide, at.VALUES), "read_numbers": (width, NUMBER_INPUTS)}
+        width, wide, at = self.width, 2 * self.width, INPUTS[self.observation_version]
+        matrices = {"read_game": (wide, at.values), "read_numbers": (width, at.rows + REMAINDERS)}
         matrices["tell_numbers"] = width, wide
         for layer in range(self.layers):
             matrices[f"layers.{layer}.mix"] = width, 3 * width
@@ -54,15 +47,18 @@ class Symmetric:
             matrices[f"layers.{layer}.tell_numbers"] = width, wide
         matrices |= {"conclude": (wide, wide + width), "value": (1, wide)}
         matrices |= {"weigh_move": (wide, 2 * width + wide), "score_move": (1, wide)}
-        shapes: dict[str, tuple[int, ...]] = {"kinds": (KINDS, wide), "sums": (MAX_SUM + 1, wide)}
-        shapes["replies"] = REPLIES, wide
+        shapes: dict[str, tuple[int, ...]] = {
+            "kinds": (v2.KINDS, wide),
+            "sums": (MAX_SUM + 1, wide),
+        }
+        shapes["replies"] = at.facts - v2.MOVE_HINTS, wide
         for name, shape in matrices.items():
             shapes |= {f"{name}.weight": shape, f"{name}.bias": shape[:1]}
         return shapes
 
     def misfit(self, rules: Rules) -> str | None:
-        """Why the network cannot play `rules`. It can play them all."""
-        return None
+        """Why the network cannot play `rules`. It can play all that its observation shows."""
+        return version_misfit(rules, self.observation_version)
 
     def prepare(self, weights: Weights) -> Evaluate:
         """The function that runs a network of this shape with `weights`."""
@@ -93,35 +89,59 @@ class Symmetric:
             score_move=read_out("score_move"),
             value=read_out("value"),
         )
-        return functools.partial(
-            _evaluate, layers, padded(max(2 * width + padded(width), at.VALUES))
-        )
+        version = self.observation_version
+        room = padded(max(2 * width + padded(width), INPUTS[version].values))
+        return functools.partial(_evaluate, layers, version, room)
 
 
 def _evaluate(
-    layers: Layers, room: int, observations: Floats, masks: NDArray[np.int8]
+    layers: Layers, version: int, room: int, observations: Floats, masks: NDArray[np.int8]
 ) -> tuple[Floats, Floats]:
     seen, legal = (
         np.ascontiguousarray(observations, np.float32),
         np.ascontiguousarray(masks, np.int8),
     )
-    numbers = NUMBERS_BY_SIZE.get(seen.shape[1], 0) if seen.ndim == 2 else 0
-    if not numbers or legal.shape not in ((len(seen), n * numbers**2 + 2) for n in (1, 2)):
-        raise DominoError(f"no game has observations {seen.shape} and masks {legal.shape}")
+    in_rows = seen.ndim == legal.ndim == 2 and len(seen) == len(legal)
+    if not (numbers := in_rows and numbers_in(version, seen.shape[1], legal.shape[1])):
+        raise DominoError(
+            f"no game has observations {seen.shape} and masks {legal.shape} in version {version}"
+        )
     logits, values = np.empty(legal.shape, np.float32), np.empty(len(seen), np.float32)
     space = np.zeros((BLOCKS, numbers + 1, room), np.float32)
-    forward(layers, action_table(numbers), seen, legal, space, logits, values)
+    forward(layers, INPUTS[version], seen, legal, space, logits, values)
     return logits, values
 
 
-@functools.cache
-def action_table(numbers: int) -> NDArray[np.int64]:
-    """For each action: the number matched, the number left open, its kind, the observation's row
-    with the sum of the other ends, and what the tile adds to that sum."""
-    table = []
-    for move in all_moves(numbers - 1):
-        double = move.matched == move.left_open
-        kind = {"play": double + 2 * move.on_double, "draw": DRAW, "pass": PASS}[move.kind]
-        sum_row = at.SUM_WITHOUT_DOUBLE if move.on_double else at.SUM_WITHOUT_END
-        table.append((move.matched, move.left_open, kind, sum_row, move.left_open * (1 + double)))
-    return np.array(table)
+@functools.lru_cache(maxsize=1024)
+def numbers_in(version: int, size: int, actions: int) -> int:
+    """How many numbers the set has, if a game has such observations and masks, or else 0."""
+    for numbers in range(3, MAX_PIP + 2):
+        if version == 1 and actions not in (numbers**2 + 2, 2 * numbers**2 + 2):
+            continue
+        if size == observer_of(version, numbers - 1, actions).size:
+            return numbers
+    return 0
+
+
+def grow(weights: Weights) -> Weights:
+    """Weights for version 1 of the observation as those for version 2. New inputs get zeros."""
+    old, new = v1.slices(0), v2.slices(0, 0)  # with one number, each row is one entry
+    columns = np.concatenate(
+        [new[name].start + np.arange(part.stop - part.start) for name, part in old.items()]
+    )
+    rows = columns[v1.VALUES : v1.VALUES + v1.ROWS] - v2.VALUES
+
+    def spread(weight: Floats, places: NDArray[np.int64], size: int) -> Floats:
+        grown = np.zeros((len(weight), size), np.float32)
+        grown[:, places] = weight
+        return grown
+
+    by_number = np.r_[rows, v2.ROWS : v2.ROWS + REMAINDERS]
+    return {
+        **weights,
+        "read_game.weight": spread(weights["read_game.weight"], columns[: v1.VALUES], v2.VALUES),
+        "read_numbers.weight": spread(
+            weights["read_numbers.weight"], by_number, v2.ROWS + REMAINDERS
+        ),
+        "replies": np.pad(weights["replies"], ((0, v2.FACTS - INPUTS[1].facts), (0, 0))),
+    }

@@ -1,8 +1,10 @@
 """Playing matches on until they need an answer from Python."""
 
+from domino_env._engine.actions import action_count, move_of, write_mask
 from domino_env._engine.dealing import deal_round, reset_match
 from domino_env._engine.jit import compiled
-from domino_env._engine.legal import can_play, draw_action, is_play, list_legal, write_mask
+from domino_env._engine.legal import can_play, list_legal
+from domino_env._engine.moves import DRAW, PASS
 from domino_env._engine.play import REFUSED, judge, play_for_rewards
 from domino_env._engine.state import BLOCKED, NOBODY, OUT, PLAYING, Buffer, Match
 from domino_env._kernels.strategies import pick
@@ -33,7 +35,9 @@ def judge_rows(matches: Buffer, rows: Buffer, actions: Buffer, moves: Buffer) ->
     """Fill `moves` with what `actions` come to. Return the index of a refused one, or `NOBODY`."""
     refused = NOBODY
     for index in range(len(rows) - 1, -1, -1):
-        moves[index] = judge(matches[rows[index]], actions[index])
+        match, action = matches[rows[index]], actions[index]
+        known = action < action_count(match.table.rules)  # rows may differ in their rules
+        moves[index] = judge(match, move_of(match.table, action)) if known else REFUSED
         if moves[index] == REFUSED:
             refused = index
     return refused
@@ -80,8 +84,8 @@ def autoplay(
             count = list_legal(table, hand, legal)
             if strategy == ASK_CHOICES and count > 1:
                 break
-            action = pick(strategy, table, hand, legal[:count], rng[row])
-            _play(match, action, for_points[row], rewards[row], logs[row], counts[row], deal_on)
+            move = pick(strategy, table, hand, legal[:count], rng[row])
+            _play(match, move, for_points[row], rewards[row], logs[row], counts[row], deal_on)
         waiting[row] = NOBODY if match.over else table.turn
 
 
@@ -100,10 +104,10 @@ def _play(
     seat = table.turn
     if len(log):
         log[table.moves] = move
-    if len(counts) and move == draw_action(table.rules):
+    if len(counts) and move == DRAW:
         counts[seat, DRAWS] += 1
         counts[seat, FORCED_DRAWS] += not can_play(table, match.hands[seat])
-    elif len(counts) and not is_play(table.rules, move):
+    elif len(counts) and move == PASS and not table.chaining:
         counts[seat, PASSES] += 1
     play_for_rewards(match, move, for_points, rewards)
     if match.ending == PLAYING:

@@ -1,6 +1,5 @@
 """`MatchRunner`: many matches with bots seated at them."""
 
-import dataclasses
 import itertools
 import time
 from collections.abc import Sequence
@@ -10,17 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from domino_env._engine.hands import unpack_deal
+from domino_env._engine.moves import decode
+from domino_env._engine.packing import new_matches, pack_rules
 from domino_env._engine.rng import streams
-from domino_env._engine.state import (
-    MAX_ACTIONS,
-    MAX_MOVES,
-    MISPLAY,
-    NOBODY,
-    PLAYING,
-    SEATS,
-    new_matches,
-    pack_rules,
-)
+from domino_env._engine.state import MAX_ACTIONS, MAX_MOVES, NOBODY, PLAYING
 from domino_env._observations import observer_of, read_version
 from domino_env._runner import autoplay as kernels
 from domino_env._runner.players import Player
@@ -29,7 +21,7 @@ from domino_env.batch import MAX_SIZE, Reward, is_for_points, read_actions, refu
 from domino_env.bots.base import Bot, Masks, Observations, check_fit, version_read_by
 from domino_env.game import RECORD_FORMAT
 from domino_env.rules import Rules
-from domino_env.tiles import Move, all_moves
+from domino_env.tiles import Move
 from domino_env.view import PlayerView, copy_view
 
 CALLER = -1
@@ -68,18 +60,20 @@ class MatchRunner:
         self.action_count = max(kind.action_count for kind in kinds)
         self._version = max(read_version(kind, observation_version) for kind in kinds)
         self.rows = np.arange(size)
-        self.matches = new_matches(self.rules[0], size)
+        self.matches = new_matches(max(kinds, key=lambda kind: kind.players), size)
+        # Arrays by seat have this many columns: at least as many as the largest table needs.
+        self.seats = self.matches["hands"].shape[1]
         if len(kinds) > 1:
             self.matches["table"]["rules"] = [pack_rules(each) for each in self.rules]
         self.matches["over"] = True
         self.for_points = np.full(size, is_for_points(reward))
         # What each seat has been paid. It only adds up, so take what you read and zero it.
-        self.rewards = np.zeros((size, SEATS), np.float32)
+        self.rewards = np.zeros((size, self.seats), np.float32)
         # After `advance`: the caller's seat to move in each match, or NOBODY if it is over.
         self.waiting = np.full(size, NOBODY)
-        self.lineups = np.full((size, SEATS), CALLER)
+        self.lineups = np.full((size, self.seats), CALLER)
         # By row and seat, in the columns that `autoplay` names. Like rewards, they only add up.
-        self.counts = np.zeros((size, SEATS if counted else 0, kernels.COUNTS), np.int32)
+        self.counts = np.zeros((size, self.seats if counted else 0, kernels.COUNTS), np.int32)
         # A recorded runner stops after each round, so that it is written down before the next deal.
         self._deal_on = not recorded
         self._rounds: dict[int, list[dict[str, list[str]]]] = {}
@@ -158,7 +152,7 @@ class MatchRunner:
                     self.play(rows, answers)
 
     def judge(self, rows: Rows, actions: ArrayLike) -> NDArray[np.int64]:
-        """What each action comes to, as the core's `judge` says. Nothing is played."""
+        """What each action comes to, as the engine's `judge` says. Nothing is played."""
         return self._judge(rows, actions)[0]
 
     def play(self, rows: Rows, actions: ArrayLike) -> None:
@@ -178,7 +172,7 @@ class MatchRunner:
 
     def observe(self, rows: Rows, version: int = 0) -> tuple[Observations, Masks]:
         """New observations and masks for the seat to move in each of `rows`."""
-        masks = np.empty((len(rows), self.action_count), np.int8)
+        masks = np.zeros((len(rows), self.action_count), np.int8)
         kernels.mask_rows(self.matches, rows, masks)
         return self.observe_seats(rows, self.matches["table"]["turn"][rows], version), masks
 
@@ -228,10 +222,5 @@ class MatchRunner:
         return len(going_on) > 0
 
     def _moves(self, row: int) -> tuple[Move, ...]:
-        match, known = self.matches[row], all_moves(self.max_pip)
-        return tuple(
-            known[move]
-            if move < MISPLAY
-            else dataclasses.replace(known[move - MISPLAY], misplay=True)
-            for move in self._logs[row, : match["table"]["moves"]].tolist()
-        )
+        made = self._logs[row, : self.matches[row]["table"]["moves"]].tolist()
+        return tuple(decode(self.rules[row].players, move) for move in made)

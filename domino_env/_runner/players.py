@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from domino_env._engine.rng import roll_rows
-from domino_env._engine.single import list_one
+from domino_env._engine.single import action_of_one, list_one
 from domino_env._engine.state import MAX_ACTIONS, Buffer
 from domino_env._kernels.strategies import pick_one
 from domino_env._live import LiveMatch
@@ -73,9 +73,10 @@ class Player:
         legal = np.empty(MAX_ACTIONS, np.int16)
         legal = legal[: list_one(live.tables, live.hands[seat], legal)]
         if self.in_engine:
-            return pick_one(self.strategy, live.tables, live.hands[seat], legal, rng[0])
+            move = pick_one(self.strategy, live.tables, live.hands[seat], legal, rng[0])
+            return action_of_one(live.tables, move)
         if len(legal) == 1:
-            return int(legal[0])
+            return action_of_one(live.tables, int(legal[0]))
         observer = observer_for(live.rules, version_read_by(self.bot, live.rules))
         seen = live.observation(seat, observer)[None], live.mask(seat)[None]
         return int(self.answer_batch(seen, rng, _THE_ROW, lambda _: view_of(live, seat))[0])

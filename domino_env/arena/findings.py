@@ -20,7 +20,10 @@ class Pair:
     """The bot's share of the decided games."""
     win_rate_ci: Interval
     points: float
-    """Net points a round: what the bot's side scored, less what one opposing side did."""
+    """Net points a round: what the bot's side scored, less what one opposing side did.
+
+    Where the lowest score wins the sign is turned, so that more is always better.
+    """
     points_ci: Interval
     rounds: int
     round_win_rate: float

@@ -50,6 +50,7 @@ class Tally:
         for at, contest in enumerate(self.contests):
             if contest.table in played:
                 rows = _by_deal(contest, played[contest.table])
+                rows[:, _POINTS] *= -1 if self.rules.lowest_wins else 1
                 self._moments[at].add(rows)
                 wins[:, 0, at] = rows[:, _WINS]
                 wins[:, 1, at] = rows[:, _DECIDED] - rows[:, _WINS]

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from domino_env.arena.findings import Findings, Pair
 from domino_env.arena.intervals import Interval
-from domino_env.rules import Rules
+from domino_env.rules import FIELDS, Rules, preset_tables
 
 
 def to_text(results: Findings) -> str:
@@ -44,10 +44,12 @@ def to_text(results: Findings) -> str:
 def setting(results: Findings) -> str:
     """What was played, in a sentence or two."""
     rules = results.rules
-    games = f"Matches to {rules.target}" if rules.target else "Single rounds"
+    length = f"of {rules.target} rounds" if rules.finish == "rounds" else f"to {rules.target}"
+    games = f"Matches {length}" if rules.target else "Single rounds"
     kind = "95% sequential intervals" if results.sequential else "95% intervals"
     played = f"{games} of {_game(rules)} for {rules.players} players"
-    return f"{played}, seed {results.seed}, with {kind}."
+    sign = " The lowest score wins, so points are those saved." * rules.lowest_wins
+    return f"{played}, seed {results.seed}, with {kind}.{sign}"
 
 
 def verdict(pair: Pair) -> str:
@@ -69,10 +71,12 @@ def _game(rules: Rules) -> str:
     """The nearest preset, and the fields that differ from it."""
 
     def changes(preset: str) -> list[str]:
-        players = None if Rules.preset(preset).teams else rules.players
-        usual = Rules.preset(preset, players, target=rules.target).to_dict()
-        fields = rules.to_dict().items()
-        return [f"{name}={value}".lower() for name, value in fields if value != usual[name]]
+        usual = preset_tables(preset).get(rules.players) or Rules.preset(preset)
+        return [
+            f"{name}={getattr(rules, name)}".lower()
+            for name in FIELDS
+            if name != "target" and getattr(rules, name) != getattr(usual, name)
+        ]
 
     nearest = min(Rules.presets(), key=lambda preset: (len(changes(preset)), len(preset)))
     return f"{nearest} ({', '.join(changes(nearest))})" if changes(nearest) else nearest

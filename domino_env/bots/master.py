@@ -4,8 +4,9 @@ import numpy as np
 
 from domino_env._engine.state import NOBODY, Buffer
 from domino_env.bots.network import points_unit
-from domino_env.bots.search import Actions, Reals, SearchBot
+from domino_env.bots.search import Moves, Reals, SearchBot
 from domino_env.bots.shipped import load_expert
+from domino_env.errors import InvalidBot
 from domino_env.rules import Rules
 from domino_env.view import PlayerView
 
@@ -25,9 +26,15 @@ class MasterBot(SearchBot):
         super().__init__(seed, rollouts)
         self._expert = load_expert(seed)
 
-    def _priors(self, view: PlayerView, legal: Actions) -> Reals:
-        logits, _ = self._expert.evaluate(view.observation()[None], view.action_mask()[None])
-        return np.array(logits[0, legal], np.float64)
+    def check_fit(self, rules: Rules) -> None:
+        """Raise `InvalidBot` if the bot cannot play `rules`."""
+        if reason := self._expert.network.misfit(rules):
+            raise InvalidBot(f"{self.name} does not fit the rules: {reason}")
+
+    def _priors(self, view: PlayerView, legal: Moves) -> Reals:
+        seen, mask = view.observation(self._expert.observation_version), view.action_mask()
+        logits, _ = self._expert.evaluate(seen[None], mask[None])
+        return np.array(logits[0, mask > 0], np.float64)
 
     def _doubt(self, view: PlayerView) -> float:
         # The longer a rollout, the more the heuristic's mistakes count: the expert knows the

@@ -10,7 +10,7 @@ from domino_env._values import located, real
 from domino_env.bots.base import check_on_turn
 from domino_env.errors import InvalidBot
 from domino_env.rules import Rules
-from domino_env.tiles import Move, all_moves
+from domino_env.tiles import Move
 from domino_env.view import PlayerView
 
 
@@ -42,6 +42,11 @@ class NetworkBot:
             self.temperature = real(temperature, "temperature")
         self._random = np.random.default_rng(seed)
 
+    @property
+    def observation_version(self) -> int | None:
+        """The version that the network reads, or `None` for the default of the rules."""
+        return getattr(self.network, "observation_version", None)  # a user's need not say
+
     def choose(self, view: PlayerView) -> Move:
         """A legal move for the seat of `view`."""
         observations, masks = self._read(view)
@@ -61,11 +66,8 @@ class NetworkBot:
         """The policy's probability for each legal move, at the bot's temperature if it has one."""
         observations, masks = self._read(view)
         logits, _ = self.evaluate(observations, masks)
-        chances, moves = (
-            _softmax(logits, masks, self.temperature or 1.0),
-            all_moves(view.rules.max_pip),
-        )
-        return {moves[action]: float(chances[0, action]) for action in np.flatnonzero(masks)}
+        (chances,) = _softmax(logits, masks, self.temperature or 1.0).tolist()
+        return {view.move(action): chances[action] for action in np.flatnonzero(masks).tolist()}
 
     def value(self, view: PlayerView) -> float:
         """What the seat to move expects: net points to come in a round, or a match's win reward."""
@@ -97,7 +99,7 @@ class NetworkBot:
     def _read(self, view: PlayerView) -> tuple[Floats, NDArray[np.int8]]:
         check_on_turn(view)
         self.check_fit(view.rules)
-        return view.observation()[None], view.action_mask()[None]
+        return view.observation(self.observation_version)[None], view.action_mask()[None]
 
     def __repr__(self) -> str:
         return f"<bot {self.name}>"
@@ -105,6 +107,8 @@ class NetworkBot:
 
 def points_unit(rules: Rules) -> float:
     """Roughly the size of a round's award. Networks count points in this unit."""
+    if rules.threes or (rules.count == "wins" and not rules.fives):
+        return 6.0 if rules.threes else 1.0
     return 4.0 if rules.count == "tiles" and not rules.fives else 4.0 * rules.max_pip
 
 

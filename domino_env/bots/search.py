@@ -5,19 +5,20 @@ import zlib
 import numpy as np
 from numpy.typing import NDArray
 
+from domino_env._engine.moves import MISPLAY, decode
 from domino_env._engine.rng import streams
 from domino_env._engine.state import MAX_ACTIONS, MAX_TILES, Buffer
 from domino_env._kernels.heuristic import merit
-from domino_env._kernels.search.endgame import FORK, solve
+from domino_env._kernels.search.endgame import new_line, solve
 from domino_env._kernels.search.rollouts import roll_out, weigh_deals
 from domino_env._values import whole
 from domino_env.bots.base import check_on_turn
 from domino_env.bots.network import points_unit
-from domino_env.bots.sampling import actions_of, sample_matches
-from domino_env.tiles import Move, all_moves
-from domino_env.view import PlayerView, known_in
+from domino_env.bots.sampling import sample_matches
+from domino_env.tiles import Move
+from domino_env.view import PlayerView, history_in, known_in, options_in
 
-Actions = NDArray[np.int64]
+Moves = NDArray[np.int64]
 Reals = NDArray[np.float64]
 Matches = NDArray[np.void]
 
@@ -53,18 +54,19 @@ class SearchBot:
     def probabilities(self, view: PlayerView) -> dict[Move, float]:
         """How strongly the bot prefers each legal move. It plays the likeliest."""
         check_on_turn(view)
-        legal, moves = np.flatnonzero(view.action_mask()), all_moves(view.rules.max_pip)
+        legal = options_in(view)
         asked, scores = self._latest  # front ends ask for the move and then its probabilities
         if asked is not view:
             scores = self._score(view, legal) if len(legal) > 1 else np.zeros(1)
             self._latest = view, scores
         odds = np.exp(scores - scores.max())
-        return dict(zip((moves[at] for at in legal), (odds / odds.sum()).tolist(), strict=True))
+        moves = [decode(view.rules.players, move) for move in legal.tolist()]
+        return dict(zip(moves, (odds / odds.sum()).tolist(), strict=True))
 
-    def _priors(self, view: PlayerView, legal: Actions) -> Reals:
-        """What the bot thinks of each action before it searches, as logits."""
+    def _priors(self, view: PlayerView, legal: Moves) -> Reals:
+        """What the bot thinks of each move before it searches, as logits."""
         (table,), hand = known_in(view)
-        return np.array([merit(table, hand, action) for action in legal.tolist()])
+        return np.array([merit(table, hand, move) for move in legal.tolist()])
 
     def _doubt(self, view: PlayerView) -> float:
         """The lead that would make up for 1 of prior, if the rollouts had no noise."""
@@ -74,15 +76,14 @@ class SearchBot:
         """What each rollout's final `scores` are worth to the seat, in points."""
         own = scores[..., view.rules.side_of(view.seat)]
         net: Reals = own - (scores.sum(-1) - own) / (view.rules.sides - 1)
-        return net
+        return -net if view.rules.lowest_wins else net
 
     def _win_bonus(self, view: PlayerView) -> float:
         """How many points the solver would give to win the match."""
         return 0.0
 
-    def _score(self, view: PlayerView, legal: Actions) -> Reals:
-        priors, past = self._priors(view, legal), actions_of(view)
-        rng = self._seed + np.uint64(zlib.crc32(known_in(view)[1].tobytes() + past.tobytes()))
+    def _score(self, view: PlayerView, legal: Moves) -> Reals:
+        priors, rng = self._priors(view, legal), self._seed + np.uint64(_digest(view))
         doubt = self._doubt(view)
         tried = priors >= priors.max() - self.reach / doubt
         count = self.rollouts // int(tried.sum()) if tried.sum() > 1 else 0
@@ -100,26 +101,28 @@ class SearchBot:
         return scores
 
     def _compare(
-        self, view: PlayerView, matches: Matches, actions: Actions, rng: Buffer
+        self, view: PlayerView, matches: Matches, moves: Moves, rng: Buffer
     ) -> tuple[Reals, float]:
-        """How far each action leads the average one in the rollouts, and that lead's variance."""
+        """How far each move leads the average one in the rollouts, and that lead's variance."""
         buffer, weights = np.empty(MAX_ACTIONS, np.int16), np.empty(len(matches))
-        weigh_deals(matches, known_in(view)[0][0], actions_of(view), buffer, self.skill, weights)
+        weigh_deals(
+            matches, known_in(view)[0][0], history_in(view).moves, buffer, self.skill, weights
+        )
         weights = np.exp(weights - weights.max())
         weights /= weights.sum()
-        winners = np.empty((len(matches), len(actions)), np.int8)
+        winners = np.empty((len(matches), len(moves)), np.int8)
         scores = np.empty((*winners.shape, view.rules.sides))
-        roll_out(matches, actions, buffer, rng, scores, winners)
+        roll_out(matches, moves, buffer, rng, scores, winners)
         leads = self._worth(view, scores, winners) / points_unit(view.rules)
         leads -= leads.mean(1, keepdims=True)
         return weights @ leads, float(leads.var(0).mean() * (weights @ weights))
 
-    def _solve(self, view: PlayerView, match: np.void, actions: Actions, rng: Buffer) -> int:
-        """The best action with all tiles known: exactly, or as far ahead as the budget goes."""
-        line = np.zeros(MAX_TILES + 1, FORK)
-        line["match"][0], line["count"][0] = match, len(actions)
-        line["actions"][0, : len(actions)] = actions
-        best, budget = int(actions[0]), self.rollouts * _MOVES_A_ROLLOUT
+    def _solve(self, view: PlayerView, match: np.void, moves: Moves, rng: Buffer) -> int:
+        """The best move with all tiles known: exactly, or as far ahead as the budget goes."""
+        line = new_line(match, MAX_TILES + 1)
+        line["count"][0] = len(moves)
+        line["moves"][0, : len(moves)] = moves
+        best, budget = int(moves[0]), self.rollouts * _MOVES_A_ROLLOUT
         for horizon in _HORIZONS:
             budget, exact = solve(line, horizon, self._win_bonus(view), budget, rng)
             if budget >= 0:
@@ -134,4 +137,11 @@ class SearchBot:
 
 def _order_matters(view: PlayerView) -> bool:
     """Whether there are tiles left to draw in an order that nobody can know."""
-    return view.boneyard > 1 and view.rules.draw != "none"
+    return view.boneyard > max(view.rules.reserve, 1) and view.rules.draw != "none"
+
+
+def _digest(view: PlayerView) -> int:
+    """A number that the hand and the moves decide. Changing it would change seeded games."""
+    history = history_in(view)
+    past = history.actions + 512 * (history.moves >= MISPLAY)
+    return zlib.crc32(known_in(view)[1].tobytes() + past.tobytes())

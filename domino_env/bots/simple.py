@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from domino_env._engine.moves import decode
 from domino_env._engine.rng import streams
 from domino_env._kernels.strategies import GREEDY, HEURISTIC, RANDOM, pick_one
 from domino_env.bots.base import check_on_turn
-from domino_env.tiles import Move, all_moves
-from domino_env.view import PlayerView, known_in
+from domino_env.tiles import Move
+from domino_env.view import PlayerView, known_in, options_in
 
 STRATEGIES = {"random": RANDOM, "greedy": GREEDY, "heuristic": HEURISTIC}
 
@@ -22,9 +23,9 @@ class CompiledBot:
     def choose(self, view: PlayerView) -> Move:
         """A legal move for the seat of `view`."""
         check_on_turn(view)
-        legal = np.flatnonzero(view.action_mask()).astype(np.int16)
-        action = pick_one(self.engine_strategy, *known_in(view), legal, self._rng)
-        return all_moves(view.rules.max_pip)[action]
+        legal = options_in(view).astype(np.int16)
+        move = pick_one(self.engine_strategy, *known_in(view), legal, self._rng)
+        return decode(view.rules.players, move)
 
     def __repr__(self) -> str:
         return f"<bot {self.name}>"

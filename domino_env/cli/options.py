@@ -11,7 +11,7 @@ RulesOption = Annotated[
     str | None,
     typer.Option("--rules", metavar="PRESET_OR_FILE", help="The game to play.  [default: draw]"),
 ]
-PlayersOption = Annotated[int | None, typer.Option("--players", metavar="N", help="2, 3 or 4.")]
+PlayersOption = Annotated[int | None, typer.Option("--players", metavar="N", help="From 2 to 8.")]
 SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="FIELD=VALUE", help="Change one rule. May be repeated."),

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from domino_env._io.files import check_writable, read_bytes
-from domino_env._networks.files import MAX_BYTES
+from domino_env._networks.files import MAX_BYTES, BotFile
+from domino_env._networks.router import SpecialistRouter
 from domino_env._networks.symmetric import Floats
 from domino_env._values import located
 from domino_env.bots.network import Network
@@ -52,15 +53,19 @@ def sample_views(rules: Rules, count: int) -> list[PlayerView]:
     return views
 
 
-def inputs_of(views: list[PlayerView]) -> tuple[Floats, NDArray[np.int8]]:
+def inputs_of(
+    views: list[PlayerView], version: int | None = None
+) -> tuple[Floats, NDArray[np.int8]]:
     """The observations and masks of positions under one set of rules."""
-    observations = np.stack([view.observation() for view in views])
+    observations = np.stack([view.observation(version) for view in views])
     return observations, np.stack([view.action_mask() for view in views])
 
 
-def check_network(exported: Network, source: Network, views: list[PlayerView]) -> float:
+def check_network(
+    exported: Network, source: BotFile | SpecialistRouter, views: list[PlayerView]
+) -> float:
     """The largest difference in a legal move's logit or in a value, if it is small enough."""
-    observations, masks = inputs_of(views)
+    observations, masks = inputs_of(views, source.observation_version)
     got, wanted = (network.evaluate(observations, masks) for network in (exported, source))
     logits = difference(got[0][masks > 0], wanted[0][masks > 0], "logits")
     return max(logits, difference(got[1], wanted[1], "values"))

@@ -4,14 +4,17 @@ Every action is scored and then masked, so no shape depends on the data and any 
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 from onnx import ModelProto, TensorProto, helper
 
-from domino_env._engine import features as at
 from domino_env._engine.intrinsics import CEILING
-from domino_env._kernels.network.forward import DRAW, FIVES, ILLEGAL, MAX_SUM
+from domino_env._engine.observation import v1, v2
+from domino_env._kernels.network.facts import UNITS, plain_facts
+from domino_env._kernels.network.forward import ILLEGAL, INPUTS, MAX_SUM, Inputs
 from domino_env._networks.files import BotFile
 from domino_env._networks.flat import Flat
-from domino_env._networks.symmetric import Symmetric, action_table
+from domino_env._networks.symmetric import Symmetric
+from domino_env._observations import observer_for
 from domino_env._version import __version__
 from domino_env.export.builder import Graph
 from domino_env.export.replies import count_replies
@@ -36,7 +39,9 @@ def build_model(network: BotFile, rules: Rules) -> ModelProto:
 
     port, floats = helper.make_tensor_value_info, TensorProto.FLOAT
     inputs = [
-        port("observation", floats, ["batch", at.observation_size(rules.max_pip)]),
+        port(
+            "observation", floats, ["batch", observer_for(rules, network.observation_version).size]
+        ),
         port("mask", TensorProto.INT8, ["batch", actions]),
     ]
     outputs = [port("logits", floats, ["batch", actions]), port("value", floats, ["batch"])]
@@ -63,17 +68,18 @@ def _flat(graph: Graph, architecture: Flat) -> tuple[str, str]:
 def _read(graph: Graph, architecture: Symmetric, numbers: int) -> tuple[str, str]:
     """A vector for the game, as (batch, 1, 2 * width), and one for each number."""
     add, linear, relu = graph.add, graph.linear, graph.relu
+    at = INPUTS[architecture.observation_version]
 
     def with_mean(game: str, each: str) -> str:
         return add("Concat", game, add("ReduceMean", each, axes=[1]), axis=2)
 
-    planes = at.VALUES + at.ROWS * numbers
+    planes = at.values + at.rows * numbers
     hand, table = (graph.features(planes + skip, numbers, numbers) for skip in (0, numbers**2))
     links = add("Mul", hand, 0.5), add("Mul", add("Sub", add("Sub", 1.0, hand), table), 0.25)
-    rows = add("Transpose", graph.features(at.VALUES, at.ROWS, numbers), perm=[0, 2, 1])
+    rows = add("Transpose", graph.features(at.values, at.rows, numbers), perm=[0, 2, 1])
 
-    game = relu(linear("read_game", graph.features(0, 1, at.VALUES)))
-    inputs = add("Concat", rows, _remainders(graph, rows, numbers), axis=2)
+    game = relu(linear("read_game", graph.features(0, 1, at.values)))
+    inputs = add("Concat", rows, _remainders(graph, at, rows, numbers), axis=2)
     each = relu(linear("read_numbers", inputs), linear("tell_numbers", game))
     for layer in range(architecture.layers):
         name = f"layers.{layer}"
@@ -84,39 +90,72 @@ def _read(graph: Graph, architecture: Symmetric, numbers: int) -> tuple[str, str
     return relu(linear("conclude", with_mean(game, each))), each
 
 
-def _remainders(graph: Graph, rows: str, numbers: int) -> str:
+def _remainders(graph: Graph, at: Inputs, rows: str, numbers: int) -> str:
     """The flags that follow each number's `rows` when fives score."""
     add = graph.add
-    sums = add("Gather", rows, [at.SUM_WITHOUT_END, at.SUM_WITHOUT_DOUBLE], axis=2)
+    sums = add("Gather", rows, [v1.SUM_WITHOUT_END, v1.SUM_WITHOUT_DOUBLE], axis=2)
     # Three columns: the number itself, and the two sums.
-    spread = add("MatMul", sums, np.eye(2, 3, 1) * at.SUM_UNIT)
+    spread = add("MatMul", sums, np.eye(2, 3, 1) * v1.SUM_UNIT)
     totals = add("Add", spread, np.eye(1, 3) * np.arange(numbers)[:, None])
-    by_total = np.eye(5)[np.arange(int(CEILING * at.SUM_UNIT) + 1) % 5]
+    by_total = np.eye(5)[np.arange(int(CEILING * v1.SUM_UNIT) + 1) % 5]
     flags = add("Gather", by_total, add("Cast", totals, to=TensorProto.INT64))
-    return add("Mul", add("Reshape", flags, [0, numbers, 3 * 5]), graph.features(FIVES, 1, 1))
+    return add("Mul", add("Reshape", flags, [0, numbers, 3 * 5]), graph.features(at.fives, 1, 1))
 
 
 def _score(graph: Graph, architecture: Symmetric, rules: Rules, game: str, each: str) -> str:
     """The logit of every action. `weigh_move` is split, so that each number is weighed once."""
     add, weights, width = graph.add, graph.weights, architecture.width
-    numbers = rules.max_pip + 1
-    matched, left_open, kind, sum_row, adds = action_table(numbers)[: rules.action_count].T
-    is_play = (kind < DRAW)[:, None] * 1.0
     first, second, whole = np.split(weights["weigh_move.weight"].T, [width, 2 * width])
-    halves = [
-        add("Gather", add("MatMul", each, part), half, axis=1)
-        for part, half in ((first, matched), (second, left_open))
-    ]
-    tiles = add("Add", *halves)
-    if rules.layout == "spinner":
-        rest = add("Gather", "observation", at.VALUES + sum_row * numbers + matched, axis=1)
-        later = add("Add", add("Mul", rest, float(at.SUM_UNIT)), adds * 1.0)
-        opening = add("Cast", graph.features(at.OPENING_MOVE, 1), to=TensorProto.BOOL)
-        sums = add("Min", add("Where", opening, (matched + left_open) * 1.0, later), float(MAX_SUM))
-        embedded = add("Gather", weights["sums"], add("Cast", sums, to=TensorProto.INT64))
-        replies = add("MatMul", count_replies(graph, rules), weights["replies"])
-        embedded = add("Add", embedded, replies)
-        tiles = add("Add", tiles, add("Mul", embedded, graph.features(FIVES, 1, 1)))
-    kinds = weights["kinds"][kind] + weights["weigh_move.bias"]
-    moves = graph.relu(add("Mul", tiles, is_play), add("MatMul", game, whole), kinds)
+    by_number = add("MatMul", each, first), add("MatMul", each, second)
+    own = (_weigh_v1 if architecture.observation_version == 1 else _weigh_v2)(
+        graph, rules, by_number
+    )
+    moves = graph.relu(own, add("MatMul", game, whole), weights["weigh_move.bias"])
     return graph.linear("score_move", moves)
+
+
+def _weigh_v1(graph: Graph, rules: Rules, by_number: tuple[str, str]) -> str:
+    """What is each action's own in its vector. `by_number` is for the matched and the open half."""
+    add, weights, numbers = graph.add, graph.weights, rules.max_pip + 1
+    matched, left_open, kind = plain_facts(numbers)[: rules.action_count].T
+    halves = zip(by_number, (matched, left_open), strict=True)
+    tiles = add("Add", *(add("Gather", *half, axis=1) for half in halves))
+    if rules.layout == "spinner":
+        sum_row = v1.SUM_WITHOUT_END + (kind // 2 == 1)
+        rest = add("Gather", "observation", v1.VALUES + sum_row * numbers + matched, axis=1)
+        later = add("Add", add("Mul", rest, float(v1.SUM_UNIT)), left_open * (1.0 + kind % 2))
+        opening = add("Cast", graph.features(v1.OPENING_MOVE, 1), to=TensorProto.BOOL)
+        sums = _embed_sums(graph, add("Where", opening, (matched + left_open) * 1.0, later))
+        hints = add("Add", sums, add("MatMul", count_replies(graph, rules), weights["replies"]))
+        tiles = add("Add", tiles, add("Mul", hints, graph.features(INPUTS[1].fives, 1, 1)))
+    tiles = add("Mul", tiles, (kind < v2.DRAW_KIND)[:, None] * 1.0)
+    return add("Add", tiles, weights["kinds"][kind])
+
+
+def _weigh_v2(graph: Graph, rules: Rules, by_number: tuple[str, str]) -> str:
+    """The same, where the observation holds the facts about each move."""
+    add, weights, actions = graph.add, graph.weights, rules.action_count
+    start = observer_for(rules, 2).slices["move_matched"].start
+
+    def fact(index: int) -> str:
+        return add("Mul", graph.features(start + index * actions, actions), UNITS[index])
+
+    def look_up(index: int, table: ArrayLike) -> str:
+        return add("Gather", table, add("Cast", fact(index), to=TensorProto.INT64))
+
+    flags = (
+        look_up(half, np.eye(rules.max_pip + 1)) for half in (v2.MOVE_MATCHED, v2.MOVE_LEFT_OPEN)
+    )
+    tiles = add("Add", *(add("MatMul", *half) for half in zip(flags, by_number, strict=True)))
+    sums = add("Mul", _embed_sums(graph, fact(v2.MOVE_SUM)), graph.features(INPUTS[2].fives, 1, 1))
+    is_play = look_up(v2.MOVE_KIND, (np.arange(v2.KINDS) < v2.DRAW_KIND)[:, None] * 1.0)
+    plays = add("Mul", add("Add", tiles, sums), is_play)
+    rest = graph.features(start + v2.MOVE_HINTS * actions, v2.FACTS - v2.MOVE_HINTS, actions)
+    by_fact = weights["replies"] * UNITS[v2.MOVE_HINTS :, None]
+    facts = add("MatMul", add("Transpose", rest, perm=[0, 2, 1]), by_fact)
+    return add("Add", add("Add", plays, facts), look_up(v2.MOVE_KIND, weights["kinds"]))
+
+
+def _embed_sums(graph: Graph, sums: str) -> str:
+    index = graph.add("Cast", graph.add("Min", sums, float(MAX_SUM)), to=TensorProto.INT64)
+    return graph.add("Gather", graph.weights["sums"], index)

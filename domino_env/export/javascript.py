@@ -13,16 +13,17 @@ from typing import Any
 import numpy as np
 
 from domino_env import _positions
-from domino_env._engine import features
+from domino_env._engine.foresight import DRAWN, POINTS_UNIT, SCORING_ODDS
 from domino_env._engine.intrinsics import CEILING
-from domino_env._engine.state import RULE_FLAGS, SEATS
+from domino_env._engine.observation import v1, v2
 from domino_env._io.files import PathLike, shipped, write_atomically
-from domino_env._kernels.network.forward import DRAW, MAX_SUM, PASS
-from domino_env._kernels.network.replies import DRAWN, POINTS_UNIT, SCORING_ODDS
+from domino_env._kernels.network.forward import MAX_SUM
 from domino_env._networks.files import BotFile
 from domino_env._networks.flat import Flat
 from domino_env._networks.router import GAME_COLUMNS, SpecialistRouter, signature
 from domino_env._networks.symmetric import Floats
+from domino_env._options.option import Option
+from domino_env._options.table import CHOICES, MAX_PIP, OPTIONS, RANGES
 from domino_env._values import located
 from domino_env.bots.loading import BotSpec
 from domino_env.errors import DominoError, InvalidBot
@@ -35,7 +36,7 @@ from domino_env.export.checking import (
     sample_views,
 )
 from domino_env.export.source import read_source
-from domino_env.rules import CHOICES, MAX_PIP, RANGES, Rules, RulesLike, as_rules
+from domino_env.rules import Rules, RulesLike, as_rules
 from domino_env.view import PlayerView
 
 FORMAT = 1
@@ -62,8 +63,13 @@ def export_js(bot: BotSpec, out: PathLike, rules: RulesLike | None = None) -> Ex
     chosen = None if rules is None else as_rules(rules)
     folder = Path(out)
     code = {path.name: path.read_text("utf-8") for path in shipped("export/js").iterdir()}
+    code["bot.d.mts"] = code["bot.d.mts"].replace("  // options\n", _rules_type())
     _check_room(folder, code)
+    if chosen and (unshown := v1.unshown(chosen)):
+        raise DominoError(f"JavaScript cannot play {unshown}: export to ONNX, or use serve")
     source, router = read_source(bot, chosen)
+    if router.observation_version != 1:
+        raise InvalidBot("JavaScript has only observation version 1: export to ONNX, or use serve")
     games = [chosen] if chosen else _games_of(router.general)
     samples = [sample_views(each, math.ceil(_POSITIONS / len(games))) for each in games]
     only = games[0] if chosen or isinstance(router.general.architecture, Flat) else None
@@ -125,9 +131,27 @@ def _preset(name: str) -> dict[str, Any]:
     usual = Rules.preset(name)
     by_size = {
         str(players): _changes(Rules.preset(name, players, teams=False)) | {"teams": usual.teams}
-        for players in range(2, SEATS + 1)
+        for players in range(2, v1.SEATS + 1)
     }
     return {"players": usual.players, **by_size}
+
+
+def _shown(name: str) -> list[str]:
+    return [value for value in CHOICES[name] if v1.shows(name, value)]
+
+
+def _rules_type() -> str:
+    """The members of the TypeScript interface `Rules`."""
+
+    def values(name: str, option: Option) -> str:
+        if option.choices:
+            return " | ".join(map(json.dumps, _shown(name)))
+        return "number" if option.limits else "boolean"
+
+    return "".join(
+        f"  /** {OPTIONS[name].summary} */\n  {name}?: {values(name, OPTIONS[name])};\n"
+        for name in Rules().to_dict()
+    )
 
 
 def _constants() -> dict[str, Any]:
@@ -135,22 +159,25 @@ def _constants() -> dict[str, Any]:
         "FORMAT": _positions.FORMAT,
         "MAX_SCORE": _positions.MAX_SCORE,
         "DEFAULTS": Rules().to_dict(),
-        "CHOICES": CHOICES,
-        "RANGES": RANGES,
-        "PRESETS": {name: _preset(name) for name in Rules.presets()},
-        "FEATURES": list(features.observation_slices(MAX_PIP)),
-        "RULE_FLAGS": RULE_FLAGS,
-        "SEATS": SEATS,
+        "CHOICES": {name: _shown(name) for name in CHOICES if name in Rules().to_dict()},
+        "RANGES": {name: RANGES[name] for name in RANGES if name in Rules().to_dict()}
+        | {"players": (2, v1.SEATS)},
+        "PRESETS": {
+            name: _preset(name) for name in Rules.presets() if not v1.unshown(Rules.preset(name))
+        },
+        "FEATURES": list(v1.slices(MAX_PIP)),
+        "RULE_FLAGS": v1.RULE_FLAGS,
+        "SEATS": v1.SEATS,
         "CEILING": CEILING,
-        "SUM_UNIT": features.SUM_UNIT,
-        "SUM_ROWS": [features.SUM_WITHOUT_END, features.SUM_WITHOUT_DOUBLE],
+        "SUM_UNIT": v1.SUM_UNIT,
+        "SUM_ROWS": [v1.SUM_WITHOUT_END, v1.SUM_WITHOUT_DOUBLE],
         "SCORING_ODDS": SCORING_ODDS,
         "DRAWN": DRAWN,
         "POINTS_UNIT": POINTS_UNIT,
-        "VALUES": features.VALUES,
-        "ROWS": features.ROWS,
+        "VALUES": v1.VALUES,
+        "ROWS": v1.ROWS,
         "GAME_COLUMNS": GAME_COLUMNS.tolist(),
-        "KINDS": {"draw": DRAW, "pass": PASS},
+        "KINDS": {"draw": v2.DRAW_KIND, "pass": v2.PASS_KIND},
         "MAX_SUM": MAX_SUM,
     }
 

@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
-from domino_env._engine import features
 from domino_env._io.files import PathLike, decode, parse, write_atomically
 from domino_env._kernels.network.forward import ILLEGAL
 from domino_env._networks.files import BotFile
 from domino_env._networks.onnx import DESCRIPTION_KEY, FORMAT, open_onnx
+from domino_env._observations import observation_slices
 from domino_env.bots.loading import BotSpec
 from domino_env.bots.network import points_unit
 from domino_env.errors import DominoError, InvalidBot
@@ -74,13 +74,13 @@ def _is_description(data: bytes) -> bool:
 
 
 def _describe(network: BotFile, rules: Rules, views: list[PlayerView]) -> dict[str, Any]:
-    observations, masks = inputs_of(views)
+    observations, masks = inputs_of(views, network.observation_version)
     logits, values = network.evaluate(observations, masks)
     size, actions = observations.shape[1], rules.action_count
-    slices = features.observation_slices(rules.max_pip)
+    slices = observation_slices(rules, network.observation_version)
     return {
         "format": FORMAT,
-        "observation_version": features.VERSION,
+        "observation_version": network.observation_version,
         "rules": rules.to_dict(),
         "inputs": {
             "observation": {"type": "float32", "shape": ["batch", size]},
@@ -91,7 +91,7 @@ def _describe(network: BotFile, rules: Rules, views: list[PlayerView]) -> dict[s
             "value": {"type": "float32", "shape": ["batch"], "points_unit": points_unit(rules)},
         },
         "objectives": network.objectives,
-        "actions": list(map(str, all_moves(rules.max_pip)[:actions])),
+        "actions": _action_names(rules),
         "observation": {name: [part.start, part.stop] for name, part in slices.items()},
         "test_vectors": [
             {
@@ -104,3 +104,12 @@ def _describe(network: BotFile, rules: Rules, views: list[PlayerView]) -> dict[s
             for row, view in enumerate(views)
         ],
     }
+
+
+def _action_names(rules: Rules) -> list[str]:
+    """In trains, `?-4@+1` leaves a 4 open on the next seat's train, whatever its end is now."""
+    if rules.layout != "trains":
+        return list(map(str, all_moves(rules.max_pip)[: rules.action_count]))
+    trains = [*(f"+{step}" for step in range(rules.players)), "m"]
+    plays = [f"?-{number}@{train}" for train in trains for number in range(rules.max_pip + 1)]
+    return [*plays, "draw", "pass"]

@@ -1,4 +1,4 @@
-"""What could follow a play when fives score, in ONNX. The compiled `replies` explains the hints.
+"""The hints of `_engine.foresight` in ONNX, for version 1 of the observation, which lacks them.
 
 A graph cannot call the engine, so this lays tiles itself. A spinner's layout has four arms at most,
 and the last two open only at the tips. Arrays are (batch, action, reply, arm).
@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from onnx import TensorProto
 
-from domino_env._engine import features as at
-from domino_env._kernels.network.replies import DRAWN, POINTS_UNIT, REPLIES, SCORING_ODDS
-from domino_env._networks.symmetric import action_table
+from domino_env._engine.foresight import DRAWN, HINTS, POINTS_UNIT, SCORING_ODDS
+from domino_env._engine.observation import v1 as at
+from domino_env._kernels.network.facts import plain_facts
 from domino_env.export.builder import Graph
 from domino_env.rules import Rules
 
@@ -33,8 +33,8 @@ class _Layout(NamedTuple):
 def count_replies(graph: Graph, rules: Rules) -> str:
     """The hints for every action, as (batch, action, hint)."""
     add, numbers = graph.add, rules.max_pip + 1
-    matched, left_open, _, sum_row, _ = action_table(numbers)[: rules.action_count].T
-    table = _after_each_play(graph, numbers, matched, left_open, sum_row == at.SUM_WITHOUT_DOUBLE)
+    matched, left_open, kind = plain_facts(numbers)[: rules.action_count].T
+    table = _after_each_play(graph, numbers, matched, left_open, kind // 2 == 1)
     played = np.eye(numbers)[matched, :, None] * np.eye(numbers)[left_open, None]
     own, unseen, likely = _read_tiles(graph, numbers)
     kept = add("Mul", own, 1 - np.maximum(played, played.mT)[:, None])
@@ -59,7 +59,7 @@ def count_replies(graph: Graph, rules: Rules) -> str:
     outcomes = add("Concat", points, best, can_follow, axis=3)
     pairs = (own_plays, tallies), (held, tallies), (chances, outcomes)
     hints = add("Concat", *(add("Mul", *pair) for pair in pairs), axis=3)
-    return add("Reshape", add("ReduceSum", hints, [2]), [0, 0, REPLIES])
+    return add("Reshape", add("ReduceSum", hints, [2]), [0, 0, HINTS])
 
 
 def _read_tiles(graph: Graph, numbers: int) -> tuple[str, str, str]:

@@ -181,4 +181,8 @@ class TrainingConfig:
 
     def to_dict(self) -> dict[str, Any]:
         """Every setting by name, ready for JSON."""
-        return {"format": FORMAT, **dataclasses.asdict(self)}
+        settings = dataclasses.asdict(self)
+        for game, written in zip(self.games, settings["games"], strict=True):
+            if isinstance(game.rules, Rules):
+                written["rules"] = game.rules.to_dict()
+        return {"format": FORMAT, **settings}

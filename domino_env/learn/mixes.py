@@ -5,8 +5,16 @@ import zlib
 
 import numpy as np
 
+from domino_env._engine.observation import v1
+from domino_env._options.table import CHOICES, MAX_PIP
 from domino_env.errors import InvalidRules
-from domino_env.rules import CHOICES, MAX_PIP, Rules
+from domino_env.rules import Rules
+
+_V1_CHOICES = {
+    name: shown
+    for name, values in CHOICES.items()
+    if len(shown := [value for value in values if v1.shows(name, value)]) > 1
+}
 
 
 def random_max_pip(random: np.random.Generator) -> int:
@@ -23,7 +31,9 @@ def random_rules(
         most = (max_pip + 1) * (max_pip + 2) // 2 // players
         if random.random() < 0.9:
             most = min(most, max_pip + 4)
-        fields = {name: values[random.integers(len(values))] for name, values in CHOICES.items()}
+        fields = {
+            name: values[random.integers(len(values))] for name, values in _V1_CHOICES.items()
+        }
         cross, spinner = fields["layout"] == "cross", fields["layout"] == "spinner"
         by_pips = max_pip >= 6 and fields["count"] == "pips"
         fields |= {} if cross else {"branching": "off"}

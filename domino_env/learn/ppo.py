@@ -96,7 +96,7 @@ class Learner:
 
     def _losses(self, batch: Experience) -> Tensor:
         """The policy's loss, the value's loss and the entropy, each summed over the batch."""
-        game, each = self.network.read(batch.observations)
+        game, each = self.network.read(batch.observations, batch.masks.shape[1])
         row, action = batch.masks.nonzero(as_tuple=True)  # far fewer than the action space
         scores = self.network.score(batch.observations, game, each, row, action)
         log_probs = _log_softmax_by_row(scores, row, len(game))

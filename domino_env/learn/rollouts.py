@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from domino_env._engine.state import NOBODY, SEATS
+from domino_env._engine.state import NOBODY
 from domino_env._networks.symmetric import Floats
 from domino_env._runner.matches import CALLER, MatchRunner, Rows
 from domino_env.bots.base import Bot
@@ -123,7 +123,7 @@ class RolloutGroup:
         random, sides = self._random, self._sides[rows, None]
         opponent = random.integers(self._opponents, size=sides.shape)
         against = random.random(sides.shape) < self._config.opponent_share
-        theirs = np.arange(SEATS) % sides != random.integers(sides)
+        theirs = np.arange(self._runner.seats) % sides != random.integers(sides)
         return np.where(against & theirs, opponent, CALLER)
 
 
@@ -183,7 +183,7 @@ def estimate_advantages(
     """
     steps, size = seats.shape
     advantages, known = np.zeros((steps, size), np.float32), np.zeros((steps, size), np.bool_)
-    to_come, seen = np.zeros((size, SEATS)), np.zeros((size, SEATS), np.bool_)
+    to_come, seen = np.zeros(rewards.shape[1:]), np.zeros(rewards.shape[1:], np.bool_)
     for step in reversed(range(steps)):
         to_come[ends[step]], seen[ends[step]] = 0, True
         to_come += rewards[step]

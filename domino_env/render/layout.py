@@ -11,7 +11,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from domino_env._engine.state import new_matches
+from domino_env._engine.moves import encode
+from domino_env._engine.packing import new_matches
 from domino_env._engine.turns import clear_table, show_move
 from domino_env.render.geometry import EAST, Box, End, LaidTile, along, lay, sides_of, ways_to_lay
 from domino_env.rules import Rules
@@ -73,7 +74,7 @@ def _plays(rules: Rules, moves: Sequence[Move], aims: Mapping[int, int]) -> Iter
     uncovered = 0
     for index, move in enumerate(moves):
         if move.tile and not move.misplay:
-            show_move(table, move.to_action(rules))
+            show_move(table, encode(rules, move))
             ends = sum(table["ends"].tolist()) + sum(table["double_ends"].tolist())
             yield _Play(move, ends - uncovered, bool(table["duty_sides"]), aims.get(index))
             uncovered = ends - 1

@@ -1,13 +1,15 @@
 """What the browser is sent. It knows no rules and no geometry, so both come worked out."""
 
+import dataclasses
 from typing import Any
 
+from domino_env._options.table import OPTIONS
 from domino_env.play.session import Session
 from domino_env.render.faces import PIP_COLOURS, PIP_RADII, PIPS
 from domino_env.render.geometry import Box, End
 from domino_env.render.layout import Layout
 from domino_env.render.scene import Scene
-from domino_env.rules import CHOICES, RANGES, Rules
+from domino_env.rules import Rules, preset_tables
 from domino_env.tiles import Move
 
 Json = dict[str, Any]
@@ -17,14 +19,17 @@ def describe_setup(bots: list[str]) -> Json:
     """All that the page needs to offer a game and to draw a tile."""
     presets = {}
     for name, description in Rules.presets().items():
-        sizes = (4,) if Rules.preset(name).teams else (2, 3, 4)
-        tables = {size: Rules.preset(name, size).to_dict() for size in sizes}
+        tables = {size: dataclasses.asdict(rules) for size, rules in preset_tables(name).items()}
         presets[name] = {"description": description, "tables": tables}
     faces = [
         {"pips": list(map(_point, pips)), "radius": radius, "colour": colour}
         for pips, radius, colour in zip(PIPS, PIP_RADII, PIP_COLOURS, strict=True)
     ]
-    return {"bots": bots, "presets": presets, "choices": CHOICES, "ranges": RANGES, "faces": faces}
+    options = {
+        name: {"label": each.label, "choices": each.choices, "limits": each.limits}
+        for name, each in OPTIONS.items()
+    }
+    return {"bots": bots, "presets": presets, "options": options, "faces": faces}
 
 
 def describe_session(key: str, session: Session) -> Json:

@@ -9,11 +9,12 @@ import anyio
 from fastapi import APIRouter, Depends
 from fastapi.responses import JSONResponse
 
+from domino_env._options.table import MAX_PLAYERS
 from domino_env._values import fields_of, listed, whole
 from domino_env.bots.base import ask
 from domino_env.play.protocol import answer
 from domino_env.render.replay import Replay
-from domino_env.rules import MAX_PLAYERS, Rules
+from domino_env.rules import Rules
 from domino_env.server.display import Json, describe_scene, describe_session, describe_setup
 from domino_env.server.guards import read_json
 from domino_env.server.lobby import Lobby

@@ -8,9 +8,12 @@ from hypothesis import strategies as st
 
 from domino_env import Game, IllegalMove, InvalidBot, PlayerView, Rules, load_bot
 from domino_env._engine import jit
+from domino_env._engine.moves import encode
+from domino_env._engine.observation import v1
 from domino_env._engine.state import NOBODY
 from domino_env.arena import compare
 from domino_env.bots.master import win_chances
+from domino_env.game import live_match
 
 
 def least_points(bot, opponent, rules, rounds):
@@ -61,9 +64,8 @@ def open_endgames(rules, seeds):
 
 @given(valid_rules(), st.integers(0, 1000))
 def test_every_bot_plays_legally_under_any_rules(rules, seed):
-    bots = [
-        load_bot(spec, seed) for spec in ("heuristic", "search:rollouts=8", "master:rollouts=8")
-    ]
+    specs = ["heuristic", "search:rollouts=8"] + ["master:rollouts=8"] * (not v1.unshown(rules))
+    bots = [load_bot(spec, seed) for spec in specs]
     for game in itertools.islice(random_play(rules, seed), seed % 9, 100, 9):
         for bot in bots * (not game.over):
             assert bot.choose(game.view(game.turn)) in game.legal_moves()
@@ -115,10 +117,12 @@ def test_the_solver_plays_for_the_team():
             continue
         view = game.view(game.turn)
         values = {
-            move.to_action(rules): minimax(after(game, move), net_points)[rules.side_of(game.turn)]
+            encode(rules, move): minimax(after(game, move), net_points)[rules.side_of(game.turn)]
             for move in game.legal_moves()
         }
-        best = bot._solve(view, game._match, np.array(list(values)), np.zeros(1, np.uint64))
+        best = bot._solve(
+            view, live_match(game).match, np.array(list(values)), np.zeros(1, np.uint64)
+        )
         assert best == max(values, key=values.get)
         mattered += len(set(values.values())) > 1
     assert mattered > 10

@@ -127,16 +127,16 @@ def test_the_seed_decides_the_samples():
 )
 def test_a_position_that_no_deal_gives_is_refused(rules, hand, lead, moves):
     position = {"rules": {"max_pip": 2} | rules, "hand": hand, "lead": lead, "moves": moves}
-    view = PlayerView.from_dict(position | {"seat": 0, "leader": 0})
     with pytest.raises(InvalidPosition, match="no deal agrees"):
-        sample_games(view)
+        PlayerView.from_dict(position | {"seat": 0, "leader": 0})
 
 
 def test_a_round_that_must_be_blocked_already_is_refused():
     rules = {"max_pip": 2, "hand_size": 3, "draw": "none"}
     position = {"rules": rules, "seat": 0, "leader": 0, "lead": "free", "hand": ["1-1"]}
     view = PlayerView.from_dict(position | {"moves": ["0-0", "0-1", "1-2", "2-0"]})
-    with pytest.raises(InvalidPosition, match="no deal agrees"):
+    assert view.over
+    with pytest.raises(InvalidPosition, match="over"):
         sample_games(view)
 
 

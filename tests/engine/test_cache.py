@@ -12,7 +12,7 @@ from helpers import ROOT
 SCRIPT = """
 from domino_env import Rules
 from domino_env._engine.inference import places_for
-from domino_env._engine.state import new_matches
+from domino_env._engine.packing import new_matches
 table = new_matches(Rules(), 1)[0]["table"]
 table["may_hold"][0, :7], table["lead_rank"] = 3, 500
 print(places_for(table, 0, 2, 2))

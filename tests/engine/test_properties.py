@@ -20,7 +20,8 @@ HUGE_SCORES = Rules.preset("all-fives", max_pip=12, hand_size=22, players=4, tar
 
 
 def placed(view):
-    return [move.tile for move in view.moves if move.tile and not move.misplay]
+    played = [move.tile for move in view.moves if move.tile and not move.misplay]
+    return [*played, view.engine] if view.engine else played
 
 
 @given(valid_rules(), seeds)
@@ -28,7 +29,7 @@ def test_tiles_are_conserved_and_the_match_ends(rules, seed):
     for moves, game in enumerate(random_play(rules, seed)):
         assert moves < 100_000
         view = game.view(0)
-        deal = game.record()["rounds"][-1]["deal"]
+        deal = [tile for tile in game.record()["rounds"][-1]["deal"] if tile != str(view.engine)]
         boneyard = map(Tile.parse, deal[len(deal) - view.boneyard :])
         everywhere = [*itertools.chain(*game.hands), *placed(view), *boneyard]
         assert sorted(everywhere) == list(all_tiles(rules.max_pip))
@@ -46,11 +47,12 @@ def test_game_batch_and_environment_agree(rules, seed, reward):
         assert batch.turns[0] == game.turn
         for observation, mask in [(batch.observations[0], batch.masks[0]), env.last()[0].values()]:
             assert np.array_equal(observation, view.observation())
-            assert set(np.flatnonzero(mask)) == {m.to_action(rules) for m in game.legal_moves()}
-        action = game.play(rng.choice(game.legal_moves())).to_action(rules)
+            assert set(np.flatnonzero(mask)) == set(map(view.action, game.legal_moves()))
+        action = view.action(game.play(rng.choice(game.legal_moves())))
         env.step(action)
         rewards, done = batch.step([action])
         assert rewards[0].tolist() == list(env.rewards.values())
+        assert abs(rewards.sum()) < 1e-3
         assert done[0] == env.terminations["player_0"] == game.over
 
 
@@ -60,8 +62,8 @@ def test_exactly_the_legal_moves_are_accepted(rules, seed):
     for game in random_play(rules, seed):
         legal, before = game.legal_moves(), game.view(game.turn)
         held = rng.choice(before.hand or [Tile(0, 0)])
-        tries = [Move.from_action(rng.randrange(rules.action_count), rules), Move.DRAW, Move.PASS]
-        tries += [Move("play", *held), Move("play", *held[::-1])][: 1 + bool(before.moves)]
+        tries = [before.move(rng.randrange(rules.action_count)), Move.DRAW, Move.PASS]
+        tries += [Move("play", *held), Move("play", *held[::-1])][: 1 + bool(placed(before))]
         for move in tries:
             trial = game.copy()
             try:
@@ -87,11 +89,11 @@ def test_observations_stay_inside_their_space(rules, seed):
 
 @given(valid_rules(), seeds)
 def test_inferred_bounds_are_true_of_the_real_hands(rules, seed):
-    at = domino_env.observation_slices(rules.max_pip)
+    at = domino_env.observation_slices(rules)
     for game in random_play(rules, seed):
         view = game.view(0)
         observation = view.observation()
-        shares = observation[at["may_hold"]].reshape(4, -1)
+        shares = observation[at["may_hold"]].reshape(-1, rules.max_pip + 1)
         barred = np.flatnonzero(observation[at["double_above_lead"]])
         for seat, hand in enumerate(game.hands):
             for number in range(rules.max_pip + 1):
@@ -111,6 +113,7 @@ def test_a_position_gives_back_the_live_view(rules, seed):
         rebuilt = PlayerView.from_dict(view.to_dict())
         assert rebuilt == view
         assert np.array_equal(rebuilt.observation(), view.observation())
+        assert np.array_equal(rebuilt.observation(2), view.observation(2))
         assert rebuilt.legal_moves() == view.legal_moves()
 
 
@@ -136,9 +139,10 @@ def seen_by(game, seat):
     env, (only,) = domino_env.env(game.rules), game.record()["rounds"]
     env.reset(options={"deals": [only["deal"]]})
     for move in only["moves"]:
-        env.step(Move.parse(move).to_action(game.rules))
+        env.step(env.game.view(0).action(move))
     agent = f"player_{seat}"
     arrays = [each.tobytes() for each in env.observe(agent).values()]
+    arrays.append(game.view(seat).observation(2).tobytes())
     return game.view(seat), game.view(seat).to_dict(), arrays, env.infos[agent]
 
 

@@ -79,7 +79,7 @@ def test_the_return_is_that_seats_return_in_the_aec_environment(rules, seed, rew
         view = aec.observe(agent)
         if view["action_mask"].sum() > skip_forced:
             seen.append(view["observation"])
-        aec.step(Move.parse(move).to_action(rules))
+        aec.step(aec.game.view(0).action(move))
         expected += aec.rewards[agent]
     last = aec.observe(agent)["observation"]
     assert aec.game.over

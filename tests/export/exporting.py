@@ -6,18 +6,18 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import TABLES
+from helpers import V1_TABLES
 
 from domino_env import Rules
-from domino_env._engine.features import observation_size
+from domino_env._engine.observation import v1
 from domino_env._networks.files import BotFile
 from domino_env._networks.flat import Flat
 from domino_env._networks.symmetric import Symmetric
 from domino_env.export.checking import sample_views
 
-FLAT = Flat(observation_size(6), 51, (24, 16), (8,), "tanh")
+FLAT = Flat(v1.size(6), 51, (24, 16), (8,), "tanh")
 # Random weights reach every part of a network, which a trained one may have left at zero.
-ARCHITECTURES = [Symmetric(8, 1), FLAT, Flat(observation_size(6), 51, (16,), (), "relu")]
+ARCHITECTURES = [Symmetric(8, 1), FLAT, Flat(v1.size(6), 51, (16,), (), "relu")]
 
 
 def require(present, reason):
@@ -32,7 +32,7 @@ def require_node():
 @functools.cache
 def preset_views():
     """Over 10,000 positions on turn, by rules, from every preset at every table size."""
-    games = dict.fromkeys(Rules.preset(name, players) for name, players in TABLES)
+    games = dict.fromkeys(Rules.preset(name, players) for name, players in V1_TABLES)
     return {rules: sample_views(rules, 10_000 // len(games) + 1) for rules in games}
 
 

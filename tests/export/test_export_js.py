@@ -9,7 +9,7 @@ import subprocess
 import numpy as np
 import pytest
 from exporting import ARCHITECTURES, FLAT, preset_views, require_node, write_random_bot
-from helpers import CASES, ROOT, TABLES, random_play, run, valid_rules
+from helpers import ROOT, V1_CASES, V1_TABLES, random_play, run, valid_rules
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -76,7 +76,7 @@ def test_ten_thousand_positions_from_all_presets_match_python(expert):
 def test_any_rules_match_python_on_turn_and_off(expert):
     views = []
 
-    @given(valid_rules(), st.integers(0, 1000))
+    @given(valid_rules(version=1), st.integers(0, 1000))
     def collect(rules, seed):
         games = random_play(rules, seed)
         seen = [game.view(step % rules.players) for step, game in enumerate(games)]
@@ -88,7 +88,7 @@ def test_any_rules_match_python_on_turn_and_off(expert):
 
 def test_misplays_match_python(expert):
     views = []
-    for record in (case["record"] for case in CASES if "!" in json.dumps(case["record"])):
+    for record in (case["record"] for case in V1_CASES if "!" in json.dumps(case["record"])):
         game = Game(record["rules"], deals=[each["deal"] for each in record["rounds"]])
         for move in (move for each in record["rounds"] for move in each["moves"]):
             if game.play(move).misplay:
@@ -100,7 +100,7 @@ def test_misplays_match_python(expert):
 def test_presets_and_other_spellings_mean_what_they_do_in_python(expert):
     positions = [
         Game(Rules.preset(name, players), seed=1).view(0).to_dict() | {"rules": rules}
-        for name, players in TABLES
+        for name, players in V1_TABLES
         for rules in [{"preset": name, "players": players}]
         + [name.upper()] * (players == Rules.preset(name).players)
     ]

@@ -6,13 +6,9 @@ import pytest
 from onnx import TensorProto, helper
 
 from domino_env import Game, Rules
-from domino_env._kernels.network.replies import (
-    DRAWN,
-    POINTS_UNIT,
-    SCORING_ODDS,
-    count_each,
-)
-from domino_env._networks.symmetric import action_table
+from domino_env._engine.foresight import DRAWN, POINTS_UNIT, SCORING_ODDS
+from domino_env._engine.observation import v2
+from domino_env._kernels.network.facts import find_each
 from domino_env.export.builder import Graph
 from domino_env.export.checking import inputs_of, sample_views
 from domino_env.export.replies import count_replies
@@ -21,8 +17,8 @@ from domino_env.tiles import all_tiles
 
 def hints_for(view, move):
     numbers = view.rules.max_pip + 1
-    play = action_table(numbers)[[move.to_action(view.rules)]]
-    return count_each(numbers, view.observation()[None], np.zeros(1, np.int64), play)[0]
+    row, action = np.array([[0], [view.action(move)]])
+    return find_each(numbers, view.observation()[None], row, action)[0, v2.MOVE_HINTS :]
 
 
 def plays(arms, tiles):

@@ -9,6 +9,7 @@ from hypothesis import given
 
 from domino_env import BatchGame, Game, InvalidBot, Rules, load_bot, observation_slices
 from domino_env._networks.files import BotFile, parse_safetensors
+from domino_env._networks.symmetric import Symmetric, grow
 from domino_env.learn import SymmetricNetwork
 
 
@@ -28,7 +29,7 @@ def path(network, tmp_path_factory):
     return path
 
 
-@given(rules=valid_rules())
+@given(rules=valid_rules(version=1))
 def test_numpy_plays_the_torch_network(network, path, rules):
     bot, batch = load_bot(path), BatchGame(rules, 8, 0)
     for _ in range(12):
@@ -37,6 +38,35 @@ def test_numpy_plays_the_torch_network(network, path, rules):
         for ours, theirs in zip(found, expected, strict=True):
             np.testing.assert_allclose(ours, theirs, atol=1e-4, rtol=1e-4)
         batch.step(found[0].argmax(1))
+
+
+@given(rules=valid_rules())
+def test_numpy_plays_the_torch_network_on_version_2(rules):
+    torch.manual_seed(0)
+    network = SymmetricNetwork(8, 1, observation_version=2).requires_grad_(False)
+    for parameter in network.parameters():
+        parameter.normal_(0, 0.2)
+    evaluate = network.architecture.prepare(network.weights())
+    batch = BatchGame(rules, 8, 0, observation_version=2)
+    for _ in range(12):
+        expected = network(torch.tensor(batch.observations), torch.tensor(batch.masks))
+        found = evaluate(batch.observations, batch.masks)
+        for ours, theirs in zip(found, expected, strict=True):
+            np.testing.assert_allclose(ours, theirs, atol=1e-3, rtol=1e-4)
+        batch.step(found[0].argmax(1))
+
+
+@given(rules=valid_rules(version=1))
+def test_a_grown_network_plays_as_it_did(network, rules):
+    old = network.architecture.prepare(network.weights())
+    new = Symmetric(8, 2, observation_version=2).prepare(grow(network.weights()))
+    first, second = (BatchGame(rules, 8, 0, observation_version=version) for version in (1, 2))
+    for _ in range(12):
+        before, after = old(first.observations, first.masks), new(second.observations, second.masks)
+        for was, now in zip(before, after, strict=True):
+            np.testing.assert_allclose(now, was, atol=1e-3, rtol=1e-4)
+        first.step(before[0].argmax(1))
+        second.step(before[0].argmax(1))
 
 
 def test_the_network_treats_all_numbers_alike(path):
@@ -80,10 +110,10 @@ def test_greedy_plays_the_heaviest_tile_and_draws_only_when_it_must():
     [
         (lambda w, m: m.clear(), "not a domino-env bot"),
         (lambda w, m: m.update(format="2"), "upgrade domino-env"),
-        (lambda w, m: m.update(observation_version="2"), "observation version 2"),
+        (lambda w, m: m.update(observation_version="3"), "observation version 3"),
         (lambda w, m: m.update(architecture="{"), "architecture: not valid JSON"),
         (lambda w, m: m.update(architecture=m["architecture"].replace("8", "9")), "should be"),
-        (lambda w, m: m.update(rules=json.dumps([{"players": 7}])), "players must be"),
+        (lambda w, m: m.update(rules=json.dumps([{"players": 9}])), "players must be"),
         (lambda w, m: m.pop("training"), "'training' is missing"),
         (lambda w, m: w.pop("sums"), "'sums' is missing"),
         (lambda w, m: w.update(extra=w["sums"]), "'extra' is not part"),

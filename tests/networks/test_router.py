@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from helpers import V1_PRESETS
 
 from domino_env import DominoError, Game, Rules, load_bot
 from domino_env._networks.files import BotFile
@@ -40,9 +41,7 @@ def test_each_row_of_a_mixed_batch_goes_to_its_own_network():
 
 
 def test_the_presets_can_be_told_apart():
-    presets = {
-        Rules.preset(name, 4, target=target) for name in Rules.presets() for target in (0, 9)
-    }
+    presets = {Rules.preset(name, 4, target=target) for name in V1_PRESETS for target in (0, 9)}
     assert len({signature(rules).tobytes() for rules in presets}) == len(presets)
 
 

@@ -12,11 +12,16 @@ RELEASE = json.loads((DATA / "formats" / "release-1.json").read_text())
 def test_every_call_that_the_release_took_is_taken():
     today = snapshot.interface()
     for name, released in RELEASE["interface"].items():
-        added = [each for each in today[name] if each not in released]
-        assert [each for each in today[name] if each in released] == released, name
+        # A parameter that was required may have gained a default.
+        required = {parameter for parameter, _, default in released if default is None}
+        now = [
+            [each, kind, None if each in required else value] for each, kind, value in today[name]
+        ]
+        added = [each for each in now if each not in released]
+        assert [each for each in now if each in released] == released, name
         assert all(default or kind.startswith("VAR_") for _, kind, default in added), name
         positional = [each for each in released if each[1].startswith("POSITIONAL")]
-        assert today[name][: len(positional)] == positional, name
+        assert now[: len(positional)] == positional, name
 
 
 def test_every_command_keeps_its_flags():

@@ -1,7 +1,7 @@
 import itertools
 
 import pytest
-from helpers import PRESETS, random_play, valid_rules
+from helpers import V1_PRESETS, random_play, valid_rules
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -35,7 +35,7 @@ def check(layout):
 
 
 @settings(max_examples=25)
-@given(valid_rules(targets=(0,)), st.integers(0, 999))
+@given(valid_rules(targets=(0,), version=1), st.integers(0, 999))
 def test_the_ends_are_the_engines_after_every_move(rules, seed):
     for game in random_play(rules, seed):
         view = game.view(game.turn)
@@ -57,7 +57,7 @@ def test_a_full_table_has_no_overlap_and_turns_its_corners(preset, max_pip, hand
         assert max(layout.bounds(0).width, layout.bounds(0).height) < 110
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", V1_PRESETS)
 def test_every_tile_of_a_presets_round_touches_its_end(preset):
     rules = Rules.preset(preset, target=0)
     assert {bool(tile.bridge) for tile in lay_out(rules, last_view(rules, 0).moves).tiles} == {

@@ -4,7 +4,8 @@ from jsonschema import Draft202012Validator
 
 from domino_env import InvalidPosition, PlayerView, Rules, _positions
 from domino_env._engine.state import MAX_MOVES
-from domino_env.rules import CHOICES, FIELDS, RANGES
+from domino_env._options.table import CHOICES, RANGES
+from domino_env.rules import FIELDS
 from domino_env.server.schema import position_schema
 
 SCHEMA = position_schema()
@@ -43,7 +44,7 @@ def test_real_positions_are_valid(preset):
 @pytest.mark.parametrize(
     "change",
     [
-        {"seat": 4},
+        {"seat": 8},
         {"hand": ["6-4", "6-4"]},
         {"hand": ["13-0"]},
         {"moves": ["knock"]},

@@ -4,24 +4,44 @@ from typing import NamedTuple
 
 import numpy as np
 
-from domino_env._engine import features as at
+from domino_env._engine.foresight import BLANK
+from domino_env._engine.intrinsics import scratch_copy
 from domino_env._engine.jit import compiled
-from domino_env._engine.state import RULE_FLAGS, Buffer
+from domino_env._engine.observation import v1, v2
+from domino_env._engine.state import Buffer
+from domino_env._kernels.network.facts import (
+    FIVES_FLAG,
+    V1_FACTS,
+    copy_facts,
+    find_facts,
+    read_back,
+)
 from domino_env._kernels.network.linear import linear
-from domino_env._kernels.network.replies import REPLIES, count_replies
 
 ILLEGAL = -1e9  # the logit of an illegal action; finite, so that an empty mask gives no NaN
 MAX_SUM = 63  # larger sums of the ends share one embedding
-FIVES = at.RULES + RULE_FLAGS.index(("fives", True))
-# The kinds of action: a plain tile or a double, onto a plain end or a double; a draw; a pass.
-DRAW, PASS, KINDS = 4, 5, 6
 # When fives score, a number also reads three remainders by five, each as five flags: its own, and
 # those of its two sums of the other ends. A network is slow to find that arithmetic by itself.
-NUMBER_INPUTS = at.ROWS + 3 * 5
+REMAINDERS = 3 * 5
 
 BLOCKS = 6
 _GAME, _EACH, _NEWS, _OUT, _SPARE, _LINKS = range(BLOCKS)
 _ZERO = np.float32(0)
+
+
+class Inputs(NamedTuple):
+    """How many values, rows and facts about a move the network reads, and where `fives` is."""
+
+    values: int
+    rows: int
+    facts: int
+    fives: int
+
+
+INPUTS = {
+    1: Inputs(v1.VALUES, v1.ROWS, V1_FACTS, v1.RULES + FIVES_FLAG),
+    2: Inputs(v2.VALUES, v2.ROWS, v2.FACTS, v2.RULES + FIVES_FLAG),
+}
 
 
 class Layers(NamedTuple):
@@ -37,7 +57,7 @@ class Layers(NamedTuple):
     weigh_game: Buffer
     kinds: Buffer
     sums: Buffer
-    replies: Buffer
+    replies: Buffer  # a row for each fact from the hints on
     score_move: Buffer  # a vector and then its bias, as is `value`
     value: Buffer
 
@@ -45,7 +65,7 @@ class Layers(NamedTuple):
 @compiled
 def forward(
     layers: Layers,
-    actions: Buffer,
+    at: Inputs,
     observations: Buffer,
     masks: Buffer,
     space: Buffer,
@@ -55,31 +75,39 @@ def forward(
     """Fill `logits` and `values`. `space` is zeros: six blocks, with a row more than numbers."""
     game, news, each = space[_GAME, :1], space[_NEWS, :1], space[_EACH, :-1]
     first, second = space[_OUT, :-1], space[_SPARE, :-1]
-    for row in range(len(observations)):
-        _read(layers, observations[row], space)
+    facts, move = space[_NEWS, 1], game[0]  # by the time of the moves, the game's work is done
+    for row, seen in enumerate(observations):
+        _read(layers, at, seen, space)
         values[row] = _read_out(layers.value, game[0])
         linear(layers.weigh_game, game, news)
         linear(layers.weigh_matched, each, first)
         linear(layers.weigh_left_open, each, second)
+        match = scratch_copy(BLANK[0])
+        if at.facts == V1_FACTS:
+            read_back(seen, len(each), match)
         for action in range(masks.shape[1]):
             logits[row, action] = ILLEGAL
             if masks[row, action]:
-                move = game[0]  # its work is done
-                _weigh(layers, observations[row], actions[action], space, move)
+                _clear(facts, at.facts)
+                if at.facts == V1_FACTS:
+                    find_facts(seen, match, action, facts)
+                else:
+                    copy_facts(seen, masks.shape[1], action, facts)
+                _weigh(layers, facts, seen[at.fives] > 0, space, move)
                 logits[row, action] = _read_out(layers.score_move, move)
 
 
 @compiled
-def _read(layers: Layers, seen: Buffer, space: Buffer) -> None:
+def _read(layers: Layers, at: Inputs, seen: Buffer, space: Buffer) -> None:
     """Work out the vector of the game, and one for each number."""
     game, news, each, out = space[_GAME, :1], space[_NEWS, :1], space[_EACH, :-1], space[_OUT]
     numbers, depth, width = len(each), len(layers.mix), layers.kinds.shape[1] // 2
     own_links, unseen_links = space[_LINKS, :-1], space[_SPARE, :-1]
-    _link(seen, own_links, unseen_links)
-    for index in range(at.VALUES):
+    _link(seen[at.values + at.rows * numbers :], own_links, unseen_links)
+    for index in range(at.values):
         game[0, index] = seen[index]
     for number in range(numbers):
-        _describe(seen, number, numbers, each[number])
+        _describe(at, seen, number, numbers, each[number])
     linear(layers.read_game, game, out)
     _activate(game[0], out[0], 2 * width, False)
     for layer in range(depth + 1):
@@ -102,48 +130,49 @@ def _read(layers: Layers, seen: Buffer, space: Buffer) -> None:
 
 
 @compiled
-def _describe(seen: Buffer, number: int, numbers: int, inputs: Buffer) -> None:
-    for row in range(at.ROWS):
-        inputs[row] = seen[at.VALUES + row * numbers + number]
-    _clear(inputs[at.ROWS :], NUMBER_INPUTS - at.ROWS)
-    if seen[FIVES]:
-        inputs[at.ROWS + number % 5] = 1
-        inputs[at.ROWS + 5 + int(inputs[at.SUM_WITHOUT_END] * at.SUM_UNIT) % 5] = 1
-        inputs[at.ROWS + 10 + int(inputs[at.SUM_WITHOUT_DOUBLE] * at.SUM_UNIT) % 5] = 1
+def _describe(at: Inputs, seen: Buffer, number: int, numbers: int, inputs: Buffer) -> None:
+    for row in range(at.rows):
+        inputs[row] = seen[at.values + row * numbers + number]
+    _clear(inputs[at.rows :], REMAINDERS)
+    if seen[at.fives]:
+        inputs[at.rows + number % 5] = 1
+        inputs[at.rows + 5 + int(inputs[v1.SUM_WITHOUT_END] * v1.SUM_UNIT) % 5] = 1
+        inputs[at.rows + 10 + int(inputs[v1.SUM_WITHOUT_DOUBLE] * v1.SUM_UNIT) % 5] = 1
 
 
 @compiled
-def _link(seen: Buffer, own: Buffer, unseen: Buffer) -> None:
+def _link(planes: Buffer, own: Buffer, unseen: Buffer) -> None:
     numbers = len(own)
-    hand = seen[at.VALUES + at.ROWS * numbers :]
     for number in range(numbers):
         for other in range(numbers):
             tile = number * numbers + other
-            own[number, other] = hand[tile] * 0.5
-            unseen[number, other] = (1 - hand[tile] - hand[tile + numbers * numbers]) * 0.25
+            own[number, other] = planes[tile] * 0.5
+            unseen[number, other] = (1 - planes[tile] - planes[tile + numbers * numbers]) * 0.25
 
 
 @compiled
-def _weigh(layers: Layers, seen: Buffer, action: Buffer, space: Buffer, move: Buffer) -> None:
-    """Work out the vector of one `move`, from its row of the action table."""
+def _weigh(layers: Layers, facts: Buffer, fives: bool, space: Buffer, move: Buffer) -> None:
+    """Work out the vector of one `move`, from its `facts`."""
     game, by_matched, by_left_open = space[_NEWS, 0], space[_OUT, :-1], space[_SPARE, :-1]
-    matched, left_open, kind, sum_row, adds = action[0], action[1], action[2], action[3], action[4]
     wide = layers.kinds.shape[1]
     _clear(move, wide)
     _add(move, game, 1.0, wide)
-    _add(move, layers.kinds[kind], 1.0, wide)
-    if kind < DRAW:
-        _add(move, by_matched[matched], 1.0, wide)
-        _add(move, by_left_open[left_open], 1.0, wide)
-        if seen[FIVES]:
-            numbers, replies = len(by_matched), space[_NEWS, 1]
-            rest = int(seen[at.VALUES + sum_row * numbers + matched] * at.SUM_UNIT)
-            total = matched + left_open if seen[at.OPENING_MOVE] else rest + adds
-            _add(move, layers.sums[max(min(total, MAX_SUM), 0)], 1.0, wide)
-            count_replies(seen, numbers, action, replies)
-            for index in range(REPLIES):
-                _add(move, layers.replies[index], replies[index], wide)
+    _add_one_of(move, layers.kinds, facts[v2.MOVE_KIND], wide)
+    if facts[v2.MOVE_KIND] < v2.DRAW_KIND:
+        _add_one_of(move, by_matched, facts[v2.MOVE_MATCHED], wide)
+        _add_one_of(move, by_left_open, facts[v2.MOVE_LEFT_OPEN], wide)
+        if fives:
+            _add_one_of(move, layers.sums, facts[v2.MOVE_SUM], wide)
+    for index in range(len(layers.replies)):
+        share = facts[v2.MOVE_HINTS + index]
+        if share:
+            _add(move, layers.replies[index], share, wide)
     _activate(move, move, wide, False)
+
+
+@compiled
+def _add_one_of(vector: Buffer, vectors: Buffer, index: float, width: int) -> None:
+    _add(vector, vectors[max(min(int(index), len(vectors) - 1), 0)], 1.0, width)
 
 
 @compiled

@@ -2,30 +2,20 @@
 
 A deal puts one tile in each place: the dealt hands, then the boneyard in order. Each tile may lie
 in the first `counts[tile]` of `places[tile]`. Those lists settle nearly everything, and replaying
-the round through the core settles the rest, such as who held the highest double.
+the round through the engine settles the rest, such as who held the highest double.
 """
 
 from domino_env._engine.dealing import reset_match, start_round
+from domino_env._engine.intrinsics import scratch_copy
 from domino_env._engine.jit import compiled
+from domino_env._engine.moves import MISPLAY
 from domino_env._engine.play import judge, play
 from domino_env._engine.rng import roll
-from domino_env._engine.state import MISPLAY, NOBODY, PLAYING, SEATS, Buffer, Match, Table
-from domino_env._engine.turns import clear_table, show_move
-from domino_env._kernels.scratch import scratch_copy
+from domino_env._engine.state import NOBODY, PLAYING, Buffer, Match, Table
 
 _FIRST_DEAL_TRIES = 200_000
 _NEXT_DEAL_TRIES = 200
 _WARM_UP = 8  # deals thrown away, so that the first one kept has forgotten where the walk began
-
-
-@compiled
-def list_playable(tables: Buffer, moves: Buffer, playable: Buffer) -> None:
-    """For each of the `moves` that led to the one table, a bit for each number that fitted then."""
-    table = scratch_copy(tables[0])
-    clear_table(table, table.leader + 0, table.due + 0, table.led_by_highest)
-    for index in range(len(moves)):
-        playable[index] = table.open_ends | table.open_doubles
-        show_move(table, moves[index])
 
 
 @compiled
@@ -54,7 +44,8 @@ def redeal(
             if not _faults(trial, seen, moves):
                 matches[row] = trial
                 break
-        for side in range(SEATS):
+        matches[row].table.rules.target = seen.rules.target
+        for side in range(seen.rules.sides):
             matches[row].table.scores[side] = seen.scores[side]
     return True
 
@@ -63,6 +54,8 @@ def redeal(
 def rewind(match: Match, seen: Table) -> bool:
     """Go back to the start of the round. Return whether this deal gives the leader of `seen`."""
     reset_match(match)
+    match.rounds = seen.round
+    match.table.rules.target = 0  # from these scores, it could be reached where it was not
     due = NOBODY if seen.led_by_highest else seen.due + 0
     return bool(start_round(match, due) and match.table.leader == seen.leader)
 

@@ -2,12 +2,13 @@
 
 import math
 
+from domino_env._engine.intrinsics import scratch_copy
 from domino_env._engine.jit import compiled
 from domino_env._engine.legal import list_legal
+from domino_env._engine.moves import MISPLAY
 from domino_env._engine.play import play
-from domino_env._engine.state import MISPLAY, PLAYING, Buffer, Hand, Match, Table
+from domino_env._engine.state import PLAYING, Buffer, Hand, Match, Table
 from domino_env._kernels.heuristic import merit
-from domino_env._kernels.scratch import scratch_copy
 from domino_env._kernels.search.redealing import rewind
 from domino_env._kernels.strategies import HEURISTIC, pick
 
@@ -16,13 +17,13 @@ _WHIMS = 0.2  # the share of the others' choices that is put down to chance
 
 @compiled
 def roll_out(
-    matches: Buffer, actions: Buffer, legal: Buffer, rng: Buffer, scores: Buffer, winners: Buffer
+    matches: Buffer, moves: Buffer, legal: Buffer, rng: Buffer, scores: Buffer, winners: Buffer
 ) -> None:
-    """Try each action in each match. Note the scores after the round, and any match winner."""
+    """Try each move in each match. Note the scores after the round, and any match winner."""
     for row in range(len(matches)):
-        for column in range(len(actions)):
+        for column in range(len(moves)):
             match = scratch_copy(matches[row])
-            play(match, actions[column])
+            play(match, moves[column])
             finish_round(match, legal, rng)
             winners[row, column] = match.winner
             for side in range(match.table.rules.sides):
@@ -62,8 +63,8 @@ def weigh_deals(
 def _chance_of(move: int, table: Table, hand: Hand, legal: Buffer, skill: float) -> float:
     """How often a player makes `move`. The more `skill`, the more it agrees with the heuristic."""
     chosen = total = 0.0
-    for action in legal:
-        odds = math.exp(skill * merit(table, hand, int(action)))
+    for option in legal:
+        odds = math.exp(skill * merit(table, hand, int(option)))
         total += odds
-        chosen += odds * (action == move)
+        chosen += odds * (option == move)
     return (1 - _WHIMS) * chosen / total + _WHIMS / len(legal)

@@ -4,24 +4,7 @@ export type Tile = string | readonly [number, number];
 /** A preset, with any fields changed. Without a preset, the defaults are those of "draw". */
 export interface Rules {
   preset?: string;
-  players?: number;
-  max_pip?: number;
-  hand_size?: number;
-  teams?: boolean;
-  layout?: "line" | "cross" | "spinner";
-  branching?: "off" | "optional" | "required";
-  fives?: boolean;
-  draw?: "forced" | "free" | "none";
-  draw_limit?: number;
-  first_lead?: "highest" | "first_seat";
-  next_lead?: "highest" | "winner" | "rotate" | "first_seat";
-  count?: "pips" | "tiles";
-  out_score?: "opponents" | "all";
-  blocked_score?: "minus_own" | "differences" | "opponents" | "all";
-  rounding?: "exact" | "down5" | "nearest5";
-  target?: number;
-  finish?: "round_end" | "at_once";
-  misplay?: "take_back" | "forced_pass";
+  // options
 }
 
 /** All that one seat knows. */

@@ -14,7 +14,7 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from domino_env._io.files import PathLike
 from domino_env._networks.files import MAX_LAYERS, BotFile
 from domino_env._networks.flat import Flat
-from domino_env._networks.symmetric import NUMBERS_BY_SIZE, Floats, Symmetric
+from domino_env._networks.symmetric import V1_NUMBERS, Floats, Symmetric
 from domino_env._values import located, shown, whole
 from domino_env.bots.loading import BOT_FILE_NAME
 from domino_env.errors import InvalidBot
@@ -136,7 +136,7 @@ def _read_mlp(weights: dict[str, Floats], options: Mapping[str, Any]) -> BotFile
     policy = _take_head(weights, "policy", "action_net")
     value = _take_head(weights, "value", "value_net")
     inputs, actions = policy[0][1], policy[-1][0]
-    numbers = NUMBERS_BY_SIZE.get(inputs, 0)
+    numbers = V1_NUMBERS.get(inputs, 0)
     if not numbers or actions not in (numbers**2 + 2, 2 * numbers**2 + 2):
         raise InvalidBot(
             f"no game has its {inputs} inputs and {actions} actions: "

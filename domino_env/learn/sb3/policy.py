@@ -10,7 +10,7 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
 from domino_env._networks.files import MAX_LAYERS
-from domino_env._networks.symmetric import NUMBERS_BY_SIZE
+from domino_env._networks.symmetric import V1_NUMBERS
 from domino_env._values import whole
 from domino_env.errors import InvalidConfig
 from domino_env.learn.symmetric import SymmetricNetwork
@@ -30,7 +30,7 @@ class SymmetricPolicy(MaskableActorCriticPolicy):
         layers: int = 2,
         **options: Any,
     ) -> None:
-        if observation_space.shape not in [(size,) for size in NUMBERS_BY_SIZE]:
+        if observation_space.shape not in [(size,) for size in V1_NUMBERS]:
             raise InvalidConfig(
                 "SymmetricPolicy reads the environment's own flat observation, "
                 f"not {observation_space}: remove the wrapper that changes it"

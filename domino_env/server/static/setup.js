@@ -4,25 +4,8 @@ import { call, catalogue } from "./api.js";
 import { $, html } from "./dom.js";
 
 const YOU = "";
-// The table offers only legal moves, so the misplay rule has no place here.
-const HOUSE_RULES = {
-  max_pip: "Highest number",
-  hand_size: "Tiles in a hand",
-  target: "Points to win (0: one round)",
-  teams: "Teams",
-  layout: "Layout",
-  branching: "Doubles branch",
-  fives: "Fives score",
-  draw: "Drawing",
-  draw_limit: "Draws a turn (0: any)",
-  first_lead: "First lead",
-  next_lead: "Later leads",
-  count: "Count",
-  out_score: "Going out scores",
-  blocked_score: "A block scores",
-  rounding: "Rounding",
-  finish: "The match ends",
-};
+// Players has a control of its own. The table offers only legal moves, so nobody can misplay.
+const NOT_HOUSE_RULES = ["players", "misplay"];
 
 export const adviser = () => $("adviser").value;
 export const pace = () => Number($("pace").value);
@@ -77,19 +60,21 @@ function showTable() {
     return html("label", {}, seat ? role : "Your seat", select);
   });
   $("lineup").replaceChildren(...seats);
-  const fields = Object.entries(HOUSE_RULES).map(([name, label]) =>
-    html("label", {}, label, Object.assign(control(name), { name, value: rules[name] })),
-  );
+  const fields = Object.entries(catalogue.options)
+    .filter(([name]) => !NOT_HOUSE_RULES.includes(name))
+    .map(([name, option]) =>
+      html("label", {}, option.label, Object.assign(control(option), { name, value: rules[name] })),
+    );
   $("house").replaceChildren(...fields);
 }
 
-function control(name) {
-  if (name in catalogue.ranges) {
-    const [min, max] = catalogue.ranges[name];
+function control({ limits, choices }) {
+  if (limits) {
+    const [min, max] = limits;
     return html("input", { type: "number", required: true, min, max: max ?? "" });
   }
-  const choices = catalogue.choices[name]?.map((value) => new Option(value.replace("_", " "), value));
-  return html("select", {}, ...(choices ?? [new Option("no", false), new Option("yes", true)]));
+  const words = choices.map((value) => new Option(value.replace("_", " "), value));
+  return html("select", {}, ...(words.length ? words : [new Option("no", false), new Option("yes", true)]));
 }
 
 const options = (names) => names.map((name) => new Option(name, name));

@@ -1,0 +1,31 @@
+"""From `Rules` to the engine's records."""
+
+import functools
+
+import numpy as np
+from numpy.typing import NDArray
+
+from domino_env._engine.observation.v2 import RULE_FLAGS
+from domino_env._engine.state import RULES, code_of, match_dtype
+from domino_env._options.table import OPTIONS
+from domino_env.rules import Rules, counts_rounds
+
+
+@functools.lru_cache(maxsize=1024)
+def pack_rules(rules: Rules) -> NDArray[np.void]:
+    """`rules` as a `RULES` record."""
+    flags = sum(
+        (getattr(rules, name) == value) << bit for bit, (name, value) in enumerate(RULE_FLAGS)
+    )
+    codes = (
+        min(code_of(name, getattr(rules, name)), np.iinfo(RULES[name]).max) for name in OPTIONS
+    )
+    derived = rules.sides, rules.max_pip + 1, rules.tile_count, counts_rounds(rules)
+    return np.array((flags, *codes, *derived), RULES)
+
+
+def new_matches(rules: Rules, size: int) -> NDArray[np.void]:
+    """`size` matches that have yet to be seeded and started. Smaller tables fit in them too."""
+    matches = np.zeros(size, match_dtype(rules.players))
+    matches["table"]["rules"] = pack_rules(rules)
+    return matches
