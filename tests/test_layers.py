@@ -22,14 +22,15 @@ LAYERS = [
     {"batch"},
     {"_runner"},
     {"envs", "arena"},
-    {"learn", "play"},
-    {"export", "server"},
+    {"export", "play"},
+    {"learn", "server"},
     {"__init__"},
     {"cli"},
     {"__main__"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 PACKAGE = ROOT / "domino_env"
+TRACERS = {("export", "modules.py"), ("export", "onnx.py")}  # only when given a torch module
 SOURCES = sorted(PACKAGE.rglob("*.py"))
 
 
@@ -50,6 +51,6 @@ def test_a_module_keeps_to_its_layer(source):
     for module in imports(ast.parse(source.read_text())):
         top, *rest = module.split(".")
         if top in ("torch", "stable_baselines3", "sb3_contrib"):
-            assert own == "learn", module
+            assert own == "learn" or source.parts[-2:] in TRACERS, module
         elif top == "domino_env" and rest[0] != own:
             assert DEPTH.get(rest[0], DEPTH["__init__"]) < DEPTH[own], module

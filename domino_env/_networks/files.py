@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from domino_env._io.files import PathLike, parse, read_bytes, write_atomically
 from domino_env._networks.flat import ACTIVATIONS, Flat
-from domino_env._networks.symmetric import Evaluate, Floats, Symmetric, Weights
+from domino_env._networks.symmetric import Evaluate, Floats, Symmetric, Weights, version_of
 from domino_env._observations import NEWEST
 from domino_env._values import check_format, fields_of, listed, located, one_of, shown, whole
 from domino_env.errors import DominoError, InvalidBot
@@ -124,6 +124,16 @@ def check_observation_version(version: object) -> int:
         raise InvalidBot(
             f"it reads observation version {shown(version)}, and this release has versions "
             f"1 to {NEWEST}: upgrade domino-env"
+        )
+    return version
+
+
+def known_version(inputs: int, actions: int) -> int:
+    """The version that a network of these sizes reads. Sizes that no game has are refused."""
+    if not (version := version_of(inputs, actions)):
+        raise InvalidBot(
+            f"no game has its {inputs} inputs and {actions} actions: "
+            "train on the environment's own observation"
         )
     return version
 

@@ -1,14 +1,23 @@
-"""Playing an ONNX file that `export` wrote."""
+"""Playing an ONNX file: one that `export` wrote, or any other with the same inputs and outputs."""
 
 import os
-from dataclasses import dataclass
+import threading
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from domino_env._io.files import PathLike, parse, read_bytes
-from domino_env._networks.files import MAX_BYTES, check_observation_version, read_objectives
+from domino_env._kernels.network.forward import ILLEGAL
+from domino_env._networks.files import (
+    MAX_BYTES,
+    check_observation_version,
+    known_version,
+    read_objectives,
+)
+from domino_env._networks.onnx_model import loops, read_model
 from domino_env._networks.symmetric import Floats
 from domino_env._observations import observer_for, version_misfit
 from domino_env._values import check_format, listed, located, shown
@@ -17,121 +26,147 @@ from domino_env.rules import Rules
 
 FORMAT = 1
 DESCRIPTION_KEY = "domino_env"
-# Exports use only these. None of them loops, or reaches outside the file.
-OPERATORS = frozenset({
-    "Add", "Cast", "Concat", "Div", "Gather", "MatMul", "Max", "Min", "Mul", "ReduceMax",
-    "ReduceMean", "ReduceSum", "Relu", "Reshape", "Sign", "Slice", "Sub", "Tanh", "Transpose",
-    "Unsqueeze", "Where",
-})  # fmt: skip
-_MAX_NODES = 5000
 _MAX_TEST_VECTORS = 100
-_ROWS_AT_ONCE = 16  # a row can take megabytes, since every action is scored
+_MAX_WIDTH = 100_000
+_LOOP_SECONDS = 5  # for one call, in a graph that could loop for ever
+_TYPES = {
+    f"tensor({name})": np.dtype(np.float32 if name == "float" else name)
+    for name in ("float", "double", "bool", "int8", "uint8", "int32", "int64")
+}
 
 
-@dataclass(frozen=True)
 class OnnxNetwork:
-    """An exported network, run by onnxruntime."""
+    """A checked model, run by onnxruntime. `rules` are those that an export was made for."""
 
-    session: Any
-    rules: Rules
-    objectives: tuple[str, ...]
-    observation_version: int
+    def __init__(self, model: Any) -> None:
+        description = _read_description(model)
+        self.rules: Rules | None = None
+        self.objectives = read_objectives(description.get("objectives", []))
+        if description:
+            with located("rules"):
+                self.rules = Rules.from_dict(description.get("rules"))  # type: ignore[arg-type]
+        self.model, self._loops = model, loops(model)
+        try:
+            self._session = _start(model)
+            self._read_ports()
+            self.observation_version = description.get("observation_version") or known_version(
+                self.inputs, self.actions
+            )
+            if description:
+                self._check(description.get("test_vectors"))
+        except InvalidBot:
+            raise
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            raise InvalidBot(f"the file is damaged, and does not run: {str(error)[:200]}") from None
 
     def misfit(self, rules: Rules) -> str | None:
         """Why the network cannot play `rules`, if it cannot."""
-        if (rules.max_pip, rules.action_count) == (self.rules.max_pip, self.rules.action_count):
-            return version_misfit(rules, self.observation_version)
+        if reason := version_misfit(rules, self.observation_version):
+            return reason
+        needed = observer_for(rules, self.observation_version).size, rules.action_count
+        if needed == (self.inputs, self.actions):
+            return None
         return (
-            f"it was exported for max_pip = {self.rules.max_pip} and layout = {self.rules.layout}: "
-            "export the bot again for these rules"
+            f"it has {self.inputs} inputs and {self.actions} actions, and these rules have "
+            f"{needed[0]} and {needed[1]}: export the bot again for these rules"
         )
 
     def evaluate(self, observations: Floats, masks: NDArray[np.int8]) -> tuple[Floats, Floats]:
         """The logit of every action and the value, for each row."""
-        parts = []
-        for start in range(0, max(len(observations), 1), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            inputs = {"observation": observations[rows], "mask": masks[rows]}
-            parts.append(self.session.run(["logits", "value"], inputs))
-        logits, values = map(np.concatenate, zip(*parts, strict=True))
-        return logits, values
+        logits, values = np.empty(masks.shape, np.float32), np.empty(len(masks), np.float32)
+        for start in range(0, len(masks), self._rows):
+            rows = slice(start, start + self._rows)
+            logits[rows], value = self._run(observations[rows], masks[rows])
+            values[rows] = value.reshape(-1)
+        return np.where(masks, logits, np.float32(ILLEGAL)), values
+
+    def _run(self, observations: Floats, masks: NDArray[np.int8]) -> list[NDArray[Any]]:
+        import onnxruntime
+
+        given = {"observation": observations, "mask": masks}
+        inputs = {name: np.asarray(given[name], kind) for name, kind in self._types.items()}
+        options = onnxruntime.RunOptions()
+        with ExitStack() as stack:
+            if self._loops:
+                timer = threading.Timer(_LOOP_SECONDS, setattr, (options, "terminate", True))
+                stack.callback(timer.cancel)
+                timer.start()
+            try:
+                return list(self._session.run(["logits", "value"], inputs, options))
+            except Exception:
+                if options.terminate:
+                    raise InvalidBot(f"its loop ran for over {_LOOP_SECONDS} seconds") from None
+                raise
+
+    def _read_ports(self) -> None:
+        """Find the sizes. Exporters drop an input that is not used, so `mask` may be missing."""
+        inputs = {port.name: port for port in self._session.get_inputs()}
+        outputs = {port.name for port in self._session.get_outputs()}
+        if inputs.keys() - {"mask"} != {"observation"} or not {"logits", "value"} <= outputs:
+            raise InvalidBot(
+                "a bot has the inputs observation and mask and the outputs logits and value, "
+                f"and this has {shown(sorted(inputs))} and {shown(sorted(outputs))}: rename them"
+            )
+        for name, port in inputs.items():
+            batch, width = port.shape if len(port.shape) == 2 else (None, None)
+            if port.type not in _TYPES or not (isinstance(width, int) and width <= _MAX_WIDTH):
+                raise InvalidBot(
+                    f"{name} must be rows of a fixed size, not {port.type} {shown(port.shape)}"
+                )
+            if isinstance(batch, int) and batch != 1:
+                raise InvalidBot(f"it takes exactly {batch} rows: export it with a dynamic batch")
+        self._types = {name: _TYPES[port.type] for name, port in inputs.items()}
+        batch, self.inputs = inputs["observation"].shape
+        # Our own graphs score every action, which can take megabytes a row.
+        self._rows = 1 if batch == 1 else 16 if self.model.producer_name == "domino-env" else 256
+
+        rows, actions = min(self._rows, 2), inputs["mask"].shape[1] if "mask" in inputs else 0
+        blank = np.zeros((rows, self.inputs), np.float32), np.ones((rows, actions), np.int8)
+        logits, value = self._run(*blank)
+        self.actions = actions or logits.shape[-1]
+        if logits.shape != (rows, self.actions) or value.shape not in ((rows,), (rows, 1)):
+            raise InvalidBot(
+                f"for {rows} rows it must give logits {(rows, self.actions)} and value {(rows,)}, "
+                f"not {logits.shape} and {value.shape}"
+            )
+
+    def _check(self, test_vectors: object) -> None:
+        """Refuse an export that has changed since it was written."""
+        vectors = listed(test_vectors, "test_vectors", _MAX_TEST_VECTORS)
+        observations, masks, wanted = (
+            np.array([vector[name] for vector in vectors], np.float32)
+            for name in ("observation", "mask", "logits")
+        )
+        fits = self.rules and not self.misfit(self.rules) and len(vectors)
+        if not fits or not np.allclose(self.evaluate(observations, masks)[0], wanted, 1e-3, 1e-3):  # type: ignore[arg-type]
+            raise InvalidBot("the file is damaged: it no longer gives its own test vectors")
 
 
 def read_onnx(path: PathLike) -> OnnxNetwork:
-    """Open an exported file."""
+    """Open a file. Only standard operators ever run."""
     with located(path, InvalidBot):
-        return open_onnx(read_bytes(path, MAX_BYTES))
+        return OnnxNetwork(read_model(read_bytes(path, MAX_BYTES), Path(path)))
 
 
-def open_onnx(data: bytes) -> OnnxNetwork:
-    """The network in the bytes of an exported file, if it still passes its own test vectors."""
+def _read_description(model: Any) -> dict[str, Any]:
+    """What `export` says about the model. Any other model has no description."""
+    text = {entry.key: entry.value for entry in model.metadata_props}.get(DESCRIPTION_KEY)
+    if text is None:
+        return {}
+    description = parse(text) if isinstance(text, str) else None  # damaged text comes as bytes
+    if not isinstance(description, dict):
+        raise InvalidBot("its description is damaged: export it again")
+    check_format(description.get("format"), FORMAT)
+    check_observation_version(description.get("observation_version"))
+    return description
+
+
+def _start(model: Any) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
-
-    description = _read_description(data)
-    with located("rules"):
-        rules = Rules.from_dict(description.get("rules"))  # type: ignore[arg-type]
-    objectives = read_objectives(description.get("objectives"))
-    vectors = listed(description.get("test_vectors"), "test_vectors", _MAX_TEST_VECTORS)
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # a pool of threads would not survive the arena's fork
     options.log_severity_level = 4  # failures are raised, so they need not be logged as well
-    try:
-        session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
-        network = OnnxNetwork(session, rules, objectives, description["observation_version"])
-        passes = _passes(network, vectors)
-    except Exception as error:  # onnxruntime's errors share no narrower base
-        raise InvalidBot(f"the file is damaged, and does not run: {str(error)[:200]}") from None
-    if not passes:
-        raise InvalidBot("the file is damaged: it no longer gives its own test vectors")
-    return network
-
-
-def _read_description(data: bytes) -> dict[str, Any]:
-    """The metadata of a model that holds nothing but plain arithmetic."""
-    import onnx
-
-    try:
-        model = onnx.load_model_from_string(data)
-    except Exception:  # protobuf is not ours to import
-        raise InvalidBot("the file is damaged, cut short or not ONNX") from None
-    text = {entry.key: entry.value for entry in model.metadata_props}.get(DESCRIPTION_KEY)
-    description = parse(text) if isinstance(text, str) else None  # damaged text comes as bytes
-    if not isinstance(description, dict):
-        raise InvalidBot("this is not a whole file from domino-env export: it has no description")
-    check_format(description.get("format"), FORMAT)
-    check_observation_version(description.get("observation_version"))
-
-    graph = model.graph
-    for node in listed(list(graph.node), "the graph", _MAX_NODES):
-        if node.domain or node.op_type not in OPERATORS:
-            raise InvalidBot(
-                f"it uses {shown(node.op_type)}, which no export does: export it again"
-            )
-    if (
-        model.functions
-        or graph.sparse_initializer
-        or any(w.data_location for w in graph.initializer)
-    ):
-        raise InvalidBot("it has parts or outside files that no export has: export it again")
-    for weight in graph.initializer:
-        is_float = weight.data_type == onnx.TensorProto.FLOAT
-        floats = np.frombuffer(weight.raw_data, "<f4", len(weight.raw_data) // 4)
-        if is_float and not np.isfinite(floats).all():
-            raise InvalidBot(f"the weight {shown(weight.name)} holds NaN or infinity")
-    return description
-
-
-def _passes(network: OnnxNetwork, vectors: list[Any]) -> bool:
-    observations = np.array([vector["observation"] for vector in vectors], np.float32)
-    masks = np.array([vector["mask"] for vector in vectors], np.int8)
-    wanted = np.array([vector["logits"] for vector in vectors], np.float32)
-    logits, values = network.evaluate(observations, masks)
-    rules = network.rules
-    return (
-        observations.shape == (len(vectors), observer_for(rules, network.observation_version).size)
-        and logits.shape == masks.shape == wanted.shape == (len(vectors), rules.action_count)
-        and values.shape == (len(vectors),)
-        and np.allclose(logits, wanted, rtol=1e-3, atol=1e-3)
-    )
+    data = model.SerializeToString()
+    return onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])

@@ -12,8 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from domino_env._engine.observation import v1, v2
-from domino_env._kernels.network.forward import BLOCKS, INPUTS, MAX_SUM, REMAINDERS, Layers, forward
-from domino_env._kernels.network.linear import pack, padded
+from domino_env._kernels.network.forward import (
+    AT_ONCE,
+    BLOCKS,
+    INPUTS,
+    MAX_SUM,
+    REMAINDERS,
+    Layers,
+    forward,
+)
+from domino_env._kernels.network.linear import aligned_zeros, pack, padded
 from domino_env._observations import observer_of, version_misfit
 from domino_env._options.table import MAX_PIP
 from domino_env.errors import DominoError
@@ -66,31 +74,32 @@ class Symmetric:
         def layer(name: str) -> Floats:
             return pack(weights[f"{name}.weight"], weights[f"{name}.bias"])
 
-        def stack(part: str) -> list[Floats]:
-            return [layer(f"layers.{index}.{part}") for index in range(self.layers)]
+        def stack(*names: str) -> Floats:
+            packed = [layer(name) for name in names]
+            if not packed:
+                return aligned_zeros(0, 0, 0)
+            return np.stack(packed, out=aligned_zeros(len(packed), *packed[0].shape))
 
-        def read_out(name: str) -> Floats:
-            return np.append(weights[f"{name}.weight"], weights[f"{name}.bias"])
+        def parts(name: str) -> list[str]:
+            return [f"layers.{index}.{name}" for index in range(self.layers)]
 
         width = self.width
-        matched, left_open, game = np.hsplit(weights["weigh_move.weight"], (width, 2 * width))
+        by_tile, by_game = np.hsplit(weights["weigh_move.weight"], 2)
         layers = Layers(
             read_game=layer("read_game"),
             read_numbers=layer("read_numbers"),
-            mix=np.array(stack("mix"), np.float32).reshape(-1, 3 * width + 1, padded(width)),
-            summarise=np.array([*stack("summarise"), layer("conclude")]),
-            tell_numbers=np.array([layer("tell_numbers"), *stack("tell_numbers")]),
-            weigh_matched=pack(matched, 0),
-            weigh_left_open=pack(left_open, 0),
-            weigh_game=pack(game, weights["weigh_move.bias"]),
+            mix=stack(*parts("mix")),
+            summarise=stack(*parts("summarise"), "conclude"),
+            tell_numbers=stack("tell_numbers", *parts("tell_numbers")),
+            weigh_game=pack(by_game, weights["weigh_move.bias"]),
+            weigh_move=pack(np.hstack((by_tile, weights["replies"].T)), 0),
             kinds=weights["kinds"].copy(),
             sums=weights["sums"].copy(),
-            replies=weights["replies"].copy(),
-            score_move=read_out("score_move"),
-            value=read_out("value"),
+            score_move=layer("score_move"),
+            value=layer("value"),
         )
         version = self.observation_version
-        room = padded(max(2 * width + padded(width), INPUTS[version].values))
+        room = padded(2 * width + max(padded(width), v2.ROWS + REMAINDERS))
         return functools.partial(_evaluate, layers, version, room)
 
 
@@ -107,8 +116,8 @@ def _evaluate(
             f"no game has observations {seen.shape} and masks {legal.shape} in version {version}"
         )
     logits, values = np.empty(legal.shape, np.float32), np.empty(len(seen), np.float32)
-    space = np.zeros((BLOCKS, numbers + 1, room), np.float32)
-    forward(layers, INPUTS[version], seen, legal, space, logits, values)
+    space = aligned_zeros(BLOCKS, numbers * min(len(seen) or 1, AT_ONCE), room)
+    forward(layers, INPUTS[version], numbers, seen, legal, space, logits, values)
     return logits, values
 
 
@@ -121,6 +130,11 @@ def numbers_in(version: int, size: int, actions: int) -> int:
         if size == observer_of(version, numbers - 1, actions).size:
             return numbers
     return 0
+
+
+def version_of(size: int, actions: int) -> int:
+    """The version in which some game has such observations and masks, or else 0."""
+    return next((version for version in INPUTS if numbers_in(version, size, actions)), 0)
 
 
 def grow(weights: Weights) -> Weights:

@@ -50,12 +50,17 @@ class Option:
         """What `value` does to the game."""
         return (self.meanings.get(value) or self.meanings[...]).format(value)
 
+    def needs_of(self, value: object) -> list[Need]:
+        """What `value` needs of the other options."""
+        needs = self.needs if value != self.default else ()
+        return [need for need in needs if not need.when or value in need.when]
+
     def clash(self, name: str, rules: object) -> str | None:
         """Why this option's value makes no game with the rest of `rules`, if it does not."""
         value = getattr(rules, name)
-        for need in self.needs if value != self.default else ():
+        for need in self.needs_of(value):
             found = getattr(rules, need.field)
-            if found not in need.allowed and (not need.when or value in need.when):
+            if found not in need.allowed:
                 if need.says:
                     return need.says.format(rules)
                 subject = f"{name} = {written(value)}" if need.when else name

@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import operator
 import os
 import re
 import sys
@@ -21,6 +22,7 @@ from domino_env.bots.simple import STRATEGIES, CompiledBot
 from domino_env.errors import InvalidBot
 
 BOT_FILE_NAME = "bot.safetensors"
+ONNX_FILE_NAME = "bot.onnx"  # in its place, from a run of a user's own network
 
 BotSpec = Bot | BatchBot | PathLike
 Maker = Callable[..., Bot]
@@ -83,6 +85,15 @@ def factory_module(spec: BotSpec) -> str | None:
     return match[1] if match else None
 
 
+def import_named(spec: str) -> Any:
+    """What `module:attribute` names. Importing runs the user's code, which may raise anything."""
+    # The `domino-env` command, unlike `python -m`, does not look in the current folder.
+    if "" not in sys.path and str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    module, _, attribute = spec.partition(":")
+    return operator.attrgetter(attribute)(importlib.import_module(module))
+
+
 def _find(name: str, may_be_built_in: bool) -> Maker:
     if may_be_built_in and name.strip().lower() in BUILT_IN:
         return BUILT_IN[name.strip().lower()]
@@ -96,28 +107,26 @@ def _find(name: str, may_be_built_in: bool) -> Maker:
     return lambda seed, temperature=0.0: _from_path(Path(name), temperature, seed)
 
 
-def _exists(name: str) -> bool:
+def _exists(name: PathLike) -> bool:
     return os.path.exists(name)  # noqa: PTH110 unlike Path.exists, it never raises
 
 
 def _from_path(path: Path, temperature: float, seed: int | None) -> Bot:
-    if path.suffix.lower() == ".onnx":
+    file = path
+    if os.path.isdir(path):  # noqa: PTH112
+        only_onnx = _exists(path / ONNX_FILE_NAME) and not _exists(path / BOT_FILE_NAME)
+        file = path / (ONNX_FILE_NAME if only_onnx else BOT_FILE_NAME)
+    if file.suffix.lower() == ".onnx":
         from domino_env._networks.onnx import read_onnx
 
-        return NetworkBot(read_onnx(path), str(path), temperature, seed)
-    file = path / BOT_FILE_NAME if os.path.isdir(path) else path  # noqa: PTH112
+        return NetworkBot(read_onnx(file), str(path), temperature, seed)
     return NetworkBot(BotFile.read(file), str(path), temperature, seed)
 
 
 def _from_factory(module: str, attribute: str, seed: int | None) -> Bot:
     """Call a user's function or class, with the seed if it takes one."""
-    # The `domino-env` command, unlike `python -m`, does not look in the current folder.
-    if "" not in sys.path and str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
     try:
-        factory: Any = importlib.import_module(module)
-        for name in attribute.split("."):
-            factory = getattr(factory, name)
+        factory = import_named(f"{module}:{attribute}")
         takes_seed = "seed" in inspect.signature(factory).parameters
         bot = factory(seed=seed) if takes_seed else factory()
     except FAULTS as error:

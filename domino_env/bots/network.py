@@ -25,6 +25,13 @@ class Network(Protocol):
     def evaluate(self, observations: Floats, masks: NDArray[np.int8]) -> tuple[Floats, Floats]: ...
 
 
+class VersionedNetwork(Network, Protocol):
+    """A network that says which observation it reads, as all of ours do."""
+
+    @property
+    def observation_version(self) -> int: ...
+
+
 class NetworkBot:
     """Plays its most likely move. A `temperature` above 0 samples instead, which weakens it."""
 

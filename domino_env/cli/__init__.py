@@ -13,6 +13,7 @@ from domino_env.cli import (
     exploit,
     export,
     play,
+    plot,
     replay,
     rules,
     serve,
@@ -25,7 +26,7 @@ __all__ = ["main"]
 # The extra that installs each optional module.
 _EXTRAS = {
     **dict.fromkeys(("torch", "stable_baselines3", "sb3_contrib", "tensorboard"), "train"),
-    **dict.fromkeys(("matplotlib", "onnx", "onnxruntime"), "train"),
+    **dict.fromkeys(("matplotlib", "onnx", "onnxruntime", "onnxscript"), "train"),
     **dict.fromkeys(("anyio", "fastapi", "starlette", "pydantic", "uvicorn"), "serve"),
 }
 
@@ -39,6 +40,7 @@ for command in (
     train.train,
     compare.compare,
     exploit.exploit,
+    plot.plot,
     convert.convert,
     export.export,
     bot.bot,

@@ -31,6 +31,10 @@ _RUNS = Path("runs")
 MinutesOption = Annotated[
     float | None, typer.Option(metavar="M", help="How long to train.  [default: 1]")
 ]
+NetworkOption = Annotated[
+    str | None,
+    typer.Option(metavar="MODULE:CLASS", help="A torch network of your own, in place of ours."),
+]
 TuneOption = Annotated[
     list[str] | None,
     typer.Option("--with", metavar="SETTING=VALUE", help="Change one training setting."),
@@ -57,10 +61,12 @@ def train(
     ] = False,
     algo: Annotated[str | None, typer.Option(help="ppo or maskable-ppo.  [default: ppo]")] = None,
     device: Annotated[str | None, typer.Option(help="cpu or cuda.  [default: cpu]")] = None,
+    network: NetworkOption = None,
     tuning: TuneOption = None,
 ) -> None:
     """Train a bot by self-play."""
     from domino_env import learn
+    from domino_env.learn.config import MAY_NAME_CODE
     from domino_env.learn.process_group import is_follower
     from domino_env.learn.runs import RunFolder, numbered_folder
 
@@ -68,9 +74,11 @@ def train(
         raise InvalidConfig("--resume needs the run's folder: give --out DIR")
     flags = {"minutes": minutes, "seed": seed, "device": device}
     changes = {fold(name): value for name, value in read_settings(tuning, "--with").items()}
-    changes |= {name: value for name, value in flags.items() if value is not None}
+    given = flags | {"network": network}
+    changes |= {name: value for name, value in given.items() if value is not None}
+    code = {name: value for name, value in changes.items() if name in MAY_NAME_CODE}
     if config is not None or not (resume and out) or is_follower():
-        base = learn.TrainingConfig.from_file(config) if config else learn.TrainingConfig()
+        base = learn.TrainingConfig.from_file(config, **code) if config else learn.TrainingConfig()
     else:
         trained_by, base = _earlier_run(RunFolder(out))
         algo = algo or trained_by
@@ -78,10 +86,10 @@ def train(
     wanted = _with_games(base, rules, rule_changes(players, settings), matches).replace(**changes)
     if is_follower():
         out = out or _RUNS  # which it never touches
-    with nullcontext(out) if out else numbered_folder(_RUNS) as path, _interruptible(path):
+    with nullcontext(out) if out else numbered_folder(_RUNS) as path, _interruptible(path, code):
         if algo == "maskable-ppo":
             with located("maskable-ppo"):
-                fields_of(changes, flags)
+                fields_of(changes, (*flags, "observation_version"))
             saved = _train_maskable_ppo(wanted, path, resume)
         elif resume:
             saved = learn.resume(path, **changes, games=wanted.games)
@@ -92,11 +100,17 @@ def train(
 
 
 @contextmanager
-def _interruptible(path: Path) -> Iterator[None]:
-    """Say what Ctrl-C or SIGTERM leaves."""
+def _interruptible(path: Path, settings: dict[str, Any]) -> Iterator[None]:
+    """Say what Ctrl-C or SIGTERM leaves. `settings` that name code must be given again."""
+    from domino_env.bots.loading import is_code
     from domino_env.learn.runs import RunFolder, Stopped
 
-    folder, go_on = RunFolder(path), f"--resume --out {shlex.quote(str(path))}"
+    again = [
+        f"--with={name}={text}"
+        for name, text in settings.items()
+        if any(map(is_code, text.split()))
+    ]
+    folder, go_on = RunFolder(path), shlex.join(["--resume", "--out", str(path), *again])
     try:
         with termination_as_ctrl_c():
             yield
@@ -104,7 +118,7 @@ def _interruptible(path: Path) -> Iterator[None]:
         print(f"Stopped and saved. Go on with {go_on}", file=sys.stderr)
         raise
     except KeyboardInterrupt:
-        resumable = folder.checkpoint.exists() or folder.latest.exists()
+        resumable = folder.checkpoint.exists() or folder.bot.exists()
         earlier = f" Go on from the last checkpoint with {go_on}" if resumable else ""
         print(f"Stopped without saving.{earlier}", file=sys.stderr)
         raise
@@ -115,8 +129,8 @@ def _earlier_run(folder: "RunFolder") -> tuple[str, "TrainingConfig"]:
     from domino_env._networks.files import BotFile
     from domino_env.learn import TrainingConfig, TrainingGame
 
-    if folder.latest.exists() and not folder.checkpoint.exists():
-        bot = BotFile.read(folder.latest)
+    if folder.bot.exists() and not folder.checkpoint.exists():
+        bot = BotFile.read(folder.bot)
         if bot.training.get("algo") == "maskable-ppo":
             games = tuple(TrainingGame(rules, matches=rules.target > 0) for rules in bot.rules)
             return "maskable-ppo", TrainingConfig(games=games)
@@ -127,11 +141,12 @@ def _with_games(
     config: "TrainingConfig", rules: str | None, fields: dict[str, Any], matches: bool
 ) -> "TrainingConfig":
     """`config` with the command line's rules in place of its own, or laid over them."""
-    from domino_env.learn import TrainingGame
+    from domino_env.learn.config import RANDOM, TrainingGame
 
     games = config.games
     if rules is not None:
-        games = (TrainingGame(as_rules(rules, **fields), len(games) == 1 and games[0].matches),)
+        named = rules if fold(rules) == RANDOM and not fields else as_rules(rules, **fields)
+        games = (TrainingGame(named, len(games) == 1 and games[0].matches),)
     changed = [
         TrainingGame(_changed(game.rules, fields), game.matches or matches, game.weight)
         for game in games
@@ -156,5 +171,11 @@ def _train_maskable_ppo(config: "TrainingConfig", out: Path, resume: bool) -> Pa
         raise InvalidConfig("maskable-ppo trains on one game: give --rules")
     device = str(find_device(config.device))
     return train_maskable_ppo(
-        rules, out, minutes=config.minutes, seed=config.seed, resume=resume, device=device
+        rules,
+        out,
+        minutes=config.minutes,
+        seed=config.seed,
+        resume=resume,
+        device=device,
+        observation_version=config.version_read,
     )

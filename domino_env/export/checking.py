@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from domino_env._io.files import check_writable, read_bytes
-from domino_env._networks.files import MAX_BYTES, BotFile
-from domino_env._networks.router import SpecialistRouter
+from domino_env._networks.files import MAX_BYTES
 from domino_env._networks.symmetric import Floats
 from domino_env._values import located
-from domino_env.bots.network import Network
+from domino_env.bots.network import Network, VersionedNetwork
 from domino_env.errors import InvalidBot
 from domino_env.game import Game
 from domino_env.rules import Rules
@@ -61,9 +60,7 @@ def inputs_of(
     return observations, np.stack([view.action_mask() for view in views])
 
 
-def check_network(
-    exported: Network, source: BotFile | SpecialistRouter, views: list[PlayerView]
-) -> float:
+def check_network(exported: Network, source: VersionedNetwork, views: list[PlayerView]) -> float:
     """The largest difference in a legal move's logit or in a value, if it is small enough."""
     observations, masks = inputs_of(views, source.observation_version)
     got, wanted = (network.evaluate(observations, masks) for network in (exported, source))

@@ -2,11 +2,13 @@
 
 from domino_env.learn.config import TrainingConfig, TrainingGame
 from domino_env.learn.exploiting import Exploitation, exploit
+from domino_env.learn.models import NetworkSpec
 from domino_env.learn.symmetric import SymmetricNetwork
 from domino_env.learn.training import resume, train
 
 __all__ = [
     "Exploitation",
+    "NetworkSpec",
     "SymmetricNetwork",
     "TrainingConfig",
     "TrainingGame",

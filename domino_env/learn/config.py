@@ -1,12 +1,17 @@
 """`TrainingConfig`: every setting of a run, and how it is read from a file."""
 
 import dataclasses
+import functools
 import os
+import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from torch import nn
+
 from domino_env._io.files import PathLike, read_data, shipped
+from domino_env._observations import NEWEST, read_version
 from domino_env._values import (
     check_format,
     fields_of,
@@ -26,6 +31,7 @@ from domino_env.rules import Rules, RulesLike, as_rules
 FORMAT = 1
 PAST = "past"  # among the opponents, it stands for earlier snapshots of the learner
 RANDOM = "random"  # as a game's rules, it stands for random mixes of options
+MAY_NAME_CODE = frozenset({"network", "opponents", "start_from", "evaluate_against"})
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,26 @@ def _texts(value: object, name: str) -> tuple[str, ...]:
     return tuple(_text(item, f"each of {name}") for item in items)
 
 
+def _network(value: object, name: str) -> object:
+    if isinstance(value, str) and (not value or is_code(value)):
+        return value
+    if callable(value) and not isinstance(value, nn.Module):
+        return value
+    raise InvalidConfig(
+        f"{name} must be module:Class, or from Python the class itself, not {shown(value)}. "
+        "Each learner process builds its own, from a spec"
+    )
+
+
+def name_of_network(network: object) -> str:
+    """`module:Class` for a config's `network`, which may be that already."""
+    if isinstance(network, str):
+        return network
+    maker: Any = network.func if isinstance(network, functools.partial) else network
+    maker = maker if hasattr(maker, "__qualname__") else type(maker)
+    return f"{maker.__module__}:{re.sub('[<>]', '', maker.__qualname__)}"
+
+
 def _games(value: object, name: str) -> tuple[TrainingGame, ...]:
     games = []
     for number, game in enumerate(listed(value, name, 200), 1):
@@ -97,10 +123,16 @@ class TrainingConfig:
     """Learner processes on this machine. 0 means one a core, up to 8."""
     device: str = _setting("cpu", _text)
 
+    network: str | Callable[..., nn.Module] = _setting("", _network)  # noqa: RUF009 it is a field
+    """A user's own network, in place of ours: `module:Class`, or the class itself."""
     width: int = _setting(32, whole, 1, 1024)
     layers: int = _setting(2, whole, 0, 32)
+    observation_version: int = _setting(0, whole, 0, NEWEST)
+    """0 means the oldest that shows all the games. Random mixes keep to what it shows."""
     start_from: str = _setting("", _text)
-    """A symmetric bot whose weights, width and layers the run starts with."""
+    """A symmetric bot whose weights, width and layers the run starts with.
+
+    With `network`, it is the folder of an earlier run of that network."""
 
     opponents: tuple[str, ...] = _setting((), _texts)
     """Bots to play against, besides itself. `past` is its own earlier snapshots."""
@@ -111,6 +143,8 @@ class TrainingConfig:
     """Games that each worker plays at once."""
     steps: int = _setting(16, whole, 8, 1024)
     """Decisions at each table between updates. Forced moves do not count."""
+    learn_share: float = _setting(0.3, real, 0.01, 1)
+    """About this share of the decisions is learnt from, and most often those that teach most."""
     minibatches: int = _setting(8, whole, 1, 1024)
     learning_rate: float = _setting(3e-3, real)
     """Adam's rate. Both rates fall to 0 over the run."""
@@ -124,6 +158,8 @@ class TrainingConfig:
 
     save_seconds: float = _setting(30.0, real)
     """The time between checkpoints. Each comes with an evaluation."""
+    evaluate_every: int = _setting(0, whole)
+    """If above 0, evaluations come after every so many updates instead, so that runs line up."""
     evaluate_against: str = _setting("heuristic", _text)
     evaluate_rounds: int = _setting(4000, whole, 0)
     """Rounds in each evaluation, shared among the games."""
@@ -135,6 +171,28 @@ class TrainingConfig:
                 object.__setattr__(self, each.name, value)
         if self.tables * self.steps > 2**20:
             raise InvalidConfig("tables times steps may be at most 1,048,576: lower one of them")
+        with located("", InvalidConfig):
+            for rules in self.fixed_rules:
+                read_version(rules, self.observation_version or None)
+
+    @property
+    def fixed_rules(self) -> tuple[Rules, ...]:
+        """The rules that the tables play, apart from random mixes."""
+        return tuple(dict.fromkeys(game.played for game in self.games if game.played))
+
+    @property
+    def version_read(self) -> int:
+        """The version of the observation that the network reads."""
+        if self.observation_version:
+            return self.observation_version
+        if not self.start_from and not all(game.played for game in self.games):
+            return NEWEST
+        return max(map(read_version, self.fixed_rules), default=1)
+
+    @property
+    def objectives(self) -> tuple[str, ...]:
+        """What the value learns to predict."""
+        return tuple(sorted({"win" if game.matches else "points" for game in self.games}))
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
@@ -150,8 +208,11 @@ class TrainingConfig:
             return cls(**fields)
 
     @classmethod
-    def from_file(cls, path: PathLike) -> Self:
-        """Settings from a TOML or JSON file, or from the name of a config that is shipped."""
+    def from_file(cls, path: PathLike, **settings: Any) -> Self:
+        """Settings from a TOML or JSON file, or from the name of a config that is shipped.
+
+        `settings` override the file's. Only they may name code.
+        """
         if isinstance(path, str) and path.replace("-", "_").isidentifier():
             files = sorted((shipped("configs") / "training").glob("*.toml"))
             with located("", InvalidConfig):
@@ -159,18 +220,19 @@ class TrainingConfig:
         data = read_data(path, InvalidConfig)
         with located(path):
             config = cls.from_dict(data)
-            config.refuse_code()
-            return config
+            config.refuse_code(but=settings)
+        return config.replace(**settings)
 
     def refuse_code(self, but: Collection[str] = ()) -> None:
         """Refuse any `module:factory` that came from a file, `but` for the settings named."""
-        for name in {"opponents", "start_from", "evaluate_against"}.difference(map(fold, but)):
+        for name in sorted(MAY_NAME_CODE.difference(map(fold, but))):
+            option = "--network " if name == "network" else f"--with {name}="
             specs = getattr(self, name)
-            for spec in [specs] if isinstance(specs, str) else specs:
-                if is_code(spec):
+            for spec in specs if isinstance(specs, tuple) else [specs]:
+                if isinstance(spec, str) and is_code(spec):
                     raise InvalidConfig(
                         f"{name} names the code {shown(spec)}, and files may not run code: "
-                        f"if you trust it, pass it yourself, as in --with {name}=..."
+                        f"if you trust it, pass it yourself, as in {option}..."
                     )
 
     def replace(self, **settings: Any) -> Self:
@@ -181,8 +243,9 @@ class TrainingConfig:
 
     def to_dict(self) -> dict[str, Any]:
         """Every setting by name, ready for JSON."""
-        settings = dataclasses.asdict(self)
-        for game, written in zip(self.games, settings["games"], strict=True):
-            if isinstance(game.rules, Rules):
-                written["rules"] = game.rules.to_dict()
-        return {"format": FORMAT, **settings}
+        games = [
+            vars(game) | ({"rules": game.rules.to_dict()} if isinstance(game.rules, Rules) else {})
+            for game in self.games
+        ]
+        named = {"games": games, "network": name_of_network(self.network)}
+        return {"format": FORMAT, **vars(self), **named}

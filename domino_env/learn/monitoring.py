@@ -1,65 +1,101 @@
-"""Watching a run: evaluations as it goes, TensorBoard logs, and the learning curve."""
+"""Watching a run: its figures, its evaluations and its saves."""
 
 import io
 import time
+from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
-from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from domino_env._io.files import write_atomically
-from domino_env._networks.files import BotFile
 from domino_env.arena import compare
 from domino_env.bots.base import Bot, name_of
 from domino_env.bots.network import NetworkBot, points_unit
 from domino_env.errors import DominoError
-from domino_env.learn.runs import Checkpoint, Metrics, RunFolder
+from domino_env.learn.curves import Run, draw_curves
+from domino_env.learn.models import Model
+from domino_env.learn.runs import Checkpoint, Metrics, RunFolder, as_lines, read_lines
 
 _ROUNDS_PER_MATCH = 8
 
 
 class Monitor:
-    """Saves a run, with how its bot does against `opponent` on the same deals each time."""
+    """Keeps a run's folder, with how its bot does against `opponent` on the same deals each time.
 
-    def __init__(self, folder: RunFolder, opponent: Bot) -> None:
-        self._folder, self._opponent = folder, opponent
-        self._name = f"the opponent {name_of(opponent)}"
-        self._log = folder.path / "tensorboard" / f"events.out.tfevents.{time.time_ns()}"
+    `snapshot` gives the run as it stands.
+    """
 
-    def save(self, checkpoint: Checkpoint, bot: BotFile, learning: Metrics) -> None:
-        """Write the checkpoint, the latest bot, the best so far, and the metrics."""
-        row = {"minutes": checkpoint.seconds / 60, "decisions": checkpoint.decisions, **learning}
-        row |= self._evaluate(checkpoint, bot)
+    def __init__(
+        self, folder: RunFolder, opponent: Bot, model: Model, snapshot: Callable[[], Checkpoint]
+    ) -> None:
+        self._folder, self._opponent, self._model = folder, opponent, model
+        self._snapshot, checkpoint = snapshot, snapshot()
+        self._config, self._saved_at = checkpoint.config, checkpoint.seconds
+        self._events = folder.path / "tensorboard" / f"events.out.tfevents.{time.time_ns()}"
+        folder.write(checkpoint)
+        # A resumed run does again whatever came after its checkpoint, so both logs forget that.
+        rows = read_lines(folder.updates)[: checkpoint.updates] if folder.updates.exists() else []
+        kept = [row for row in rows if row["decisions"] <= checkpoint.decisions]
+        write_atomically(folder.updates, as_lines(kept))
+        start = SessionLog(status=SessionLog.START)
+        self._log(Event(file_version="brain.Event:2"))
+        self._log(Event(step=checkpoint.decisions + 1, session_log=start))
+
+    def record(self, update: Metrics, *, last: bool) -> None:
+        """Log an update. Then evaluate and save, if either is due."""
+        _append(self._folder.updates, as_lines([update]).encode())
+        self._log_figures(update["decisions"], update)
+        every = self._config.evaluate_every
+        is_time = update["seconds"] - self._saved_at >= self._config.save_seconds
+        if last or (update["update"] % every == 0 if every else is_time):
+            self._evaluate_and_save(update)
+        elif is_time:
+            self._save(self._snapshot())
+
+    def rescue(self) -> None:
+        """Save a failed run. The checkpoint comes first, since the network may be the cause."""
+        checkpoint = self._snapshot()
+        if checkpoint.seconds > self._saved_at:
+            self._folder.write(checkpoint)
+            self._save(checkpoint)
+
+    def _evaluate_and_save(self, update: Metrics) -> None:
+        checkpoint, results = self._snapshot(), self._evaluate()
         best = max((past.get("edge", -np.inf) for past in checkpoint.history), default=-np.inf)
-        bot.write(self._folder.latest)
-        if row.get("edge", best) >= best:
-            bot.write(self._folder.best)
-        checkpoint.history.append(row)
-        self._folder.write(checkpoint)
-        self._append_events(row)
-        write_atomically(self._folder.path / "curve.png", _draw_curve(checkpoint))
+        checkpoint.history.append({"minutes": checkpoint.seconds / 60, **update, **results})
+        self._save(checkpoint, is_best=results.get("edge", best) >= best)
+        self._log_figures(update["decisions"], results | {"minutes": checkpoint.seconds / 60})
+        run = Run(self._folder.path.name, self._config, checkpoint.history)
+        write_atomically(self._folder.path / "curve.png", draw_curves([run], "minutes"))
 
-    def rescue(self, checkpoint: Checkpoint, bot: BotFile) -> None:
-        """Write what a failed run needs to go on, unevaluated: the opponent may be the cause."""
-        bot.write(self._folder.latest)
-        self._folder.write(checkpoint)
+    def _save(self, checkpoint: Checkpoint, *, is_best: bool = False) -> None:
+        config, folder = self._config, self._folder
+        training = {"algo": "ppo", "config": config.to_dict(), "minutes": checkpoint.seconds / 60}
+        training |= {"updates": checkpoint.updates, "decisions": checkpoint.decisions}
+        self._model.write([folder.latest(config), *[folder.best(config)] * is_best], training)
+        folder.write(checkpoint)
+        self._saved_at = checkpoint.seconds
 
-    def _evaluate(self, checkpoint: Checkpoint, bot: BotFile) -> Metrics:
+    def _evaluate(self) -> Metrics:
         """Net points a round, and the `edge`: the reward that training seeks, in its own unit."""
-        config = checkpoint.config
+        config = self._config
         games = [game for game in config.games if game.played] if config.evaluate_rounds else []
-        players = {"learner": NetworkBot(bot, "learner"), self._name: self._opponent}
+        learner = NetworkBot(self._model.player(), "learner")
+        players = {"learner": learner, f"the opponent {name_of(self._opponent)}": self._opponent}
         results = []
-        for game in games:
+        for index, game in enumerate(games):
             assert game.played
-            rounds = max(config.evaluate_rounds // len(games), _ROUNDS_PER_MATCH)
+            rounds = max(
+                config.evaluate_rounds // len(games), 2 * _ROUNDS_PER_MATCH * game.played.sides
+            )
             pair = compare(
                 players,
                 game.played,
                 rounds=None if game.matches else rounds,
                 matches=rounds // _ROUNDS_PER_MATCH if game.matches else None,
-                seed=config.seed + 2**63,  # far from the seeds that people compare with
+                seed=config.seed + 2**63 - index,  # far from the seeds that people compare with
                 workers=1,
                 progress=False,
             ).pairs[0]
@@ -68,33 +104,33 @@ class Monitor:
                 (wins * sides - 1) / (sides - 1),
                 pair.points / points_unit(game.played),
             )
-            results.append((pair.points, for_win if game.matches else for_points))
+            margin = (pair.points_ci[1] - pair.points_ci[0]) / 2
+            results.append((pair.points, for_win if game.matches else for_points, margin))
         if not results:
             return {}
-        points, edge = np.average(results, 0, [game.weight for game in games]).tolist()
-        return {"points": points, "edge": edge}
+        shares = np.array([game.weight for game in games]) / sum(game.weight for game in games)
+        points, edges, margins = np.array(results).T * shares
+        mean, margin = float(points.sum()), float(np.linalg.norm(margins))  # independent deals
+        interval = {"points_low": mean - margin, "points_high": mean + margin}
+        return {"points": mean, **interval, "edge": float(edges.sum())}
 
-    def _append_events(self, row: Metrics) -> None:
-        # TensorBoard's own writer works on a thread, which a full disk would kill unseen.
-        event = Event(wall_time=time.time(), step=int(row["decisions"]))
-        for name, value in row.items():
+    def _log_figures(self, decisions: float, figures: Metrics) -> None:
+        event = Event(step=int(decisions))
+        for name, value in figures.items():
             event.summary.value.add(tag=name, simple_value=value)
-        try:
-            self._log.parent.mkdir(exist_ok=True)
-            with self._log.open("ab") as file:
-                RecordWriter(file).write(event.SerializeToString())
-        except OSError as error:
-            raise DominoError(f"cannot write {self._log}: {error.strerror}") from None
+        self._log(event)
+
+    def _log(self, event: Event) -> None:
+        # TensorBoard's own writer works on a thread, which a full disk would kill unseen.
+        event.wall_time, record = time.time(), io.BytesIO()
+        RecordWriter(record).write(event.SerializeToString())
+        _append(self._events, record.getvalue())
 
 
-def _draw_curve(checkpoint: Checkpoint) -> bytes:
-    figure = Figure(figsize=(7, 4))
-    axes = figure.subplots()
-    rows = [row for row in checkpoint.history if "points" in row]
-    axes.plot([row["minutes"] for row in rows], [row["points"] for row in rows], marker=".")
-    axes.set(xlabel="minutes of training", ylabel="net points a round")
-    axes.set_title(f"Against {checkpoint.config.evaluate_against}", parse_math=False)
-    axes.grid(alpha=0.3)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png")
-    return picture.getvalue()
+def _append(path: Path, data: bytes) -> None:
+    try:
+        path.parent.mkdir(exist_ok=True)
+        with path.open("ab") as file:
+            file.write(data)
+    except OSError as error:
+        raise DominoError(f"cannot write {path}: {error.strerror}") from None

@@ -4,6 +4,8 @@ Muon steps equally far in every direction of a matrix, which suits a small netwo
 Adam does. Torch's own version computes in bfloat16, which most processors only emulate.
 """
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
@@ -13,12 +15,21 @@ _DECAY = 0.01
 _NEWTON_SCHULZ = 3.4445, -4.775, 2.0315
 
 
+class _Matrix(NamedTuple):
+    """Upright views of one weight, of its gradient with momentum, and of its next change."""
+
+    weight: Tensor
+    ahead: Tensor
+    change: Tensor
+
+
 class Optimiser:
     """Owns the parameters' values and gradients, so that processes can share them in one call."""
 
     def __init__(self, model: nn.Module) -> None:
-        self._parameters = parameters = dict(model.named_parameters())
-        self.weights = nn.utils.parameters_to_vector(parameters.values()).detach()
+        parameters = {name: each for name, each in model.named_parameters() if each.requires_grad}
+        self._shapes = {name: each.shape for name, each in parameters.items()}
+        self.weights = torch.cat([each.detach().flatten() for each in parameters.values()])
         self.gradients = torch.zeros_like(self.weights)
         self._momenta = torch.zeros_like(self.weights)
         self._squares = torch.zeros_like(self.weights)
@@ -26,11 +37,15 @@ class Optimiser:
         weights, gradients = self._by_name(self.weights), self._by_name(self.gradients)
         for name, parameter in parameters.items():
             parameter.data, parameter.grad = weights[name], gradients[name]
+        self._ahead, self._change = torch.zeros_like(self.weights), torch.zeros_like(self.weights)
+        views = weights, self._by_name(self._ahead), self._by_name(self._change)
         # Matrices with the same short side are stacked, since each call costs more than its sums.
-        self._stacks: dict[int, list[str]] = {}
-        for name, each in weights.items():
-            if name.endswith(".weight") and min(each.shape) > 4:
-                self._stacks.setdefault(min(each.shape), []).append(name)
+        by_side: dict[int, list[_Matrix]] = {}
+        for name, shape in self._shapes.items():
+            if name.endswith("weight") and len(shape) == 2 and min(shape) > 4:
+                matrix = _Matrix(*(_upright(each[name]) for each in views))
+                by_side.setdefault(min(shape), []).append(matrix)
+        self._stacks = list(by_side.values())
 
     def step(self, gradients: Tensor, adam_rate: float, muon_rate: float) -> None:
         """Move the weights, and clear the gradients. A `muon_rate` of 0 leaves all to Adam."""
@@ -39,22 +54,19 @@ class Optimiser:
         self._momenta.lerp_(gradients, 1 - _MOMENTUM)
         self._squares.lerp_(gradients.square(), 1 - _MEMORY)
         typical = (self._squares / (1 - _MEMORY**steps)).sqrt_().add_(1e-8)
-        change = self._momenta / typical * (adam_rate / (1 - _MOMENTUM**steps))
-        if muon_rate:
-            ahead = self._by_name(gradients.lerp(self._momenta, _MOMENTUM))
-            changes, weights = self._by_name(change), self._by_name(self.weights)
-            for names in self._stacks.values():
-                stack = pad_sequence([_upright(ahead[name]) for name in names], batch_first=True)
-                for name, direction in zip(names, _orthogonalise(stack), strict=True):
-                    weight, length = _upright(weights[name]), max(weights[name].shape)
-                    move = torch.add(weight * _DECAY, direction[:length], alpha=0.2 * length**0.5)
-                    _upright(changes[name]).copy_(move * muon_rate)
-        self.weights -= change
+        torch.div(self._momenta, typical, out=self._change).mul_(adam_rate / (1 - _MOMENTUM**steps))
+        torch.lerp(gradients, self._momenta, _MOMENTUM, out=self._ahead)
+        for matrices in self._stacks if muon_rate else ():
+            stack = pad_sequence([matrix.ahead for matrix in matrices], batch_first=True)
+            for (weight, _, change), direction in zip(matrices, _orthogonalise(stack), strict=True):
+                torch.mul(weight, _DECAY * muon_rate, out=change)
+                change.add_(direction[: len(weight)], alpha=0.2 * len(weight) ** 0.5 * muon_rate)
+        self.weights -= self._change
         self.gradients.zero_()
 
     def state(self) -> dict[str, Tensor]:
         """The live tensors that a checkpoint saves and fills."""
-        buffers = {"weights": self.weights, "momenta": self._momenta, "squares": self._squares}
+        buffers = {"momenta": self._momenta, "squares": self._squares}
         return {"steps": self._steps} | {
             f"{kind}.{name}": part
             for kind, buffer in buffers.items()
@@ -62,9 +74,9 @@ class Optimiser:
         }
 
     def _by_name(self, buffer: Tensor) -> dict[str, Tensor]:
-        parts = buffer.split_with_sizes([each.numel() for each in self._parameters.values()])
-        pairs = zip(self._parameters.items(), parts, strict=True)
-        return {name: part.view_as(parameter) for (name, parameter), part in pairs}
+        parts = buffer.split_with_sizes([shape.numel() for shape in self._shapes.values()])
+        pairs = zip(self._shapes.items(), parts, strict=True)
+        return {name: part.view(shape) for (name, shape), part in pairs}
 
 
 def _upright(matrix: Tensor) -> Tensor:

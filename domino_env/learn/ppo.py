@@ -1,25 +1,26 @@
 """Proximal policy optimisation: one pass over fresh decisions, which are then thrown away."""
 
 import os
-from functools import partial
+from contextlib import nullcontext
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from domino_env._networks.symmetric import Evaluate, Floats
-from domino_env._runner.matches import Rows
 from domino_env._values import shown
 from domino_env.errors import DominoError, InvalidConfig
+from domino_env.export.modules import evaluating, tensors_of
 from domino_env.learn.config import TrainingConfig
+from domino_env.learn.models import make_model
 from domino_env.learn.optimiser import Optimiser
 from domino_env.learn.process_group import ProcessGroup
-from domino_env.learn.rollouts import Actor, Decisions, Experience
+from domino_env.learn.rollouts import Experience, legal_actions
 from domino_env.learn.runs import Metrics
-from domino_env.learn.symmetric import SymmetricNetwork
 
 _WARM_UP = 0.01  # the share of the run over which the rates rise
+_MEANS = "policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction"
 
 
 class Diverged(DominoError):
@@ -27,89 +28,75 @@ class Diverged(DominoError):
 
 
 class Learner:
-    """The network, and how it acts and improves."""
+    """The network, and how it improves."""
 
     def __init__(
         self, config: TrainingConfig, group: ProcessGroup, random: np.random.Generator
     ) -> None:
         self._config, self._group, self._random = config, group, random
         self._device = find_device(config.device)
-        self._rng = torch.Generator(self._device).manual_seed(int(random.integers(2**63)))
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(config.seed)
-            self.network = SymmetricNetwork(config.width, config.layers)
-        self._optimiser = Optimiser(self.network.to(self._device))
+        self.model = make_model(config, self._device)
+        self._optimiser = Optimiser(self.model.module)
 
     def state(self) -> dict[str, Tensor]:
         """The live tensors that a checkpoint saves and fills."""
-        return self._optimiser.state()
+        tensors = tensors_of(self.model.module).items()  # with buffers, and what is frozen
+        return {f"weights.{name}": tensor for name, tensor in tensors} | self._optimiser.state()
 
-    def actor(self) -> Actor:
-        """The policy as it stands. On a processor, the compiled network is quicker than torch."""
-        network, on_cpu = self.network, self._device.type == "cpu"
-        return partial(
-            self._act, network.architecture.prepare(network.weights()) if on_cpu else None
-        )
+    def learn(self, played: list[Experience], progress: float) -> Metrics:
+        """Improve on what was played. Only the end waits for the device, to read the figures."""
+        on_gpu = [self._device] if self._device.type == "cuda" else []
+        with torch.random.fork_rng(on_gpu):
+            torch.manual_seed(self._random.integers(2**63))  # for dropout
+            figures = self._improve(played, progress).tolist()
+        if not np.isfinite(figures).all():
+            raise Diverged
+        return dict(zip((*_MEANS, "grad_norm"), figures[:-1], strict=True))
 
-    @torch.no_grad()
-    def _act(self, compiled: Evaluate | None, seen: Floats, legal: NDArray[np.int8]) -> Decisions:
-        observations, masks = (torch.from_numpy(each).to(self._device) for each in (seen, legal))
-        if compiled:
-            logits, values = map(torch.from_numpy, compiled(seen, legal))
-        else:
-            logits, values = self.network(observations, masks)
-        row, action = masks.nonzero(as_tuple=True)
-        scores = logits[row, action].nan_to_num()  # until `learn` finds that it has diverged
-        # The largest logit plus Gumbel noise is a fair sample.
-        noise = -torch.empty_like(scores).exponential_(generator=self._rng).log()
-        noisy = torch.full_like(logits, -torch.inf).index_put_((row, action), scores + noise)
-        actions = noisy.argmax(1)
-        log_probs = logits.log_softmax(1).gather(1, actions[:, None])[:, 0]
-        return Decisions(observations, masks, actions, log_probs, values)
-
-    def learn(self, played: list[tuple[Experience, Rows]], progress: float) -> Metrics:
-        """Improve on the known rows of each experience. Every minibatch draws on them all."""
+    def _improve(self, played: list[Experience], progress: float) -> Tensor:
+        """Step once a minibatch. Give `_MEANS`, the gradient's length and the largest weight."""
         config, optimiser = self._config, self._optimiser
         pace = min(0.2 + progress / _WARM_UP, 1 - progress)
         bonus = config.entropy + (config.final_entropy - config.entropy) * progress
-        weights = torch.tensor([1, config.value_weight, -bonus], device=self._device)
-        count = max(sum(len(known) for _, known in played), 1)
-        orders = (torch.from_numpy(self._random.permutation(known)) for _, known in played)
-        splits = [order.to(self._device).tensor_split(config.minibatches) for order in orders]
-        totals = torch.zeros(3, device=self._device)
-        for minibatch in zip(*splits, strict=True):
-            for (experience, _), rows in zip(played, minibatch, strict=True):
+        count = max(sum(float(each.weights.sum()) for each in played), 1)
+        shares = self._send(np.array([1, config.value_weight, -bonus], np.float32))
+        orders = (self._random.permutation(len(each.actions)) for each in played)
+        splits = [np.array_split(order, config.minibatches) for order in orders]
+        totals, lengths = torch.zeros(len(_MEANS), device=self._device), []
+        for minibatch in zip(*splits, strict=True):  # each draws on every size of game
+            for experience, rows in zip(played, minibatch, strict=True):
                 if len(rows):
-                    losses = self._losses(experience.take(rows))
-                    torch.autograd.backward(losses @ weights * (config.minibatches / count))
-                    totals += losses.detach()
+                    sums = self._sums(experience.take(rows))
+                    torch.autograd.backward(sums[:3] @ shares * (config.minibatches / count))
+                    totals += sums.detach()
             gradients = self._group.total(optimiser.gradients) / self._group.size
-            length = float(torch.linalg.norm(gradients))
-            if not np.isfinite(length):
-                raise Diverged
-            gradients /= max(length, 1)
+            lengths.append(torch.linalg.norm(gradients))
+            gradients /= lengths[-1].clamp(min=1)
             optimiser.step(gradients, config.learning_rate * pace, config.muon_rate * pace)
-        if not optimiser.weights.isfinite().all():
-            raise Diverged
-        names = "policy_loss", "value_loss", "entropy"
-        return dict(zip(names, (totals / count).tolist(), strict=True))
+        extremes = torch.stack(lengths).mean(), optimiser.weights.abs().max()
+        return torch.cat((totals / count, torch.stack(extremes)))
 
-    def _losses(self, batch: Experience) -> Tensor:
-        """The policy's loss, the value's loss and the entropy, each summed over the batch."""
-        game, each = self.network.read(batch.observations, batch.masks.shape[1])
-        row, action = batch.masks.nonzero(as_tuple=True)  # far fewer than the action space
-        scores = self.network.score(batch.observations, game, each, row, action)
-        log_probs = _log_softmax_by_row(scores, row, len(game))
-        taken = _sum_by_row(log_probs * (action == batch.actions[row]), row, len(game))
-        ratio = (taken - batch.log_probs).exp()
-        clipped = ratio.clamp(1 - self._config.clip, 1 + self._config.clip)
-        advantages = batch.advantages / batch.spreads
-        policy = -torch.minimum(ratio * advantages, clipped * advantages).sum()
-        error = (
-            (self.network.value(game)[:, 0] - batch.returns) / batch.spreads
-        ).square().sum() / 2
-        entropy = -(log_probs.exp() * log_probs).sum()
-        return torch.stack((policy, error, entropy))
+    def _sums(self, batch: Experience) -> Tensor:
+        """Each of `_MEANS`, summed over the batch by its weights."""
+        row, action = map(self._send, legal_actions(batch.masks))  # far fewer than all actions
+        sent = [self._send(column) for column in batch]
+        seen, masks, actions, old, advantages, returns, spreads, weights = sent
+        rows, clip = len(seen), self._config.clip
+        # One row has no statistics for batch normalisation.
+        with evaluating(self.model.module) if rows == 1 else nullcontext():
+            scores, values = self.model.score(seen, masks, row, action)
+        log_probs = _log_softmax_by_row(scores, row, rows)
+        log_ratio = _sum_by_row(log_probs * (action == actions[row]), row, rows) - old
+        ratio, advantages = log_ratio.exp(), advantages / spreads
+        policy = -torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages)
+        error = ((values - returns) / spreads).square() / 2
+        entropy = -_sum_by_row(log_probs.exp() * log_probs, row, rows)
+        change = (ratio - 1).detach()
+        drift = change - log_ratio.detach(), (change.abs() > clip).float()
+        return torch.stack((policy, error, entropy, *drift)) @ weights
+
+    def _send(self, array: NDArray[Any]) -> Tensor:
+        return torch.from_numpy(array).to(self._device, non_blocking=True)
 
 
 def find_device(name: str) -> torch.device:

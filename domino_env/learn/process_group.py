@@ -37,6 +37,7 @@ class ProcessGroup:
 
     def __init__(self, followers: Followers | None = None) -> None:
         self._followers = followers
+        self.has_followers = followers is not None  # and so is not under `torchrun`
         together = dist.is_initialized()
         self.rank = dist.get_rank() if together else 0
         self.size = dist.get_world_size() if together else 1

@@ -6,55 +6,44 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from domino_env._engine.state import NOBODY
-from domino_env._networks.symmetric import Floats
+from domino_env._networks.symmetric import Evaluate, Floats
 from domino_env._runner.matches import CALLER, MatchRunner, Rows
-from domino_env.bots.base import Bot
+from domino_env.bots.base import Bot, Masks, check_fit
 from domino_env.bots.network import points_unit
-from domino_env.errors import InvalidConfig
+from domino_env.errors import InvalidBot, InvalidConfig
 from domino_env.learn.config import TrainingConfig, TrainingGame
 from domino_env.learn.mixes import random_max_pip, random_rules
+from domino_env.learn.runs import Metrics
 from domino_env.rules import Rules
 
 _UPDATES_PER_MIX = 12  # then the tables with random rules get new ones
 _SETS_AT_ONCE = 4  # sizes of set among those tables: more keeps the learner steady, but is slower
+_MIXES_TO_TRY = 2000
+_VALUE_GRADIENT, _LEAST_GRADIENT = 0.2, 0.03  # beside the policy's, for an advantage of 1
 
 
 class NoChoice(InvalidConfig):
     """Every episode at a table ends before the learner has a decision to make."""
 
 
-class Decisions(NamedTuple):
-    """What the learner saw, chose and expected at each table, on the learner's device."""
-
-    observations: Tensor
-    masks: Tensor
-    actions: Tensor
-    log_probs: Tensor
-    values: Tensor
-
-
-Actor = Callable[[Floats, NDArray[np.int8]], Decisions]
-
-
 class Experience(NamedTuple):
-    """Decisions made with sets of one size, one row each."""
+    """Decisions to learn from, made in games of one size, one row each."""
 
-    observations: Tensor
-    masks: Tensor
-    actions: Tensor
-    log_probs: Tensor
-    advantages: Tensor
-    returns: Tensor
-    spreads: Tensor  # of the advantages in the decision's own game, which may count in any unit
+    observations: Floats
+    masks: Masks
+    actions: Rows
+    log_probs: Floats
+    advantages: Floats
+    returns: Floats
+    spreads: Floats  # of the advantages in the decision's own game, which may count in any unit
+    weights: Floats  # how many decisions it stands for
 
-    def take(self, rows: Tensor) -> "Experience":
+    def take(self, rows: Rows) -> "Experience":
         """Some of the decisions."""
-        return Experience(*(column.index_select(0, rows) for column in self))
+        return Experience._make(column[rows] for column in self)
 
 
 class RolloutGroup:
@@ -72,37 +61,55 @@ class RolloutGroup:
         rules = [each for _, each in seating]
         seed = int(random.integers(2**63))
         self._runner = runner = MatchRunner(
-            rules, len(rules), opponents, seed=seed, skip_forced=True
+            rules,
+            len(rules),
+            opponents,
+            seed=seed,
+            skip_forced=True,
+            observation_version=config.version_read,
         )
         runner.for_points[:] = [each.target == 0 for each in rules]
         self._units = np.where(runner.for_points, [points_unit(each) for each in rules], 1)[:, None]
         self._sides = np.array([each.sides for each in rules])
         self._redeal(runner.rows)
 
-    def play(self, actor: Actor) -> tuple[Experience, Rows]:
-        """Make `steps` decisions at each table. Also say which of them have a known outcome."""
-        runner = self._runner
-        steps, seats, rewards, ends = [], [], [], []
-        for _ in range(self._config.steps):
-            steps.append(actor(*runner.observe(runner.rows)))
-            seats.append(runner.waiting.copy())
-            runner.play(runner.rows, steps[-1].actions.numpy(force=True))
-            runner.advance()
-            rewards.append(runner.rewards / self._units)
-            ends.append(runner.waiting == NOBODY)
-            self._redeal(np.flatnonzero(ends[-1]))
+    def play(self, evaluate: Evaluate) -> tuple[Experience, Floats]:
+        """Make `steps` decisions at each table, and pick some to learn from.
 
-        *columns, values = map(torch.cat, zip(*steps, strict=True))
-        expected = values.numpy(force=True).reshape(len(steps), -1)
-        advantages, known = estimate_advantages(
-            np.array(seats), expected, np.array(rewards), np.array(ends), self._config.gae_lambda
-        )
+        Also give the advantage and the return of every decision whose outcome is known.
+        """
+        runner, config = self._runner, self._config
+        seen, steps = [], []
+        for _ in range(config.steps):
+            observations, masks = runner.observe(runner.rows)
+            logits, values = evaluate(observations, masks)
+            actions, log_probs = sample_actions(logits, masks, self._random)
+            seats = runner.waiting.copy()
+            runner.play(runner.rows, actions)
+            runner.advance()
+            ends = runner.waiting == NOBODY
+            seen.append((observations, masks))
+            steps.append((actions, log_probs, seats, values, runner.rewards / self._units, ends))
+            self._redeal(np.flatnonzero(ends))
+
+        actions, log_probs, seats, values, rewards, ends = map(np.array, zip(*steps, strict=True))
+        advantages, known = estimate_advantages(seats, values, rewards, ends, config.gae_lambda)
         squares = np.bincount(self._games, np.square(advantages).sum(0))
         counts = np.bincount(self._games, known.sum(0)).clip(min=1)
-        spreads = np.sqrt(squares / counts).clip(min=0.02)[self._games]
-        judged = advantages, expected + advantages, np.tile(spreads, len(steps))
-        columns += [values.new_tensor(each).flatten() for each in judged]
-        return Experience(*columns), np.flatnonzero(known)
+        spreads = np.sqrt(squares / counts).clip(min=0.02)[self._games].astype(np.float32)
+        chances = np.zeros_like(advantages)
+        chances[known] = chances_of_use(
+            (advantages / spreads)[known], log_probs[known], config.learn_share
+        )
+        used = self._random.random(chances.shape) < chances
+        observations, masks = (
+            np.concatenate([step[rows] for step, rows in zip(column, used, strict=True)])
+            for column in zip(*seen, strict=True)
+        )
+        returns = values + advantages
+        judged = actions, log_probs, advantages, returns, np.broadcast_to(spreads, used.shape)
+        columns = observations, masks, *(each[used] for each in judged), 1 / chances[used]
+        return Experience._make(columns), np.stack((advantages[known], returns[known]))
 
     def _redeal(self, rows: Rows) -> None:
         """Start new episodes, again and again if one ends before the learner has a choice."""
@@ -138,27 +145,42 @@ class Collector:
         self._fixed = self._seat(lambda game: game.played)
         self._mixed: list[RolloutGroup] = []
 
-    def play(self, actor: Actor) -> list[tuple[Experience, Rows]]:
-        """One update's worth of decisions, for each size of set."""
+    def play(self, evaluate: Evaluate) -> tuple[list[Experience], Metrics]:
+        """One update's worth of decisions for each size of game, and figures about them all."""
         if self._updates % _UPDATES_PER_MIX == 0:
             self._mixed = self._seat_mixes()
         self._updates += 1
-        return [group.play(actor) for group in (*self._fixed, *self._mixed)]
+        played = [group.play(evaluate) for group in (*self._fixed, *self._mixed)]
+        errors, returns = np.hstack([outcomes for _, outcomes in played]).astype(np.float64)
+        explained = 1 - errors.var() / returns.var() if len(returns) and returns.var() else 0
+        figures = {"decisions": len(returns), "explained_variance": float(explained)}
+        return [experience for experience, _ in played], figures
 
     def _seat_mixes(self) -> list[RolloutGroup]:
         max_pips = [random_max_pip(self._random) for _ in range(_SETS_AT_ONCE)]
 
         def mix(game: TrainingGame) -> Rules | None:
-            while not isinstance(game.rules, Rules):
-                max_pip = int(self._random.choice(max_pips))
-                rules = random_rules(self._random, max_pip, matches=game.matches)
-                if rules.hand_size > 1:  # a single tile may never offer a choice
-                    return rules
-            return None
+            return None if game.played else self._draw_mix(max_pips, game.matches)
 
         while True:
             with suppress(NoChoice):  # rare, as when a forced lead scores enough to win the match
                 return self._seat(mix)
+
+    def _draw_mix(self, max_pips: list[int], matches: bool) -> Rules:
+        """Random rules that every opponent can play."""
+        random, version, misfit = self._random, self._config.version_read, None
+        for _ in range(_MIXES_TO_TRY):
+            max_pip = int(random.choice(max_pips))
+            rules = random_rules(random, max_pip, matches=matches, observation_version=version)
+            try:
+                for bot in self._opponents:
+                    check_fit(bot, rules)
+            except InvalidBot as error:
+                misfit = error
+            else:
+                if rules.hand_size > 1:  # a single tile may never offer a choice
+                    return rules
+        raise InvalidConfig(f"an opponent cannot play random mixes: {misfit}")
 
     def _seat(self, rules_for: Callable[[TrainingGame], Rules | None]) -> list[RolloutGroup]:
         config = self._config
@@ -173,6 +195,41 @@ class Collector:
         ]
 
 
+def legal_actions(masks: Masks) -> tuple[Rows, Rows]:
+    """The row and the action of every 1, row by row."""
+    return np.divmod(np.flatnonzero(masks.view(np.bool_)), masks.shape[1])
+
+
+def sample_actions(
+    logits: Floats, masks: Masks, random: np.random.Generator
+) -> tuple[Rows, Floats]:
+    """An action for each row by the softmax over its legal ones, and its log-probability."""
+    row, action = legal_actions(masks)
+    starts = np.searchsorted(row, np.arange(len(masks) + 1))
+    # A network that has diverged plays on, until learning finds that out.
+    scores = np.nan_to_num(logits[row, action]).astype(np.float64)
+    scores -= np.maximum.reduceat(scores, starts[:-1])[row]
+    bounds = np.append(0, np.exp(scores).cumsum())
+    totals = np.diff(bounds[starts])
+    luck = bounds[starts[:-1]] + random.random(len(masks)) * totals
+    chosen = np.minimum(np.searchsorted(bounds, luck, "right"), starts[1:]) - 1
+    return action[chosen], (scores[chosen] - np.log(totals)).astype(np.float32)
+
+
+def chances_of_use(advantages: Floats, log_probs: Floats, share: float) -> Floats:
+    """How likely each decision is to be learnt from, so that about `share` of them are.
+
+    Learning costs three times what playing does, and a move that was sure to be chosen, or that
+    turned out as expected, teaches little. So the chance follows the size of the gradient.
+    Weighting each by 1 over its chance keeps the gradient unbiased.
+    """
+    if share == 1 or not len(advantages):
+        return np.ones_like(advantages)
+    sizes = np.nan_to_num(np.abs(advantages), nan=1, posinf=1)
+    sizes = sizes * np.hypot(np.expm1(log_probs), _VALUE_GRADIENT) + _LEAST_GRADIENT
+    return np.asarray(np.minimum(sizes * (share / sizes.mean()), 1), np.float32)
+
+
 def estimate_advantages(
     seats: Rows, values: Floats, rewards: Floats, ends: NDArray[np.bool_], gae_lambda: float
 ) -> tuple[Floats, NDArray[np.bool_]]:
@@ -181,9 +238,9 @@ def estimate_advantages(
     `rewards` also has a column for each seat: a decision earns all that its seat is paid until that
     seat next decides. A seat's last decision in an unfinished episode has no known outcome yet.
     """
-    steps, size = seats.shape
+    steps, size, players = rewards.shape
     advantages, known = np.zeros((steps, size), np.float32), np.zeros((steps, size), np.bool_)
-    to_come, seen = np.zeros(rewards.shape[1:]), np.zeros(rewards.shape[1:], np.bool_)
+    to_come, seen = np.zeros((size, players)), np.zeros((size, players), np.bool_)
     for step in reversed(range(steps)):
         to_come[ends[step]], seen[ends[step]] = 0, True
         to_come += rewards[step]

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import json
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -13,15 +14,17 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from domino_env._io.files import PathLike, parse, read_bytes, write_atomically
+from domino_env._io.files import PathLike, decode, parse, read_bytes, write_atomically
 from domino_env._io.locks import claim
 from domino_env._networks.files import MAX_BYTES, parse_safetensors
 from domino_env._values import check_format, fields_of, listed, located, real, whole
-from domino_env.bots.loading import BOT_FILE_NAME
+from domino_env.bots.loading import BOT_FILE_NAME, ONNX_FILE_NAME
 from domino_env.errors import DominoError, InvalidConfig
 from domino_env.learn.config import TrainingConfig
 
 FORMAT = 1
+_NOTHING = "none"  # a file must hold some tensor
+_COUNTS = "format", "update", "decisions"
 Metrics = dict[str, float]
 
 
@@ -52,8 +55,8 @@ class Checkpoint:
         """The checkpoint as safetensors, with all but the tensors as JSON in the metadata."""
         fields = vars(self) | {"format": FORMAT, "config": self.config.to_dict()}
         metadata = {name: json.dumps(value) for name, value in fields.items() if name != "tensors"}
-        copies = {name: tensor.cpu().clone() for name, tensor in self.tensors.items()}
-        return safetensors.torch.save(copies or {"none": torch.zeros(0)}, metadata)
+        copies = {name: tensor.cpu().contiguous().clone() for name, tensor in self.tensors.items()}
+        return safetensors.torch.save(copies or {_NOTHING: torch.zeros(0)}, metadata)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Checkpoint":
@@ -63,21 +66,20 @@ class Checkpoint:
         names = ("format", "config", "seconds", "updates", "decisions", "history")
         fields = {name: parse(text) for name, text in fields_of(metadata, names, names).items()}
         return cls(
-            TrainingConfig.from_dict(fields["config"]),
+            _read_config(fields["config"]),
             real(fields["seconds"], "seconds"),
             whole(fields["updates"], "updates"),
             whole(fields["decisions"], "decisions"),
             [_read_metrics(row) for row in listed(fields["history"], "history", 10**6)],
-            {name: torch.tensor(array) for name, array in arrays.items() if array.size},
+            {name: torch.tensor(array) for name, array in arrays.items() if name != _NOTHING},
         )
 
     def fill(self, tensors: Mapping[str, Tensor]) -> None:
-        """Copy any saved values into the live `tensors`, and save those from now on."""
+        """Copy any saved values into the live `tensors`."""
         for name, tensor in tensors.items() if self.tensors else ():
             if name not in self.tensors or self.tensors[name].shape != tensor.shape:
                 raise InvalidConfig(f"the checkpoint does not match its config at {name!r}")
             tensor.copy_(self.tensors[name])
-        self.tensors = tensors
 
     def extend(self, **settings: Any) -> "Checkpoint":
         """The run with new settings. `minutes` and `updates` count on from where it stands."""
@@ -87,6 +89,10 @@ class Checkpoint:
                 raise InvalidConfig(
                     f"a resumed run cannot change {name}: start a new one with start_from instead"
                 )
+        if config.version_read != self.config.version_read:
+            raise InvalidConfig("a resumed run cannot change observation_version: start a new one")
+        if bool(config.network) != bool(self.config.network):
+            raise InvalidConfig("a resumed run cannot change network: start a new one")
         if "minutes" in settings:
             config = config.replace(minutes=self.seconds / 60 + config.minutes, updates=0)
         if "updates" in settings:
@@ -99,9 +105,19 @@ class RunFolder:
 
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
-        self.latest = self.path / BOT_FILE_NAME
-        self.best = self.path / "best.safetensors"
         self.checkpoint = self.path / "checkpoint.safetensors"
+        self.bot = self.path / BOT_FILE_NAME
+        self.config = self.path / "config.json"
+        self.evaluations = self.path / "metrics.jsonl"
+        self.updates = self.path / "updates.jsonl"
+
+    def latest(self, config: TrainingConfig) -> Path:
+        """The bot as it was last saved. A user's own network is kept as ONNX."""
+        return self.path / ONNX_FILE_NAME if config.network else self.bot
+
+    def best(self, config: TrainingConfig) -> Path:
+        """The bot with the best evaluation."""
+        return self.latest(config).with_stem("best")
 
     def claim(self, *, new: bool) -> AbstractContextManager[None]:
         """Keep other runs out meanwhile. A `new` run needs it empty, so none is overwritten."""
@@ -117,9 +133,23 @@ class RunFolder:
         """Save the checkpoint, and then the files that only restate it for people."""
         write_atomically(self.checkpoint, checkpoint.to_bytes())
         config = json.dumps(checkpoint.config.to_dict(), indent=2)
-        write_atomically(self.path / "config.json", config + "\n")
-        rows = (json.dumps({"format": FORMAT, **row}) + "\n" for row in checkpoint.history)
-        write_atomically(self.path / "metrics.jsonl", "".join(rows))
+        write_atomically(self.config, config + "\n")
+        write_atomically(self.evaluations, as_lines(checkpoint.history))
+
+
+def as_lines(rows: list[Metrics]) -> str:
+    """Rows of figures as JSON Lines."""
+    return "".join(json.dumps({"format": FORMAT, **row}) + "\n" for row in rows)
+
+
+def read_lines(path: Path) -> list[Metrics]:
+    """The reverse of `as_lines`. A last row that is half written, by a live run, is left out."""
+    with located(path):
+        *lines, _ = decode(read_bytes(path, MAX_BYTES)).split("\n")
+        rows = [_read_metrics(parse(line)) for line in lines]
+        for row in rows:
+            check_format(row.pop("format", None), FORMAT)
+    return rows
 
 
 @contextmanager
@@ -140,7 +170,16 @@ def numbered_folder(parent: Path) -> Iterator[Path]:
             folder.rmdir()
 
 
+def _read_config(fields: Any) -> TrainingConfig:
+    config = TrainingConfig.from_dict(fields)
+    # The first release had no such setting, and its random mixes must go on as they began.
+    if "observation_version" not in fields and config.version_read > 1:
+        return config.replace(observation_version=1)
+    return config
+
+
 def _read_metrics(row: object) -> Metrics:
-    if not isinstance(row, dict) or not {"minutes", "decisions"} <= row.keys():
+    if not isinstance(row, dict) or "decisions" not in row:
         raise DominoError("a row of its history is damaged")
-    return {name: real(value, name, -1e18) for name, value in row.items()}
+    numbers = {name: real(value, name, -math.inf) for name, value in row.items()}
+    return numbers | {name: whole(row[name], name) for name in _COUNTS if name in row}

@@ -6,8 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from domino_env._engine.observation import v1, v2
+from domino_env._io.files import PathLike
 from domino_env._kernels.network.facts import UNITS, V1_FACTS, find_each, plain_facts
 from domino_env._kernels.network.forward import ILLEGAL, INPUTS, MAX_SUM, REMAINDERS
+from domino_env._networks.files import BotFile
 from domino_env._networks.symmetric import V1_NUMBERS, Symmetric, Weights, grow, numbers_in
 
 
@@ -110,6 +112,10 @@ class SymmetricNetwork(nn.Module):
         if weights["read_game.weight"].shape[1] < self._at.values:
             weights = grow(weights)
         self.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+
+    def save(self, path: PathLike) -> None:
+        """Write a bot file, which `load_bot` plays without torch."""
+        BotFile(self.architecture, self.weights()).write(path)
 
     def _facts(self, seen: Tensor, numbers: int, row: Tensor, action: Tensor) -> Tensor:
         """A row for each move. Where version 1 has no fives, it ends before the sum."""

@@ -3,24 +3,23 @@
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import numpy as np
 import torch
 
 from domino_env._io.files import PathLike
 from domino_env._io.progress import progress_bar
 from domino_env._io.signals import stop_requests
-from domino_env._networks.files import BotFile
-from domino_env._networks.router import router_of
-from domino_env._networks.symmetric import Symmetric
-from domino_env._values import located
 from domino_env.arena import ComparisonFailed
-from domino_env.bots.base import Bot, BotFailure, check_fit
-from domino_env.bots.loading import load_bot
-from domino_env.errors import InvalidConfig
+from domino_env.bots.base import FAULTS, Bot, BotFailure, check_fit, described
+from domino_env.bots.loading import BOT_FILE_NAME, ONNX_FILE_NAME, load_bot
+from domino_env.errors import InvalidBot, InvalidConfig
 from domino_env.learn.config import PAST, TrainingConfig
+from domino_env.learn.first_weights import first_weights, sized_to_start
 from domino_env.learn.opponents import Pool
 from domino_env.learn.ppo import Diverged, Learner, find_device
 from domino_env.learn.process_group import Deserted, ProcessGroup, assemble, is_follower
@@ -35,19 +34,16 @@ def train(config: TrainingConfig, out: PathLike, *, progress: bool = True) -> Pa
     """
     folder = RunFolder(out)
     if is_follower():
-        return _follow(folder)
+        return _follow(folder, config.network)
     with folder.claim(new=True):
-        if config.start_from:
-            shape = _starting_bot(config).architecture
-            config = config.replace(**vars(shape))
-        return _lead(Checkpoint(config), folder, progress)
+        return _lead(Checkpoint(sized_to_start(config)), folder, progress)
 
 
 def resume(out: PathLike, *, progress: bool = True, **settings: Any) -> Path:
     """Go on from the last checkpoint in `out`: to the run's end, or for so many more `minutes`."""
     folder = RunFolder(out)
     if is_follower():
-        return _follow(folder)
+        return _follow(folder, settings.get("network", ""))
     with folder.claim(new=False):
         checkpoint = folder.read().extend(**settings)
         checkpoint.config.refuse_code(but=settings)
@@ -67,9 +63,10 @@ class Trainer:
         config = checkpoint.config
         random = np.random.default_rng((config.seed, group.rank, checkpoint.updates))
         self._learner = Learner(config, group, random)
+        self.model = self._learner.model
         if config.start_from and not checkpoint.tensors:
-            self._learner.network.load_weights(_starting_bot(config).weights)
-        self._pool = Pool(config, self.bot(), random)
+            first_weights(config, self.model.module)
+        self._pool = Pool(config, self.model, random)
         checkpoint.fill(self._learner.state() | self._pool.state())
         self._collector = Collector(config, self._pool.bots, random)
 
@@ -78,47 +75,46 @@ class Trainer:
         checkpoint, group = self.checkpoint, self._group
         started = None
         while checkpoint.progress < 1 and not self.stopped:
-            if checkpoint.config.opponents:
-                self._pool.refresh(self.bot(), checkpoint.progress)
-            played = self._collector.play(self._learner.actor())
+            self._pool.refresh(checkpoint.progress)
+            played, figures = self._collector.play(self.model.player().evaluate)
             if started is None:  # the clock waits until every process has started and compiled
                 group.total(torch.zeros(1))
                 started = time.monotonic() - checkpoint.seconds
-            metrics = self._learner.learn(played, checkpoint.progress)
+            figures |= self._learner.learn(played, checkpoint.progress)
             # Every process must go by the leader's clock, or their weights would part.
-            seconds = time.monotonic() - started if group.rank == 0 else 0
-            news = seconds, stop.is_set(), sum(len(known) for _, known in played)
-            seconds, stops, decisions = group.total(
-                torch.tensor(news, dtype=torch.float64)
-            ).tolist()
-            checkpoint.seconds, self.stopped = seconds, stops > 0
-            checkpoint.decisions += int(decisions)
+            figures["seconds"] = time.monotonic() - started if group.rank == 0 else 0
+            news = torch.tensor((stop.is_set(), *figures.values()), dtype=torch.float64)
+            stops, *sums = group.total(news).tolist()
+            totals = dict(zip(figures, sums, strict=True))
+            checkpoint.seconds, self.stopped = totals.pop("seconds"), stops > 0
+            checkpoint.decisions += int(totals.pop("decisions"))
             checkpoint.updates += 1
-            yield metrics
+            yield {
+                "update": checkpoint.updates,
+                "decisions": checkpoint.decisions,
+                "seconds": checkpoint.seconds,
+                **{name: total / group.size for name, total in totals.items()},
+            }
 
-    def bot(self) -> BotFile:
-        """The network as it stands."""
-        checkpoint, network = self.checkpoint, self._learner.network
-        config = checkpoint.config
-        rules = tuple(game.played for game in config.games if game.played)
-        objectives = {"win" if game.matches else "points" for game in config.games}
-        done = {name: getattr(checkpoint, name) for name in ("seconds", "updates", "decisions")}
-        training = {"algo": "ppo", "config": config.to_dict(), **done}
-        weights = network.weights()
-        return BotFile(network.architecture, weights, rules, tuple(sorted(objectives)), training)
+    def snapshot(self) -> Checkpoint:
+        """The run as it stands. Its tensors are live, so save it before the next update."""
+        self.checkpoint.tensors = self._learner.state() | self._pool.state()
+        return self.checkpoint
 
 
-def work_for(group: ProcessGroup) -> None:
-    """Do a follower's share of the leader's run."""
+def work_for(group: ProcessGroup, network: object) -> None:
+    """Do a follower's share of the leader's run. A checkpoint only names its `network`."""
     with stop_requests() as stop:
-        for _ in Trainer(Checkpoint.from_bytes(group.from_leader()), group).run(stop):
+        checkpoint = Checkpoint.from_bytes(group.from_leader())
+        checkpoint.config = checkpoint.config.replace(network=network or checkpoint.config.network)
+        for _ in Trainer(checkpoint, group).run(stop):
             pass
 
 
-def _follow(folder: RunFolder) -> Path:
+def _follow(folder: RunFolder, network: object) -> Path:
     with assemble(1) as group:
-        work_for(group)
-    return folder.latest
+        work_for(group, network)
+    return folder.path / (ONNX_FILE_NAME if network else BOT_FILE_NAME)
 
 
 def _lead(checkpoint: Checkpoint, folder: RunFolder, progress: bool) -> Path:
@@ -128,39 +124,40 @@ def _lead(checkpoint: Checkpoint, folder: RunFolder, progress: bool) -> Path:
     with assemble(config.workers) as group:
         from domino_env.learn.monitoring import Monitor  # slow, so the workers start meanwhile
 
-        monitor = Monitor(folder, examiner)
         trainer = Trainer(checkpoint, group)
-        group.from_leader(checkpoint.to_bytes())
-        folder.write(checkpoint)
-        saved_at = checkpoint.seconds
+        trainer.model.check_writable()
+        if group.has_followers:
+            group.from_leader(_packed(config.network))
+        group.from_leader(trainer.snapshot().to_bytes())
+        monitor = Monitor(folder, examiner, trainer.model, trainer.snapshot)
         with stop_requests() as stop, progress_bar("training", progress) as report:
             try:
-                for metrics in trainer.run(stop):
-                    due = checkpoint.seconds - saved_at >= config.save_seconds
-                    if due or checkpoint.progress >= 1 or trainer.stopped:
-                        monitor.save(checkpoint, trainer.bot(), metrics)
-                        saved_at = checkpoint.seconds
+                for update in trainer.run(stop):
+                    monitor.record(update, last=checkpoint.progress >= 1 or trainer.stopped)
                     report(checkpoint.progress, _note(checkpoint))
             except Diverged:
                 raise Diverged(
                     f"training diverged after {checkpoint.updates:,} updates. {folder.path} keeps "
                     "what was last saved: lower learning_rate and muon_rate, and resume"
                 ) from None
-            except (BotFailure, ComparisonFailed, Deserted):
-                if checkpoint.seconds > saved_at:
-                    monitor.rescue(checkpoint, trainer.bot())
+            except (BotFailure, ComparisonFailed, Deserted, InvalidBot):
+                with suppress(InvalidBot):  # a user's network that has failed may fail again
+                    monitor.rescue()
                 raise
     if trainer.stopped or stop.is_set():
         raise Stopped
-    return folder.latest
+    return folder.latest(config)
 
 
-def _starting_bot(config: TrainingConfig) -> BotFile:
-    with located("start_from"):
-        router = router_of(load_bot(config.start_from))
-    if router and isinstance(router.general.architecture, Symmetric):
-        return router.network_for(game.played for game in config.games)
-    raise InvalidConfig(f"start_from: {config.start_from} is not a symmetric network")
+def _packed(network: object) -> bytes:
+    """The network's maker for our own followers, even if a script or a notebook defines it."""
+    try:
+        return bytes(cloudpickle.dumps(network))
+    except FAULTS as error:
+        raise InvalidConfig(
+            f"the network cannot be sent to the other learner processes ({described(error)}): "
+            "put it in a module of its own, or set workers=1"
+        ) from error
 
 
 def _load_opponents(config: TrainingConfig) -> Bot:
@@ -168,9 +165,8 @@ def _load_opponents(config: TrainingConfig) -> Bot:
     specs = [spec for spec in config.opponents if spec.lower() != PAST]
     bots = [load_bot(spec, config.seed) for spec in (*specs, config.evaluate_against)]
     for bot in bots:
-        for game in config.games:
-            if game.played:
-                check_fit(bot, game.played)
+        for rules in config.fixed_rules:
+            check_fit(bot, rules)
     return bots[-1]
 
 

@@ -1,5 +1,6 @@
 """A learner process that `followers` starts, with the arguments MEETING RANK SIZE."""
 
+import pickle
 import sys
 import threading
 import traceback
@@ -19,7 +20,7 @@ def main() -> None:
     end_with_leader(meeting)
     with join(meeting, rank, size) as group:
         try:
-            work_for(group)
+            work_for(group, pickle.loads(group.from_leader()))  # from the process that started it
         except (Deserted, Diverged):
             pass  # the leader meets the same error, and reports it
         except DominoError as error:

@@ -124,14 +124,14 @@ def fill_weights(value):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda model: model.ClearField("metadata_props"), "no description"),
+        (lambda model: setattr(model.metadata_props[0], "value", "[]"), "description is damaged"),
         (redescribe(format=2), "upgrade domino-env"),
-        (redescribe(observation_version=2), "observation version 2"),
+        (redescribe(observation_version=3), "observation version 3"),
         (redescribe(rules={"preset": "cross"}), "damaged"),
         (redescribe(test_vectors=[]), "damaged"),
         (fill_weights(np.nan), "NaN"),
         (fill_weights(1), "test vectors"),
-        (lambda model: setattr(model.graph.node[0], "op_type", "Loop"), "uses 'Loop'"),
+        (lambda model: setattr(model.graph.node[0], "op_type", "Shell"), "uses 'Shell'"),
         (lambda model: setattr(model.graph.initializer[0], "data_location", 1), "outside files"),
     ],
 )

@@ -1,4 +1,4 @@
-"""The symmetric network's forward pass, one position at a time."""
+"""The symmetric network's forward pass. A few positions go together, to share loads of weights."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from domino_env._kernels.network.facts import (
     find_facts,
     read_back,
 )
-from domino_env._kernels.network.linear import linear
+from domino_env._kernels.network.linear import linear, multiply
 
 ILLEGAL = -1e9  # the logit of an illegal action; finite, so that an empty mask gives no NaN
 MAX_SUM = 63  # larger sums of the ends share one embedding
@@ -24,8 +24,10 @@ MAX_SUM = 63  # larger sums of the ends share one embedding
 # those of its two sums of the other ends. A network is slow to find that arithmetic by itself.
 REMAINDERS = 3 * 5
 
-BLOCKS = 6
-_GAME, _EACH, _NEWS, _OUT, _SPARE, _LINKS = range(BLOCKS)
+AT_ONCE = 8  # positions
+BLOCKS = 9
+_GAME, _EACH, _NEWS, _OUT, _OWN, _UNSEEN, _MOVES, _FACTS, _ZEROS = range(BLOCKS)
+_POSITION, _ACTION, _FIVES = range(v2.FACTS, v2.FACTS + 3)  # after a waiting move's facts
 _ZERO = np.float32(0)
 
 
@@ -52,13 +54,11 @@ class Layers(NamedTuple):
     mix: Buffer
     summarise: Buffer  # its last one concludes
     tell_numbers: Buffer  # its first one goes with `read_numbers`
-    weigh_matched: Buffer
-    weigh_left_open: Buffer
     weigh_game: Buffer
+    weigh_move: Buffer  # from the vectors of its two numbers, and its facts from the hints on
     kinds: Buffer
     sums: Buffer
-    replies: Buffer  # a row for each fact from the hints on
-    score_move: Buffer  # a vector and then its bias, as is `value`
+    score_move: Buffer
     value: Buffer
 
 
@@ -66,113 +66,149 @@ class Layers(NamedTuple):
 def forward(
     layers: Layers,
     at: Inputs,
+    numbers: int,
     observations: Buffer,
     masks: Buffer,
     space: Buffer,
     logits: Buffer,
     values: Buffer,
 ) -> None:
-    """Fill `logits` and `values`. `space` is zeros: six blocks, with a row more than numbers."""
-    game, news, each = space[_GAME, :1], space[_NEWS, :1], space[_EACH, :-1]
-    first, second = space[_OUT, :-1], space[_SPARE, :-1]
-    facts, move = space[_NEWS, 1], game[0]  # by the time of the moves, the game's work is done
-    for row, seen in enumerate(observations):
-        _read(layers, at, seen, space)
-        values[row] = _read_out(layers.value, game[0])
-        linear(layers.weigh_game, game, news)
-        linear(layers.weigh_matched, each, first)
-        linear(layers.weigh_left_open, each, second)
-        match = scratch_copy(BLANK[0])
-        if at.facts == V1_FACTS:
-            read_back(seen, len(each), match)
-        for action in range(masks.shape[1]):
-            logits[row, action] = ILLEGAL
-            if masks[row, action]:
-                _clear(facts, at.facts)
-                if at.facts == V1_FACTS:
-                    find_facts(seen, match, action, facts)
-                else:
-                    copy_facts(seen, masks.shape[1], action, facts)
-                _weigh(layers, facts, seen[at.fives] > 0, space, move)
-                logits[row, action] = _read_out(layers.score_move, move)
+    """Fill `logits` and `values`. `space` is zeros: `BLOCKS` with `numbers` rows a position."""
+    at_once = space.shape[1] // numbers
+    for start in range(0, len(observations), at_once):
+        end = min(start + at_once, len(observations))
+        seen, game, out = observations[start:end], space[_GAME, : end - start], space[_OUT]
+        _read(layers, at, numbers, seen, space)
+        linear(layers.value, game, out)
+        for position in range(len(seen)):
+            values[start + position] = out[position, 0]
+        linear(layers.weigh_game, game, space[_NEWS])
+        _score(layers, at, numbers, seen, masks[start:end], space, logits[start:end])
 
 
 @compiled
-def _read(layers: Layers, at: Inputs, seen: Buffer, space: Buffer) -> None:
-    """Work out the vector of the game, and one for each number."""
-    game, news, each, out = space[_GAME, :1], space[_NEWS, :1], space[_EACH, :-1], space[_OUT]
-    numbers, depth, width = len(each), len(layers.mix), layers.kinds.shape[1] // 2
-    own_links, unseen_links = space[_LINKS, :-1], space[_SPARE, :-1]
-    _link(seen[at.values + at.rows * numbers :], own_links, unseen_links)
-    for index in range(at.values):
-        game[0, index] = seen[index]
-    for number in range(numbers):
-        _describe(at, seen, number, numbers, each[number])
-    linear(layers.read_game, game, out)
-    _activate(game[0], out[0], 2 * width, False)
-    for layer in range(depth + 1):
-        if layer:
+def _read(layers: Layers, at: Inputs, numbers: int, seen: Buffer, space: Buffer) -> None:
+    """Work out the vector of each game, and one for each of its numbers."""
+    game, each = space[_GAME, : len(seen)], space[_EACH, : len(seen) * numbers]
+    news, out = space[_NEWS], space[_OUT]
+    depth, width = len(layers.mix), layers.kinds.shape[1] // 2
+    for position in range(len(seen)):
+        _describe(at, seen[position], each[position * numbers : (position + 1) * numbers])
+        _link(seen[position, at.values + at.rows * numbers :], position * numbers, numbers, space)
+    for layer in range(depth + 2):
+        # The game hears from its observation at first, and later from the mean of its numbers.
+        linear(
+            layers.summarise[layer - 1] if layer else layers.read_game, game if layer else seen, out
+        )
+        for position in range(len(seen)):
+            _activate(
+                game[position], out[position], space[_ZEROS, 0], 2 * width, 0 < layer <= depth
+            )
+        if layer > depth:
+            return
+        for first in range(0, len(each) if layer else 0, numbers):
             # After each number's vector go the sums over its own tiles and its unseen ones.
-            vectors = space[_EACH, :, :width]  # the last row stays 0, and serves as the bias
-            linear(vectors, own_links, each[:, width:])
-            linear(vectors, unseen_links, each[:, 2 * width :])
+            vectors = each[first : first + numbers]
+            for kind in range(2):
+                links = space[_OWN + kind, first : first + numbers]
+                multiply(vectors, space[_ZEROS, 0], width, links, vectors, (kind + 1) * width)
         linear(layers.mix[layer - 1] if layer else layers.read_numbers, each, out)
         linear(layers.tell_numbers[layer], game, news)
-        for number in range(numbers):
-            _add(out[number], news[0], 1.0, width)
-            _activate(each[number], out[number], width, layer > 0)
-        mean = game[0, 2 * width :]
-        _clear(mean, width)
-        for number in range(numbers):
-            _add(mean, each[number], 1 / numbers, width)
-        linear(layers.summarise[layer], game, out)
-        _activate(game[0], out[0], 2 * width, layer < depth)
+        for position in range(len(seen)):
+            mean = game[position, 2 * width :]
+            _clear(mean, width)
+            for row in range(position * numbers, (position + 1) * numbers):
+                _activate(each[row], out[row], news[position], width, layer > 0)
+                _add(mean, each[row], 1 / numbers, width)
 
 
 @compiled
-def _describe(at: Inputs, seen: Buffer, number: int, numbers: int, inputs: Buffer) -> None:
-    for row in range(at.rows):
-        inputs[row] = seen[at.values + row * numbers + number]
-    _clear(inputs[at.rows :], REMAINDERS)
-    if seen[at.fives]:
-        inputs[at.rows + number % 5] = 1
-        inputs[at.rows + 5 + int(inputs[v1.SUM_WITHOUT_END] * v1.SUM_UNIT) % 5] = 1
-        inputs[at.rows + 10 + int(inputs[v1.SUM_WITHOUT_DOUBLE] * v1.SUM_UNIT) % 5] = 1
-
-
-@compiled
-def _link(planes: Buffer, own: Buffer, unseen: Buffer) -> None:
-    numbers = len(own)
+def _describe(at: Inputs, seen: Buffer, each: Buffer) -> None:
+    numbers = len(each)
     for number in range(numbers):
+        inputs, column = each[number], seen[at.values + number :]
+        for row in range(at.rows):
+            inputs[row] = column[np.uint32(row * numbers)]
+        _clear(inputs[at.rows :], REMAINDERS)
+        if seen[at.fives]:
+            inputs[at.rows + number % 5] = 1
+            inputs[at.rows + 5 + int(inputs[v1.SUM_WITHOUT_END] * v1.SUM_UNIT) % 5] = 1
+            inputs[at.rows + 10 + int(inputs[v1.SUM_WITHOUT_DOUBLE] * v1.SUM_UNIT) % 5] = 1
+
+
+@compiled
+def _link(planes: Buffer, first: int, numbers: int, space: Buffer) -> None:
+    for number in range(numbers):
+        own, unseen = space[_OWN, first + number], space[_UNSEEN, first + number]
+        hand, table = planes[number * numbers :], planes[(numbers + number) * numbers :]
         for other in range(numbers):
-            tile = number * numbers + other
-            own[number, other] = planes[tile] * 0.5
-            unseen[number, other] = (1 - planes[tile] - planes[tile + numbers * numbers]) * 0.25
+            own[other] = hand[other] * np.float32(0.5)
+            unseen[other] = (np.float32(1) - hand[other] - table[other]) * np.float32(0.25)
 
 
 @compiled
-def _weigh(layers: Layers, facts: Buffer, fives: bool, space: Buffer, move: Buffer) -> None:
-    """Work out the vector of one `move`, from its `facts`."""
-    game, by_matched, by_left_open = space[_NEWS, 0], space[_OUT, :-1], space[_SPARE, :-1]
-    wide = layers.kinds.shape[1]
-    _clear(move, wide)
-    _add(move, game, 1.0, wide)
-    _add_one_of(move, layers.kinds, facts[v2.MOVE_KIND], wide)
-    if facts[v2.MOVE_KIND] < v2.DRAW_KIND:
-        _add_one_of(move, by_matched, facts[v2.MOVE_MATCHED], wide)
-        _add_one_of(move, by_left_open, facts[v2.MOVE_LEFT_OPEN], wide)
-        if fives:
-            _add_one_of(move, layers.sums, facts[v2.MOVE_SUM], wide)
-    for index in range(len(layers.replies)):
-        share = facts[v2.MOVE_HINTS + index]
-        if share:
-            _add(move, layers.replies[index], share, wide)
-    _activate(move, move, wide, False)
+def _score(
+    layers: Layers,
+    at: Inputs,
+    numbers: int,
+    seen: Buffer,
+    masks: Buffer,
+    space: Buffer,
+    logits: Buffer,
+) -> None:
+    """Find the facts of the legal moves, and weigh as many together as `space` has rows."""
+    waiting, left = 0, 0
+    for position in range(len(seen)):
+        for action in range(masks.shape[1]):
+            logits[position, action] = ILLEGAL
+            left += masks[position, action] != 0
+    for position in range(len(seen)):
+        match = scratch_copy(BLANK[0])
+        if at.facts == V1_FACTS:
+            read_back(seen[position], numbers, match)
+        for action in range(masks.shape[1]):
+            if masks[position, action]:
+                facts = space[_FACTS, waiting]
+                _clear(facts, v2.FACTS)
+                if at.facts == V1_FACTS:
+                    find_facts(seen[position], match, action, facts)
+                else:
+                    copy_facts(seen[position], masks.shape[1], action, facts)
+                facts[_POSITION], facts[_ACTION] = position, action
+                facts[_FIVES] = seen[position, at.fives] > 0
+                waiting, left = waiting + 1, left - 1
+                if waiting == space.shape[1] or not left:
+                    _weigh(layers, numbers, space[_FACTS, :waiting], space, logits)
+                    waiting = 0
 
 
 @compiled
-def _add_one_of(vector: Buffer, vectors: Buffer, index: float, width: int) -> None:
-    _add(vector, vectors[max(min(int(index), len(vectors) - 1), 0)], 1.0, width)
+def _weigh(layers: Layers, numbers: int, waiting: Buffer, space: Buffer, logits: Buffer) -> None:
+    """Work out the logits of the moves whose facts are `waiting`."""
+    moves, out, wide = space[_MOVES, : len(waiting)], space[_OUT], layers.kinds.shape[1]
+    for row in range(len(waiting)):
+        facts, move = waiting[row], moves[row]
+        _clear(move, len(layers.weigh_move) - 1)
+        if facts[v2.MOVE_KIND] < v2.DRAW_KIND:
+            each = space[_EACH, int(facts[_POSITION]) * numbers :]
+            _add(move, each[_index(facts[v2.MOVE_MATCHED], numbers)], 1.0, wide // 2)
+            _add(move[wide // 2 :], each[_index(facts[v2.MOVE_LEFT_OPEN], numbers)], 1.0, wide // 2)
+        _add(move[wide:], facts[v2.MOVE_HINTS :], 1.0, len(layers.weigh_move) - 1 - wide)
+    linear(layers.weigh_move, moves, out)
+    for row in range(len(waiting)):
+        facts = waiting[row]
+        _add(out[row], layers.kinds[_index(facts[v2.MOVE_KIND], v2.KINDS)], 1.0, wide)
+        if facts[_FIVES] and facts[v2.MOVE_KIND] < v2.DRAW_KIND:
+            _add(out[row], layers.sums[_index(facts[v2.MOVE_SUM], MAX_SUM + 1)], 1.0, wide)
+        _activate(moves[row], out[row], space[_NEWS, int(facts[_POSITION])], wide, False)
+    linear(layers.score_move, moves, out)
+    for row in range(len(waiting)):
+        logits[int(waiting[row, _POSITION]), int(waiting[row, _ACTION])] = out[row, 0]
+
+
+@compiled
+def _index(fact: float, count: int) -> int:
+    return max(min(int(fact), count - 1), 0)
 
 
 @compiled
@@ -188,15 +224,7 @@ def _add(vector: Buffer, other: Buffer, share: float, width: int) -> None:
 
 
 @compiled
-def _activate(vector: Buffer, outputs: Buffer, width: int, residual: bool) -> None:
+def _activate(vector: Buffer, outputs: Buffer, news: Buffer, width: int, residual: bool) -> None:
     for index in range(width):
-        active = outputs[index] if outputs[index] > 0 else _ZERO
-        vector[index] = active + (vector[index] if residual else _ZERO)
-
-
-@compiled
-def _read_out(weights: Buffer, vector: Buffer) -> float:
-    total = weights[-1]
-    for index in range(len(weights) - 1):
-        total += weights[index] * vector[index]
-    return float(total)
+        total = outputs[index] + news[index]
+        vector[index] = (total if total > 0 else _ZERO) + (vector[index] if residual else _ZERO)

@@ -12,9 +12,10 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.torch_layers import FlattenExtractor
 
 from domino_env._io.files import PathLike
-from domino_env._networks.files import MAX_LAYERS, BotFile
+from domino_env._kernels.network.forward import INPUTS
+from domino_env._networks.files import MAX_LAYERS, BotFile, known_version
 from domino_env._networks.flat import Flat
-from domino_env._networks.symmetric import V1_NUMBERS, Floats, Symmetric
+from domino_env._networks.symmetric import Floats, Symmetric
 from domino_env._values import located, shown, whole
 from domino_env.bots.loading import BOT_FILE_NAME
 from domino_env.errors import InvalidBot
@@ -123,7 +124,10 @@ def _read_symmetric(weights: dict[str, Floats]) -> BotFile:
     size = weights.pop("width_and_layers", np.zeros(0))
     if size.shape != (2,) or not np.isfinite(size).all():
         raise InvalidBot("its weights are not a SymmetricPolicy's")
-    shape = Symmetric(whole(int(size[0]), "width", 1), whole(int(size[1]), "layers", 0, MAX_LAYERS))
+    width, layers = whole(int(size[0]), "width", 1), whole(int(size[1]), "layers", 0, MAX_LAYERS)
+    values = weights.get("network.read_game.weight", size).shape[-1:]
+    version = next((version for version, at in INPUTS.items() if values == (at.values,)), 1)
+    shape = Symmetric(width, layers, version)
     return BotFile(shape, {name.removeprefix("network."): each for name, each in weights.items()})
 
 
@@ -136,14 +140,9 @@ def _read_mlp(weights: dict[str, Floats], options: Mapping[str, Any]) -> BotFile
     policy = _take_head(weights, "policy", "action_net")
     value = _take_head(weights, "value", "value_net")
     inputs, actions = policy[0][1], policy[-1][0]
-    numbers = V1_NUMBERS.get(inputs, 0)
-    if not numbers or actions not in (numbers**2 + 2, 2 * numbers**2 + 2):
-        raise InvalidBot(
-            f"no game has its {inputs} inputs and {actions} actions: "
-            "train on the environment's own observation"
-        )
+    version = known_version(inputs, actions)
     policy_widths, value_widths = (tuple(rows for rows, _ in head[:-1]) for head in (policy, value))
-    shape = Flat(inputs, actions, policy_widths, value_widths, _ACTIVATIONS[activation])
+    shape = Flat(inputs, actions, policy_widths, value_widths, _ACTIVATIONS[activation], version)
     return BotFile(shape, weights)
 
 

@@ -10,7 +10,7 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
 from domino_env._networks.files import MAX_LAYERS
-from domino_env._networks.symmetric import V1_NUMBERS
+from domino_env._networks.symmetric import version_of
 from domino_env._values import whole
 from domino_env.errors import InvalidConfig
 from domino_env.learn.symmetric import SymmetricNetwork
@@ -30,7 +30,10 @@ class SymmetricPolicy(MaskableActorCriticPolicy):
         layers: int = 2,
         **options: Any,
     ) -> None:
-        if observation_space.shape not in [(size,) for size in V1_NUMBERS]:
+        self._action_count = int(spaces.flatdim(action_space))
+        shape = observation_space.shape or ()
+        self._version = version_of(shape[0], self._action_count) if len(shape) == 1 else 0
+        if not self._version:
             raise InvalidConfig(
                 "SymmetricPolicy reads the environment's own flat observation, "
                 f"not {observation_space}: remove the wrapper that changes it"
@@ -38,7 +41,6 @@ class SymmetricPolicy(MaskableActorCriticPolicy):
         if unused := [name for name in _IGNORED if name in options]:
             raise InvalidConfig(f"SymmetricPolicy has no {unused[0]}: set width and layers")
         self._size = whole(width, "width", 1), whole(layers, "layers", 0, MAX_LAYERS)
-        self._action_count = int(spaces.flatdim(action_space))
         super().__init__(observation_space, action_space, lr_schedule, **options)
 
     def forward(
@@ -73,7 +75,7 @@ class SymmetricPolicy(MaskableActorCriticPolicy):
         return self.action_dist.proba_distribution(logits), values[:, None]
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.network = SymmetricNetwork(*self._size)
+        self.network = SymmetricNetwork(*self._size, self._version)
         # Saved beside the weights, so that `convert` needs none of a model's pickled parts.
         self.register_buffer("width_and_layers", torch.tensor(self._size))
         settings: dict[str, Any] = {"lr": lr_schedule(1), **self.optimizer_kwargs}

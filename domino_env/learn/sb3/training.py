@@ -26,6 +26,7 @@ from domino_env.rules import Rules
 
 ALGORITHM = "maskable-ppo"
 
+_SIZE = "width", "layers"
 _GAMES = 1024
 _STEPS = 8  # of each game between updates
 _LEARNING_RATE = 3e-3  # this and the entropy bonus fall to 0 as the time runs out
@@ -41,6 +42,7 @@ def train_maskable_ppo(
     seed: int,
     resume: bool = False,
     device: str = "cpu",
+    observation_version: int | None = None,
     progress: bool = True,
 ) -> Path:
     """Train for `minutes`, and return the bot file in `out`. Ctrl-C saves it too.
@@ -49,10 +51,11 @@ def train_maskable_ppo(
     weights, for `minutes` more.
     """
     folder = RunFolder(out)
-    run = _Run(folder.latest, rules, 60 * real(minutes, "minutes"))
+    run = _Run(folder.bot, rules, 60 * real(minutes, "minutes"))
     with folder.claim(new=not resume):
         earlier = _read_earlier(run.path, rules) if resume else None
-        model = _new_model(rules, whole(seed, "seed"), device, earlier)
+        version = earlier.observation_version if earlier else observation_version
+        model = _new_model(rules, version, whole(seed, "seed"), device, earlier)
         model.lr_schedule = lambda _: _LEARNING_RATE * run.share_left()
         # The network is so small that a second thread costs more than it gives.
         with threadpool_limits(1), progress_bar("Training", progress) as run.report:
@@ -65,12 +68,15 @@ def train_maskable_ppo(
     return run.path
 
 
-def _new_model(rules: Rules, seed: int, device: str, earlier: BotFile | None) -> MaskablePPO:
+def _new_model(
+    rules: Rules, version: int | None, seed: int, device: str, earlier: BotFile | None
+) -> MaskablePPO:
     steps = earlier.training["steps"] if earlier else 0
     env = DominoesVecEnv(
         _GAMES,
         rules,
         opponents="random",  # for the first episode only, until the first snapshot sits down
+        observation_version=version,
         skip_forced=True,
         illegal="raise",
         reward="win" if rules.target else "points",
@@ -79,7 +85,9 @@ def _new_model(rules: Rules, seed: int, device: str, earlier: BotFile | None) ->
     model = MaskablePPO(
         SymmetricPolicy,
         env,
-        policy_kwargs=dataclasses.asdict(earlier.architecture) if earlier else None,
+        policy_kwargs={name: vars(earlier.architecture)[name] for name in _SIZE}
+        if earlier
+        else None,
         n_steps=_STEPS,
         batch_size=1024,
         n_epochs=1,

@@ -1,0 +1,46 @@
+"""`start_from`: the weights that a run begins with."""
+
+from torch import nn
+
+from domino_env._networks.files import BotFile
+from domino_env._networks.router import router_of
+from domino_env._networks.symmetric import Symmetric
+from domino_env._values import located
+from domino_env.bots.loading import load_bot
+from domino_env.errors import InvalidConfig
+from domino_env.export.modules import tensors_of
+from domino_env.learn.config import TrainingConfig
+from domino_env.learn.runs import RunFolder
+from domino_env.learn.symmetric import SymmetricNetwork
+
+
+def sized_to_start(config: TrainingConfig) -> TrainingConfig:
+    """`config` with the size of the symmetric bot that it starts from, if it does."""
+    if config.network or not config.start_from:
+        return config
+    shape = _symmetric_bot(config).architecture
+    version = max(shape.observation_version, config.version_read)
+    return config.replace(**vars(shape) | {"observation_version": version})
+
+
+def first_weights(config: TrainingConfig, module: nn.Module) -> None:
+    """Give `module` the weights of a symmetric bot, or of an earlier run of a user's network."""
+    if isinstance(module, SymmetricNetwork) and not config.network:
+        module.load_weights(_symmetric_bot(config).weights)
+        return
+    with located("start_from", InvalidConfig):
+        earlier = RunFolder(config.start_from)
+        if not earlier.checkpoint.is_file():
+            raise InvalidConfig(
+                f"{config.start_from} has no checkpoint: with a network of your own, name the "
+                "folder of an earlier run of it, or load its weights in its __init__"
+            )
+        earlier.read().fill({f"weights.{name}": each for name, each in tensors_of(module).items()})
+
+
+def _symmetric_bot(config: TrainingConfig) -> BotFile:
+    with located("start_from", InvalidConfig):
+        router = router_of(load_bot(config.start_from))
+        if not router or not isinstance(router.general.architecture, Symmetric):
+            raise InvalidConfig(f"{config.start_from} is not a symmetric network")
+        return router.network_for(game.played for game in config.games)
