@@ -55,7 +55,8 @@ class TorchNetwork:
             raise InvalidBot(f"{name} raised {blame(error)}") from error
         parts = answer if isinstance(answer, tuple | list) else [answer]
         shapes = [tuple(each.shape) if isinstance(each, Tensor) else shown(each) for each in parts]
-        if shapes not in ([masks.shape, (rows,)], [masks.shape, (rows, 1)]):
+        for_values = (rows,), (rows, 1), () if rows == 1 else None  # as `squeeze` leaves one row
+        if shapes not in [[masks.shape, shape] for shape in for_values]:
             raise InvalidBot(
                 f"for {rows} rows, {name} must return logits {tuple(masks.shape)} and values "
                 f"{(rows,)}, not {' and '.join(map(str, shapes))}"
