@@ -5,13 +5,20 @@ import numbers
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from domino_env._engine.observation import v1, v2
 from domino_env._options.table import OPTIONS
 from domino_env._values import whole
-from domino_env.errors import DominoError
+from domino_env.errors import DominoError, InvalidRules
 from domino_env.rules import Rules, RulesLike, as_rules
 
 NEWEST = 2
+# To read numbers back: sizes are shown as `n / unit`, and amounts as `n / (n + half)`.
+_SIZE_UNITS = {"target": 256, "max_pip": 8, "hand_size": 8, "draw_limit": 4}
+_AMOUNT_HALVES = {"hand_size": 8, "draw_limit": 4, "target": 256, "reserve": 4}
+_AMOUNT_HALVES |= dict.fromkeys(("double_blank", "capicua", "pass_bonus"), 32)
 
 
 @dataclass(frozen=True)
@@ -60,6 +67,31 @@ def observer_of(version: int, max_pip: int, actions: int) -> Observer:
     hidden_size = module.HIDDEN_PLANES * (max_pip + 1) ** 2
     writers = module.observe_one, module.observe_rows, module.reveal
     return Observer(version, size, hidden_size, slices, *writers)
+
+
+@functools.cache
+def rules_columns(version: int) -> NDArray[np.int64]:
+    """The entries of an observation that say which game it is."""
+    at = v1 if version == 1 else v2
+    return np.concatenate([at.SEATED + np.arange(at.SEATS), np.arange(at.IS_MATCH, at.VALUES)])
+
+
+def rules_shown(version: int, columns: NDArray[np.float32]) -> Rules | None:
+    """The rules that an observation's `rules_columns` show. Version 1 caps the largest amounts."""
+    at = v1 if version == 1 else v2
+    seated, sizes, amounts, flags = np.split(columns, (at.SEATS, at.SEATS + 5, -len(at.RULE_FLAGS)))
+    fields: dict[str, object] = dict(
+        flag for flag, on in zip(at.RULE_FLAGS, flags, strict=True) if on
+    )
+    counts = {"players": float(seated.sum())}
+    for (name, unit), shown in zip(_SIZE_UNITS.items(), sizes[1:].tolist(), strict=True):
+        counts[name] = shown * unit
+    for (name, half), shown in zip(_AMOUNT_HALVES.items(), amounts.tolist(), strict=False):
+        counts[name] = half * shown / max(1 - shown, 1e-6)
+    try:
+        return Rules.from_dict(fields | {name: round(count) for name, count in counts.items()})
+    except (InvalidRules, OverflowError, ValueError):  # no game was observed
+        return None
 
 
 def observation_slices(

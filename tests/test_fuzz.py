@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from domino_env import DominoError, Game, Move, PlayerView, Rules, load_bot
-from domino_env._engine.observation import v1
 from domino_env._io.files import decode, parse
 from domino_env._networks.files import parse_safetensors
 from domino_env.learn import TrainingConfig
@@ -94,9 +93,7 @@ def test_positions(damaged):
         if view := accepted(PlayerView.from_dict, position):
             assert PlayerView.from_dict(view.to_dict()) == view
             assert 0 <= view.observation().min() <= view.observation().max() <= 4
-            for spec in ("heuristic", "search:rollouts=4", "expert")[
-                : 3 - bool(v1.unshown(view.rules))
-            ]:
+            for spec in ("expert", "heuristic", "search:rollouts=4"):
                 # A bot refuses just when the seat has no move.
                 move = accepted(load_bot(spec, 0).choose, view)
                 assert move in (view.legal_moves() or [None])

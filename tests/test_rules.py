@@ -4,9 +4,10 @@ import json
 import pickle
 
 import pytest
-from helpers import PRESETS, run
+from helpers import PRESETS, ROOT, run
 
 from domino_env import InvalidRules, Rules
+from domino_env._options.table import OPTIONS
 
 HOUSE = 'preset = "cross"\nplayers = 3\ndraw_limit = 3\nblocked_score = "minus_own"\n'
 
@@ -19,6 +20,12 @@ def test_defaults_are_the_draw_game():
 def test_later_fields_are_written_only_when_they_differ():
     assert len(Rules().to_dict()) == 18
     assert list(Rules(reserve=2).to_dict().items())[18:] == [("reserve", 2)]
+
+
+def test_the_manual_names_every_preset_option_and_value():
+    page = (ROOT / "docs" / "rules.md").read_text()
+    values = [value for option in OPTIONS.values() for value in option.choices]
+    assert [word for word in (*PRESETS, *OPTIONS, *values) if f"`{word}`" not in page] == []
 
 
 def test_rules_are_frozen_and_hashable():
@@ -112,7 +119,10 @@ def test_a_bad_file_is_named_with_its_fault(tmp_path, content, message):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_the_command_lists_and_explains_each_preset(capsys, preset):
     assert preset in run(capsys, "rules")[1]
-    assert len(run(capsys, "rules", preset)[1].splitlines()) == len(Rules.preset(preset).to_dict())
+    about, fields, rulings = run(capsys, "rules", preset)[1].split("\n\n")
+    assert about == Rules.presets()[preset]
+    assert [line.split()[0] for line in fields.splitlines()] == list(Rules.preset(preset).to_dict())
+    assert ("go out on a double" in rulings) == preset.startswith("mexican-train")
     _, out, _ = run(capsys, "rules", "--rules", preset, "--set", "target=0", "--json")
     assert json.loads(out) == Rules.preset(preset, target=0).to_dict()
 

@@ -17,7 +17,7 @@ from domino_env.bots.base import FAULTS, BatchBot, Bot, FromBatches, described, 
 from domino_env.bots.master import MasterBot
 from domino_env.bots.network import NetworkBot
 from domino_env.bots.search import SearchBot
-from domino_env.bots.shipped import load_expert
+from domino_env.bots.shipped import load_expert, load_expert_v1
 from domino_env.bots.simple import STRATEGIES, CompiledBot
 from domino_env.errors import InvalidBot
 
@@ -38,11 +38,12 @@ def _compiled(name: str) -> Maker:
 # Each maker takes the seed, and then the bot's options by name.
 BUILT_IN: dict[str, Maker] = {name: _compiled(name) for name in STRATEGIES}
 BUILT_IN |= {"search": SearchBot, "expert": load_expert, "master": MasterBot}
+BUILT_IN |= {"expert-v1": load_expert_v1}
 
 
 @overload
 def load_bot(
-    spec: Literal["expert"] | os.PathLike[str], seed: int | None = None, **options: Any
+    spec: Literal["expert", "expert-v1"] | os.PathLike[str], seed: int | None = None, **options: Any
 ) -> NetworkBot: ...
 @overload
 def load_bot(spec: BotSpec, seed: int | None = None, **options: Any) -> Bot: ...

@@ -8,6 +8,7 @@ import typer
 from domino_env._options.option import written
 from domino_env._options.table import OPTIONS
 from domino_env.cli.options import JsonOption, PlayersOption, RulesOption, SetOption, read_rules
+from domino_env.cli.rulings import rulings_for
 from domino_env.rules import Rules
 
 
@@ -24,9 +25,13 @@ def rules(
         lines = (f"{preset:26}{description}" for preset, description in presets.items())
         print(json.dumps(presets, indent=2) if as_json else "\n".join(lines))
         return
-    fields = read_rules(name or rules, players, settings).to_dict()
+    game = read_rules(name or rules, players, settings)
+    fields = game.to_dict()
     if as_json:
         print(json.dumps(fields, indent=2))
         return
+    if description := Rules.presets().get(name or rules or ""):
+        print(description, end="\n\n")
     for field, value in fields.items():
         print(f"{field:15}{written(value):13}{OPTIONS[field].meaning(value)}")
+    print("", *(f"Ruling: {ruling}" for ruling in rulings_for(game)), sep="\n")

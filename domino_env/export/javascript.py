@@ -20,8 +20,9 @@ from domino_env._io.files import PathLike, shipped, write_atomically
 from domino_env._kernels.network.forward import MAX_SUM
 from domino_env._networks.files import BotFile
 from domino_env._networks.flat import Flat
-from domino_env._networks.router import GAME_COLUMNS, SpecialistRouter, signature
+from domino_env._networks.router import SpecialistRouter
 from domino_env._networks.symmetric import Floats
+from domino_env._observations import rules_columns
 from domino_env._options.option import Option
 from domino_env._options.table import CHOICES, MAX_PIP, OPTIONS, RANGES
 from domino_env._values import located
@@ -36,6 +37,7 @@ from domino_env.export.checking import (
     sample_views,
 )
 from domino_env.export.source import read_source
+from domino_env.game import Game
 from domino_env.rules import Rules, RulesLike, as_rules
 from domino_env.view import PlayerView
 
@@ -68,13 +70,16 @@ def export_js(bot: BotSpec, out: PathLike, rules: RulesLike | None = None) -> Ex
     if chosen and (unshown := v1.unshown(chosen)):
         raise DominoError(f"JavaScript cannot play {unshown}: export to ONNX, or use serve")
     source, router = read_source(bot, chosen)
+    router = SpecialistRouter(
+        router.general, tuple(each for each in router.specialists if each.observation_version == 1)
+    )
     if router.observation_version != 1:
         raise InvalidBot("JavaScript has only observation version 1: export to ONNX, or use serve")
     games = [chosen] if chosen else _games_of(router.general)
     samples = [sample_views(each, math.ceil(_POSITIONS / len(games))) for each in games]
     only = games[0] if chosen or isinstance(router.general.architecture, Flat) else None
     specialists = [
-        _pack_network(each) | {"games": [signature(game).tolist() for game in each.rules]}
+        _pack_network(each) | {"games": [_signature(game) for game in each.rules]}
         for each in router.specialists
     ]
 
@@ -98,6 +103,10 @@ def export_js(bot: BotSpec, out: PathLike, rules: RulesLike | None = None) -> Ex
         write_atomically(folder / name, text)
     paths = tuple(folder / name for name in sorted(files))
     return Exported(paths, node and "Node", sum(map(len, samples)), largest)
+
+
+def _signature(rules: Rules) -> list[float]:
+    return list(Game(rules, seed=0).view(0).observation()[rules_columns(1)].tolist())
 
 
 def _games_of(network: BotFile) -> list[Rules]:
@@ -176,7 +185,7 @@ def _constants() -> dict[str, Any]:
         "POINTS_UNIT": POINTS_UNIT,
         "VALUES": v1.VALUES,
         "ROWS": v1.ROWS,
-        "GAME_COLUMNS": GAME_COLUMNS.tolist(),
+        "GAME_COLUMNS": rules_columns(1).tolist(),
         "KINDS": {"draw": v2.DRAW_KIND, "pass": v2.PASS_KIND},
         "MAX_SUM": MAX_SUM,
     }

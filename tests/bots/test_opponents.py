@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from domino_env import Game, IllegalMove, InvalidBot, PlayerView, Rules, load_bot
 from domino_env._engine import jit
 from domino_env._engine.moves import encode
-from domino_env._engine.observation import v1
 from domino_env._engine.state import NOBODY
 from domino_env.arena import compare
 from domino_env.bots.master import win_chances
@@ -64,8 +63,9 @@ def open_endgames(rules, seeds):
 
 @given(valid_rules(), st.integers(0, 1000))
 def test_every_bot_plays_legally_under_any_rules(rules, seed):
-    specs = ["heuristic", "search:rollouts=8"] + ["master:rollouts=8"] * (not v1.unshown(rules))
-    bots = [load_bot(spec, seed) for spec in specs]
+    bots = [
+        load_bot(spec, seed) for spec in ("heuristic", "search:rollouts=8", "master:rollouts=8")
+    ]
     for game in itertools.islice(random_play(rules, seed), seed % 9, 100, 9):
         for bot in bots * (not game.over):
             assert bot.choose(game.view(game.turn)) in game.legal_moves()

@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
-from helpers import V1_PRESETS
+from helpers import TABLES, valid_rules
+from hypothesis import given
 
 from domino_env import DominoError, Game, Rules, load_bot
+from domino_env._engine.observation import v1
 from domino_env._networks.files import BotFile
-from domino_env._networks.router import SpecialistRouter, signature
+from domino_env._networks.router import SpecialistRouter
 from domino_env._networks.symmetric import Symmetric
+from domino_env._observations import rules_columns, rules_shown
 from domino_env.export.checking import inputs_of, sample_views
 
 ROUND = Rules.preset("draw", target=0)
@@ -40,9 +43,36 @@ def test_each_row_of_a_mixed_batch_goes_to_its_own_network():
                 assert np.array_equal(np.ravel(ours), wanted.ravel())
 
 
-def test_the_presets_can_be_told_apart():
-    presets = {Rules.preset(name, 4, target=target) for name in V1_PRESETS for target in (0, 9)}
-    assert len({signature(rules).tobytes() for rules in presets}) == len(presets)
+@given(valid_rules(targets=(0, 1, 100)))
+def test_an_observation_shows_its_rules(rules):
+    for version in (2,) if v1.unshown(rules) or rules.hand_size > 32 else (1, 2):
+        seen = Game(rules, 0).view(0).observation(version)
+        assert rules_shown(version, seen[rules_columns(version)]) == rules
+
+
+def test_a_house_rule_keeps_the_specialist_even_if_only_version_2_shows_it():
+    expert, usual = load_bot("expert"), Rules.preset("block-partnership")
+    router = expert.network
+    specialist = router.network_for([usual])
+    assert router.network_for([usual.replace(first_lead="highest")]) is specialist
+    assert specialist is not router.network_for([usual.replace(hand_size=6)])
+    views = [Game(rules, 1).view(0) for rules in (usual, usual.replace(capicua=25))]
+    first, second = map(expert.probabilities, views)
+    assert first == pytest.approx(second, abs=1e-4)
+
+
+def test_expert_v1_gives_house_rules_to_its_general_network():
+    router = load_bot("expert-v1").network
+    rules = Rules.preset("block-partnership", first_lead="highest")
+    assert router.network_for([rules]) is router.general
+    assert "version 1" in router.misfit(Rules.preset("chicken-foot"))
+
+
+@pytest.mark.parametrize(("preset", "players"), TABLES)
+def test_the_expert_plays_every_table_from_either_version(preset, players):
+    view, expert = sample_views(Rules.preset(preset, players), 5)[-1], load_bot("expert")
+    actions = expert.choose_batch(view.observation(2)[None], view.action_mask()[None])
+    assert view.move(actions[0]) == expert.choose(view) in view.legal_moves()
 
 
 @pytest.mark.parametrize("shape", [(3,), (1, 3), (2, 400)])
@@ -58,8 +88,8 @@ def test_the_first_of_two_specialists_takes_the_game_that_they_share():
     assert [router.network_for([rules]) for rules in SPECIALIST.rules] == [narrow, SPECIALIST]
 
 
-def test_the_expert_gives_each_game_to_its_narrowest_specialist_and_uses_them_all():
-    router = load_bot("expert").network
+def test_expert_v1_gives_each_game_to_its_narrowest_specialist_and_uses_them_all():
+    router = load_bot("expert-v1").network
     players = set()
     for rules in {rules for each in router.specialists for rules in each.rules}:
         players.add(player := router.network_for([rules]))

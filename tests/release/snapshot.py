@@ -15,6 +15,7 @@ import domino_env
 from domino_env import BatchGame, Game, Rules, load_bot
 from domino_env.arena import compare
 from domino_env.bots import sample_games
+from domino_env.bots.loading import BUILT_IN
 from domino_env.cli import app
 
 PACKAGES = ("", ".arena", ".bots", ".export", ".learn", ".learn.sb3", ".render")
@@ -27,7 +28,8 @@ SAVED = (
     "domino_env.learn.sb3.policy:SymmetricPolicy",
     "domino_env.rules:Rules",
 )
-BOTS = ("random", "greedy", "heuristic", "search:rollouts=20", "expert", "master:rollouts=20")
+EXPERT = "expert-v1" if "expert-v1" in BUILT_IN else "expert"  # as the first release called it
+BOTS = ("random", "greedy", "heuristic", "search:rollouts=20", EXPERT, "master:rollouts=20")
 
 
 def parameters(thing):
@@ -107,7 +109,7 @@ def aec_steps(rules):
 
 
 def vector_steps(rules):
-    pool = {"heuristic": 1, "random": 1, "expert:temperature=1": 1}
+    pool = {"heuristic": 1, "random": 1, f"{EXPERT}:temperature=1": 1}
     games = gymnasium.make_vec("domino_env/Dominoes-v0", 4, rules=rules, opponents=pool)
     _, info = games.reset(seed=4)
     for _ in range(40):
