@@ -13,7 +13,6 @@ SHED_PIPS = 0.45
 OWN_TRAIN = 0.3
 UNMARK = 1.0
 DOUBLE_COVERED = 0.5
-DOUBLE_LEFT_OPEN = 0.0
 NOT_A_PLAY = -1000.0
 
 
@@ -36,6 +35,6 @@ def merit_on_trains(table: Table, hand: Hand, move: int) -> float:
     shed = CHAINED_PIPS if table.first_turns else SHED_PIPS  # a first turn lays its whole chain
     score += shed * (matched + left_open or rules.double_blank) / rules.max_pip
     score += on_own * (OWN_TRAIN + UNMARK * (table.marked >> seat & 1))
-    if matched == left_open and not table.first_turns:
-        score += DOUBLE_COVERED if rest[matched] else DOUBLE_LEFT_OPEN
+    if matched == left_open and rest[matched] and not table.first_turns:
+        score += DOUBLE_COVERED
     return float(score)

@@ -170,7 +170,7 @@ class Fields:
         100,
         "Points or rounds (0: one round)",
         "The points or the rounds that end the match, or 0 for a single round.",
-        {0: "the match is a single round", ...: "points that win the match"},
+        {0: "the match is a single round", ...: "the points, or rounds, that end the match"},
         limits=(0, 10_000),
     )
     finish: Literal["round_end", "at_once", "rounds", "exact"] = option(

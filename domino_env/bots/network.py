@@ -29,7 +29,7 @@ class VersionedNetwork(Network, Protocol):
     """A network that says which observation it reads, as all of ours do."""
 
     @property
-    def observation_version(self) -> int: ...
+    def observation_version(self) -> int | None: ...
 
 
 class NetworkBot:
