@@ -16,7 +16,7 @@ from domino_env.learn.config import TrainingConfig
 from domino_env.learn.models import make_model
 from domino_env.learn.optimiser import Optimiser
 from domino_env.learn.process_group import ProcessGroup
-from domino_env.learn.rollouts import Experience, legal_actions
+from domino_env.learn.rollouts import Batch, Experience, legal_actions
 from domino_env.learn.runs import Metrics
 
 _WARM_UP = 0.01  # the share of the run over which the rates rise
@@ -58,9 +58,9 @@ class Learner:
         config, optimiser = self._config, self._optimiser
         pace = min(0.2 + progress / _WARM_UP, 1 - progress)
         bonus = config.entropy + (config.final_entropy - config.entropy) * progress
-        count = max(sum(float(each.weights.sum()) for each in played), 1)
+        count = max(sum(each.stands_for for each in played), 1)
         shares = self._send(np.array([1, config.value_weight, -bonus], np.float32))
-        orders = (self._random.permutation(len(each.actions)) for each in played)
+        orders = (self._random.permutation(len(each)) for each in played)
         splits = [np.array_split(order, config.minibatches) for order in orders]
         totals, lengths = torch.zeros(len(_MEANS), device=self._device), []
         for minibatch in zip(*splits, strict=True):  # each draws on every size of game
@@ -76,7 +76,7 @@ class Learner:
         extremes = torch.stack(lengths).mean(), optimiser.weights.abs().max()
         return torch.cat((totals / count, torch.stack(extremes)))
 
-    def _sums(self, batch: Experience) -> Tensor:
+    def _sums(self, batch: Batch) -> Tensor:
         """Each of `_MEANS`, summed over the batch by its weights."""
         row, action = map(self._send, legal_actions(batch.masks))  # far fewer than all actions
         sent = [self._send(column) for column in batch]

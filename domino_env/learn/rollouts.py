@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env._engine.state import NOBODY
+from domino_env._engine.state import NOBODY, Buffer
 from domino_env._networks.symmetric import Evaluate, Floats
+from domino_env._observations import Observer, observer_of
 from domino_env._runner.matches import CALLER, MatchRunner, Rows
 from domino_env.bots.base import Bot, Masks, check_fit
 from domino_env.bots.network import points_unit
@@ -29,8 +31,8 @@ class NoChoice(InvalidConfig):
     """Every episode at a table ends before the learner has a decision to make."""
 
 
-class Experience(NamedTuple):
-    """Decisions to learn from, made in games of one size, one row each."""
+class Batch(NamedTuple):
+    """Decisions made in games of one size, one row each."""
 
     observations: Floats
     masks: Masks
@@ -41,9 +43,33 @@ class Experience(NamedTuple):
     spreads: Floats  # of the advantages in the decision's own game, which may count in any unit
     weights: Floats  # how many decisions it stands for
 
-    def take(self, rows: Rows) -> "Experience":
+
+@dataclass(frozen=True)
+class Experience:
+    """The decisions to learn from, until their tables play on.
+
+    They are observed again when taken, since an observation can be thirty times a game's size.
+    """
+
+    observer: Observer
+    games: Buffer
+    places: Rows  # of each decision among `games`
+    seats: Rows
+    columns: tuple[NDArray[Any], ...]  # those of a `Batch` after the observations
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    @property
+    def stands_for(self) -> float:
+        """How many decisions these stand for, by their weights."""
+        return float(self.columns[-1].sum())
+
+    def take(self, rows: Rows) -> Batch:
         """Some of the decisions."""
-        return Experience._make(column[rows] for column in self)
+        observations = np.empty((len(rows), self.observer.size), np.float32)
+        self.observer.observe_rows(self.games, self.places[rows], self.seats[rows], observations)
+        return Batch._make((observations, *(column[rows] for column in self.columns)))
 
 
 class RolloutGroup:
@@ -57,7 +83,7 @@ class RolloutGroup:
         random: np.random.Generator,
     ) -> None:
         self._config, self._random, self._opponents = config, random, len(opponents)
-        self._games = np.array([game for game, _ in seating])
+        self._kinds = np.array([game for game, _ in seating])
         rules = [each for _, each in seating]
         seed = int(random.integers(2**63))
         self._runner = runner = MatchRunner(
@@ -71,6 +97,8 @@ class RolloutGroup:
         runner.for_points[:] = [each.target == 0 for each in rules]
         self._units = np.where(runner.for_points, [points_unit(each) for each in rules], 1)[:, None]
         self._sides = np.array([each.sides for each in rules])
+        self._observer = observer_of(config.version_read, runner.max_pip, runner.action_count)
+        self._history = np.zeros((config.steps, runner.size), runner.matches.dtype)
         self._redeal(runner.rows)
 
     def play(self, evaluate: Evaluate) -> tuple[Experience, Floats]:
@@ -79,8 +107,9 @@ class RolloutGroup:
         Also give the advantage and the return of every decision whose outcome is known.
         """
         runner, config = self._runner, self._config
-        seen, steps = [], []
-        for _ in range(config.steps):
+        steps = []
+        for games in self._history:
+            games.view(np.uint8)[:] = runner.matches.view(np.uint8)  # quicker than field by field
             observations, masks = runner.observe(runner.rows)
             logits, values = evaluate(observations, masks)
             actions, log_probs = sample_actions(logits, masks, self._random)
@@ -88,28 +117,33 @@ class RolloutGroup:
             runner.play(runner.rows, actions)
             runner.advance()
             ends = runner.waiting == NOBODY
-            seen.append((observations, masks))
-            steps.append((actions, log_probs, seats, values, runner.rewards / self._units, ends))
+            rewards = runner.rewards / self._units
+            steps.append((masks, actions, log_probs, seats, values, rewards, ends))
             self._redeal(np.flatnonzero(ends))
 
-        actions, log_probs, seats, values, rewards, ends = map(np.array, zip(*steps, strict=True))
+        by_step = map(np.array, zip(*steps, strict=True))
+        masks, actions, log_probs, seats, values, rewards, ends = by_step
         advantages, known = estimate_advantages(seats, values, rewards, ends, config.gae_lambda)
-        squares = np.bincount(self._games, np.square(advantages).sum(0))
-        counts = np.bincount(self._games, known.sum(0)).clip(min=1)
-        spreads = np.sqrt(squares / counts).clip(min=0.02)[self._games].astype(np.float32)
+        squares = np.bincount(self._kinds, np.square(advantages).sum(0))
+        counts = np.bincount(self._kinds, known.sum(0)).clip(min=1)
+        spreads = np.sqrt(squares / counts).clip(min=0.02)[self._kinds].astype(np.float32)
         chances = np.zeros_like(advantages)
         chances[known] = chances_of_use(
             (advantages / spreads)[known], log_probs[known], config.learn_share
         )
         used = self._random.random(chances.shape) < chances
-        observations, masks = (
-            np.concatenate([step[rows] for step, rows in zip(column, used, strict=True)])
-            for column in zip(*seen, strict=True)
-        )
         returns = values + advantages
-        judged = actions, log_probs, advantages, returns, np.broadcast_to(spreads, used.shape)
-        columns = observations, masks, *(each[used] for each in judged), 1 / chances[used]
-        return Experience._make(columns), np.stack((advantages[known], returns[known]))
+        judged = (
+            masks,
+            actions,
+            log_probs,
+            advantages,
+            returns,
+            np.broadcast_to(spreads, used.shape),
+        )
+        columns = *(each[used] for each in judged), 1 / chances[used]
+        kept = self._history.ravel(), np.flatnonzero(used), seats[used], columns
+        return Experience(self._observer, *kept), np.stack((advantages[known], returns[known]))
 
     def _redeal(self, rows: Rows) -> None:
         """Start new episodes, again and again if one ends before the learner has a choice."""

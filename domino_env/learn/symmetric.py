@@ -23,7 +23,7 @@ class _Layer(nn.Module):
         self.tell_numbers = nn.Linear(2 * width, width)
 
     def forward(self, game: Tensor, each: Tensor, links: Tensor) -> tuple[Tensor, Tensor]:
-        game = game + self.summarise(torch.cat((game, each.mean(1)), 1)).relu()
+        game = game + self.summarise(torch.cat((game, _mean(each)), 1)).relu()
         heard = torch.bmm(links, each).view(-1, self.mix.in_features)
         return game, each + _per_number(self.mix, heard, self.tell_numbers(game))
 
@@ -80,7 +80,7 @@ class SymmetricNetwork(nn.Module):
         each = _per_number(self.read_numbers, features, self.tell_numbers(game))
         for layer in self.layers:
             game, each = layer(game, each, links)
-        return self.conclude(torch.cat((game, each.mean(1)), 1)).relu(), each
+        return self.conclude(torch.cat((game, _mean(each)), 1)).relu(), each
 
     def score(
         self, observations: Tensor, game: Tensor, each: Tensor, row: Tensor, action: Tensor
@@ -128,6 +128,11 @@ class SymmetricNetwork(nn.Module):
         # The engine looks ahead, so that is done on the processor whatever the device.
         arrays = (each.contiguous().numpy(force=True) for each in (seen, row, action))
         return torch.from_numpy(find_each(numbers, *arrays)).to(seen.device)
+
+
+def _mean(each: Tensor) -> Tensor:
+    """Over the numbers. Torch's own `mean` divides its gradient only after spreading it."""
+    return each.sum(1) / each.shape[1]
 
 
 def _remainders(rows: Tensor) -> Tensor:
