@@ -32,7 +32,9 @@ class Transformer(nn.Module):
         self.value = nn.Linear(width, 1)
 
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        rows = [observations[:, part].unflatten(1, (self.numbers, -1)) for part in self.parts]
+        rows = [
+            torch.unflatten(observations[:, part], 1, (self.numbers, -1)) for part in self.parts
+        ]
         game, numbers = self.read_game(observations), self.read_number(torch.cat(rows, 2))
         tokens = self.encoder(torch.cat((game[:, None], numbers), 1) + self.places)
         return self.policy(tokens.flatten(1)), self.value(tokens[:, 0])[:, 0]

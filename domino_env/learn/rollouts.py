@@ -117,8 +117,8 @@ class RolloutGroup:
             runner.play(runner.rows, actions)
             runner.advance()
             ends = runner.waiting == NOBODY
-            rewards = runner.rewards / self._units
-            steps.append((masks, actions, log_probs, seats, values, rewards, ends))
+            paid = runner.rewards / self._units
+            steps.append((masks, actions, log_probs, seats, values, paid, ends))
             self._redeal(np.flatnonzero(ends))
 
         by_step = map(np.array, zip(*steps, strict=True))
