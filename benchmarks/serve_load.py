@@ -53,7 +53,10 @@ class Client:
             after = self._call("POST", f"{path}/{waits_for}")
         old, new = (set(table["scene"]["seats"][0]["hand"]) for table in (before, after))
         kept_hand = waits_for == "deal" or len(old ^ new) <= (waits_for == "you")
-        mine = after["id"] == before["id"] and after["scene"]["target"] == self._rules["target"]
+        mine = (
+            after["id"] == before["id"]
+            and after["setup"]["rules"]["target"] == self._rules["target"]
+        )
         if not (mine and kept_hand):
             raise RuntimeError("a reply showed someone else's game")
         return after

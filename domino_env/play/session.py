@@ -7,6 +7,7 @@ from typing import Any, Literal
 from domino_env.errors import DominoError, IllegalMove
 from domino_env.game import Game
 from domino_env.render.scene import Scene, scene_after, scene_of
+from domino_env.render.words import YOU
 from domino_env.rules import Rules
 from domino_env.tiles import Move
 from domino_env.view import PlayerView
@@ -26,27 +27,27 @@ class Session:
             )
         self.seat = self.players.index(None) if None in players else None
         self._game = Game(rules, seed)
-        self._counted: Scene | None = None
-        self._aims: dict[int, int] = {}
-        self._names = tuple(
-            "You" if name is None else f"{name} {seat}" if players.count(name) > 1 else name
+        self.names = tuple(
+            YOU if name is None else f"{name} {seat}" if players.count(name) > 1 else name
             for seat, name in enumerate(players)
         )
+        self.aims: list[dict[int, int]] = []  # for each round, as `lay_out` takes them
+        self._scene: Scene
+        self.deal()
 
     @property
     def waits_for(self) -> Literal["you", "bot", "deal", "nobody"]:
         """What must happen next."""
         if self._game.over:
             return "nobody"
-        if self._counted:
+        if self._scene.result:
             return "deal"
         return "you" if self._game.turn == self.seat else "bot"
 
     @property
     def scene(self) -> Scene:
         """What the person may see."""
-        scene = (self._counted or scene_of(self._game)).seen_from(self.seat)
-        return dataclasses.replace(scene, names=self._names, aims=dict(self._aims))
+        return dataclasses.replace(self._scene.seen_from(self.seat), aims=dict(self.aims[-1]))
 
     @property
     def finished_rounds(self) -> int:
@@ -64,15 +65,15 @@ class Session:
 
     def play(self, move: Move | str, end: int | None = None) -> None:
         """Move for the seat on turn. `end` says which of several equal ends to draw it on."""
-        index = len(self.mover().moves)
-        scene = scene_after(self._game, move)
-        self._counted = scene if scene.result else None
-        if end is not None:
-            self._aims[index] = end
+        place = len(self._scene.standing.plays)
+        self._scene = scene_after(self._scene, self._game, move)
+        if end is not None and len(self._scene.standing.plays) > place:
+            self.aims[-1][place] = end
 
     def deal(self) -> None:
-        """Clear the counted round away."""
-        self._counted, self._aims = None, {}
+        """Clear the counted round away, and show the next."""
+        self._scene = dataclasses.replace(scene_of(self._game), names=self.names)
+        self.aims.append({})
 
     def record(self) -> dict[str, Any]:
         """The finished rounds. A live round's deal would show every hand."""

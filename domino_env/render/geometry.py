@@ -1,13 +1,19 @@
 """The shapes of a layout, and the ways in which a tile can be put against an end.
 
 A point is a complex number, with y growing downwards, so `heading * 1j` turns clockwise.
-Half a tile is a square of side 2, which keeps a crosswise double on whole coordinates.
+Half a tile is a square of side 2, which keeps a crosswise double on whole coordinates. The outer
+toes of a chicken foot take two squares corner to corner, and are drawn aslant across them.
 """
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-EAST, SOUTH, WEST, NORTH = 1 + 0j, 1j, -1 + 0j, -1j
+from domino_env.rules import Rules
+from domino_env.tiles import Move
+
+COMPASS = EAST, SOUTH, WEST, NORTH = 1 + 0j, 1j, -1 + 0j, -1j
+
+Train = int | Literal["m"]  # its owner's seat, or the public one
 
 
 class Box(NamedTuple):
@@ -48,22 +54,32 @@ class End(NamedTuple):
     """A place where the next tile may go."""
 
     tile: int  # the tile that it belongs to, counted in the order of play
-    side: int  # 0 and 1 lie along the arm; 2 and 3 are the tips of a double
+    side: int  # 0 and 1 lie along the arm; 2 and 3 are a double's tips; a train's is its lane
     number: int
     of_double: bool
     at: complex  # the centre of the square that the next tile touches
     heading: complex
     drift: complex  # its arm snakes this way and never back, so it cannot wall itself in
+    train: Train | None = None
 
     @property
     def name(self) -> int:
-        """A number that stays the same while the end is open, wherever its tile is moved."""
-        return 4 * self.tile + self.side
+        """A number that no other open end has."""
+        return 16 * self.tile + self.side
 
     @property
     def ahead(self) -> complex:
-        """The centre of the square straight in front."""
+        """The centre of the square straight in front, which is kept free for its marker."""
         return self.at + 2 * self.heading
+
+    @property
+    def outward(self) -> complex:
+        """Its heading, or for a toe the way that its tip of the double points."""
+        return (
+            self.heading / (1 - 1j if self.side == 2 else 1 + 1j)
+            if _aslant(self.heading)
+            else self.heading
+        )
 
     def runway(self, length: int, margin: int) -> Box:
         """The strip that an arm would cover by running straight on."""
@@ -85,10 +101,56 @@ class LaidTile(NamedTuple):
         return self.numbers[0] == self.numbers[1]
 
     @property
+    def halves(self) -> tuple[complex, complex]:
+        """Where to draw the middle of each half."""
+        first, second = self.centres
+        if _aslant(self.heading):
+            first -= 0.11 * self.heading  # it then nearly touches both its neighbours
+            second = first + 2 * self.heading / abs(self.heading)
+        return first, second
+
+    @property
     def bridge(self) -> tuple[complex, complex] | None:
         """The line back to its end, if there was no room to touch it."""
         near = self.box.centre if self.is_double else self.centres[0]
-        return (self.covers.at, near) if self.covers and abs(near - self.covers.at) > 2 else None
+        return (self.covers.at, near) if self.covers and apart(near, self.covers.at) > 2 else None
+
+
+class Layout(NamedTuple):
+    """The tiles in the order of play, and the open ends."""
+
+    rules: Rules
+    tiles: tuple[LaidTile, ...] = ()
+    ends: tuple[End, ...] = ()
+    tips: tuple[End, ...] = ()  # of spinners, still to open
+    duty: bool = False  # whether the last double's sides must be covered first
+
+    @property
+    def bridges(self) -> list[tuple[complex, complex]]:
+        """The line back to its end from each tile that is set apart."""
+        return [tile.bridge for tile in self.tiles if tile.bridge]
+
+    def ends_for(self, move: Move) -> list[End]:
+        """The ends that a legal `move` may cover. The rules do not tell them apart."""
+        if move.train is not None:
+            return [end for end in self.ends if end.train == move.train]
+        return [
+            end
+            for end in self.ends
+            if end.number == move.matched
+            and (self.rules.layout == "spinner" and end.of_double) == move.on_double
+            and (not self.duty or self.takes_duty(end))
+        ]
+
+    def takes_duty(self, end: End) -> bool:
+        """Whether it is one of the sides that a double with a duty needs covered."""
+        tips_only = self.rules.branching == "required" and end.tile > 0
+        return end.of_double and (end.side >= 2 or not tips_only)
+
+    def bounds(self, margin: float) -> Box:
+        """The box that holds every tile, with `margin` to spare."""
+        centres = [centre for tile in self.tiles for centre in tile.centres]
+        return Box.around(centres or [0j], 1 + margin)
 
 
 def lay(numbers: tuple[int, int], near: complex, heading: complex, end: End | None) -> LaidTile:
@@ -101,28 +163,47 @@ def lay(numbers: tuple[int, int], near: complex, heading: complex, end: End | No
 
 def ways_to_lay(numbers: tuple[int, int], end: End) -> Iterator[LaidTile]:
     """The tile against `end`: straight on, and then round each corner."""
-    yield lay(numbers, end.ahead, end.heading, end)
+    if end.heading != end.outward:
+        yield lay(numbers, end.ahead, end.heading, end)
+    heading = end.outward
+    yield lay(numbers, end.at + 2 * heading, heading, end)
     # Ties go by the compass, so opposite arms mirror each other instead of forming a pinwheel.
-    for turned in (SOUTH, NORTH) if end.heading.real else (EAST, WEST):
+    for turned in (SOUTH, NORTH) if heading.real else (EAST, WEST):
         if numbers[0] != numbers[1] and (not end.of_double or end.side >= 2):
-            yield lay(numbers, end.ahead, turned, end)
+            yield lay(numbers, end.at + 2 * heading, turned, end)
         if not end.of_double:
             yield lay(numbers, end.at + 2 * turned, turned, end)
 
 
-def sides_of(tile: LaidTile, index: int) -> list[End]:
+def sides_of(tile: LaidTile, index: int, foot: bool) -> list[End]:
     """Every end that the tile could offer, in the order in which the rules open them."""
     first, second = tile.centres
     middle, heading = tile.box.centre, tile.heading
+    if tile.covers and _aslant(heading):
+        heading -= tile.covers.outward
     spots = {0: (middle if tile.is_double else second, heading)}
     if tile.covers is None:
         spots[1] = (middle if tile.is_double else first, -heading)
     if tile.is_double:
         spots |= {2: (second, heading * 1j), 3: (first, heading * -1j)}
+    splay = heading if foot and tile.covers else 0
     return [
-        End(index, side, tile.numbers[side == 0], tile.is_double, at, way, _drift(tile, side, way))
+        End(
+            tile=index,
+            side=side,
+            number=tile.numbers[side == 0],
+            of_double=tile.is_double,
+            at=at,
+            heading=way + splay * (side >= 2),
+            drift=_drift(tile, side, way),
+        )
         for side, (at, way) in spots.items()
     ]
+
+
+def apart(first: complex, second: complex) -> float:
+    """How far apart two squares are. At 2 they touch."""
+    return max(abs(first.real - second.real), abs(first.imag - second.imag))
 
 
 def along(point: complex, direction: complex) -> float:
@@ -137,3 +218,7 @@ def _drift(tile: LaidTile, side: int, heading: complex) -> complex:
     if side == 0 or heading != -tile.covers.drift:
         return tile.covers.drift
     return tile.heading if along(tile.box.centre, tile.heading) > 0 else -tile.heading
+
+
+def _aslant(heading: complex) -> bool:
+    return bool(heading.real and heading.imag)

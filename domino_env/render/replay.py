@@ -1,20 +1,33 @@
 """`Replay`: a record as a run of scenes."""
 
-from collections.abc import Iterator, Mapping
+import dataclasses
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from domino_env._values import fields_of, whole
 from domino_env.game import Game
 from domino_env.render.scene import Scene, scene_after, scene_of
+from domino_env.tiles import Move
 
 
 class Replay:
-    """A checked record. Rounds count from 1, and step 0 of each is its deal."""
+    """A checked record. Rounds count from 1, and step 0 of each is its deal.
 
-    def __init__(self, record: Mapping[str, Any]) -> None:
+    A record has neither the seats' `names` nor each round's `aims`, which `lay_out` takes.
+    """
+
+    def __init__(
+        self,
+        record: Mapping[str, Any],
+        names: Sequence[str] = (),
+        aims: Sequence[Mapping[int, int]] = (),
+    ) -> None:
         game = Game.from_record(record)
         tidy = game.record()
         self.rules = game.rules
+        self.names = tuple(names) or scene_of(game).names
+        self._aims = dict(enumerate(aims, 1))
         # After a finished round the game has dealt another, which is no part of the record.
         self._rounds = tidy["rounds"][: len(fields_of(record, tidy)["rounds"])]
         self.lengths = [len(item["moves"]) for item in self._rounds]
@@ -22,26 +35,28 @@ class Replay:
     def scenes(self, first: int, last: int) -> Iterator[Scene]:
         """Every step of these rounds, the last included."""
         game = self.game_at(first, 0)
-        for item in self._rounds[first - 1 : last]:
-            yield scene_of(game)
-            for move in item["moves"]:
-                yield scene_after(game, move)
+        for number in range(first, last + 1):
+            aims = self._aims.get(number, {})
+            yield (scene := dataclasses.replace(scene_of(game), names=self.names, aims=aims))
+            for move in self.moves(number):
+                yield (scene := scene_after(scene, game, move))
 
     def scene_at(self, number: int, step: int) -> Scene:
         """The table after `step` moves of a round."""
-        if not step:
-            return scene_of(self.game_at(number, 0))
-        return scene_after(self.game_at(number, step - 1), self._moves(number, step)[-1])
+        return next(itertools.islice(self.scenes(number, number), self._step(number, step), None))
 
     def game_at(self, number: int, step: int) -> Game:
         """The game after `step` moves of a round."""
-        moves = self._moves(number, step)
+        moves = self.moves(number)[: self._step(number, step)]
         game = Game(self.rules, deals=[item["deal"] for item in self._rounds])
-        for earlier in (*(item["moves"] for item in self._rounds[: number - 1]), moves):
-            for move in earlier:
-                game.play(move)
+        for move in itertools.chain(*map(self.moves, range(1, number)), moves):
+            game.play(move)
         return game
 
-    def _moves(self, number: int, step: int) -> list[str]:
-        moves: list[str] = self._rounds[whole(number, "round", 1, len(self._rounds)) - 1]["moves"]
-        return moves[: whole(step, "step", 0, len(moves))]
+    def moves(self, number: int) -> list[Move]:
+        """The moves of a round."""
+        item = self._rounds[whole(number, "round", 1, len(self._rounds)) - 1]
+        return list(map(Move.parse, item["moves"]))
+
+    def _step(self, number: int, step: int) -> int:
+        return whole(step, "step", 0, len(self.moves(number)))

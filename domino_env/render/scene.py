@@ -1,18 +1,27 @@
-"""`Scene`: what one onlooker sees at one moment, and the words that go with it."""
+"""`Scene`: what one onlooker sees at one moment."""
 
 import dataclasses
-import itertools
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from domino_env._live import RoundResult
 from domino_env._values import shown
 from domino_env.errors import DominoError
 from domino_env.game import Game
-from domino_env.render.layout import Layout, lay_out
-from domino_env.rules import Rules
+from domino_env.render.geometry import End, Layout
+from domino_env.render.layout import lay_out
+from domino_env.render.retracing import Standing, retrace
+from domino_env.rules import Rules, counts_rounds
 from domino_env.tiles import Move, Tile
 from domino_env.view import PlayerView
+
+
+class Score(NamedTuple):
+    """Points made in play."""
+
+    side: int
+    points: int
 
 
 @dataclass(frozen=True)
@@ -27,61 +36,49 @@ class Scene:
     boneyard: int
     moves: tuple[Move, ...]
     movers: tuple[int, ...]
+    leader: int
     turn: int | None
-    round: int | None = None  # a view does not know
+    round: int | None = None  # from 1; a view knows it only where the rules depend on it
     result: RoundResult | None = None
+    over: bool = False
     winner: int | None = None  # of the match
-    aims: Mapping[int, int] | None = None  # see `lay_out`
+    # Only an onlooker who has followed the round knows these.
+    aims: Mapping[int, int] = field(default_factory=dict)  # see `lay_out`
+    scored: Mapping[int, Score] = field(default_factory=dict)  # by the move's place
+    gains: tuple[int, ...] = ()  # what the end of the round added to each side's score
+
+    @property
+    def standing(self) -> Standing:
+        """What the rules make of the moves."""
+        return retrace(self.rules, self.moves, self.leader, (self.round or 1) - 1)
 
     @property
     def layout(self) -> Layout:
         """Where the tiles lie."""
-        return lay_out(self.rules, self.moves, self.aims)
+        return lay_out(self.rules, self.standing.plays, self.aims)
+
+    def is_due(self, end: End) -> bool:
+        """Whether the end belongs to a double that must be covered first."""
+        duty = self.standing.duty
+        if (
+            duty is None
+            or self.turn is None
+            or (end.number, end.train) != (duty.number, duty.train)
+        ):
+            return False
+        return self.layout.takes_duty(end)
+
+    def score_of(self, seat: int) -> int:
+        return self.scores[self.rules.side_of(seat)]
+
+    def pips_of(self, seat: int) -> int:
+        """What a hand that is face up counts."""
+        return sum(tile.pips or self.rules.double_blank for tile in self.hands[seat])
 
     def seen_from(self, seat: int | None) -> "Scene":
         """The scene with only the hand of `seat` face up, until the round ends."""
         hands = {at: hand for at, hand in self.hands.items() if at == seat or self.result}
         return dataclasses.replace(self, hands=hands)
-
-    def latest_turn(self, seat: int) -> str:
-        """What `seat` last did, as in `drew 2 and played 6-4`."""
-        moves = [move for move, mover in zip(self.moves, self.movers, strict=True) if mover == seat]
-        if not moves:
-            return ""
-        *earlier, last = moves
-        draws = len(list(itertools.takewhile(Move.DRAW.__eq__, reversed(earlier))))
-        if last == Move.DRAW:
-            return f"drew {draws + 1}"
-        deed = f"{'misplayed' if last.misplay else 'played'} {last.tile}" if last.tile else "passed"
-        return f"drew {draws} and {deed}" if draws else deed
-
-    def outcome(self) -> str:
-        """How the round ended, and the match if it has."""
-        sentences = []
-        if (result := self.result) and result.winner is not None:
-            how = "went out" if result.ending == "out" else "won the blocked round"
-            sentences.append(f"{self.names[result.winner]} {how} and scored {result.award}.")
-        elif result and result.ending == "blocked":
-            sentences.append("The round is blocked, and drawn.")
-        if self.winner is not None and (self.rules.target or self.rules.fives):
-            sentences.append(f"{' and '.join(self.names[self.winner :: self.rules.sides])} won.")
-        return " ".join(sentences) or "The game is over."
-
-    def caption(self) -> str:
-        """What has just happened, and what comes next."""
-        if self.turn is None:
-            return self.outcome()
-        name = self.names[self.turn]
-        if not self.moves:
-            return f"{name} to lead."
-        last = self.movers[-1]
-        return f"{self.names[last]} {self.latest_turn(last)}. {name} to move."
-
-    def facts(self) -> str:
-        """The round, the boneyard and the target."""
-        facts = [f"Round {self.round}"] if self.round else []
-        facts.append(f"Boneyard {self.boneyard}")
-        return "   ".join([*facts, f"Target {self.rules.target}"] if self.rules.target else facts)
 
 
 def scene_of(subject: Game | PlayerView) -> Scene:
@@ -106,25 +103,44 @@ def scene_of(subject: Game | PlayerView) -> Scene:
         boneyard=subject.boneyard,
         moves=subject.moves,
         movers=subject.movers,
+        leader=subject.leader,
         turn=None if subject.over else subject.turn,
+        round=subject.round + 1 if counts_rounds(subject.rules) else None,
+        over=subject.over,
     )
 
 
-def scene_after(game: Game, move: Move | str) -> Scene:
-    """Make a move. If it ends a round, show that table, which the game has already cleared."""
-    before, mover = scene_of(game), game.turn
+def scene_after(before: Scene, game: Game, move: Move | str) -> Scene:
+    """Make a move in the game that `before` shows, with every hand face up.
+
+    If that ends a round, show its table, which the game has already cleared.
+    """
+    rules, mover, finished = game.rules, game.turn, len(game.results)
     move = game.play(move)
-    if len(results := game.results) != before.round:
-        return scene_of(game)
+    result = game.results[-1] if len(game.results) > finished else None
+    hands = result.hands if result else game.hands
+    changes = [now - was for now, was in zip(game.scores, before.scores, strict=True)]
+    gains = changes if result else [0] * rules.sides
+    if result and rules.fives:  # the one way to score both in play and at the end
+        winner = None if result.winner is None else rules.side_of(result.winner)
+        gains = [result.award * (side == winner) for side in range(rules.sides)]
+    scored = {
+        len(before.moves): Score(side, change - gains[side])
+        for side, change in enumerate(changes)
+        if change != gains[side]
+    }
     return dataclasses.replace(
         before,
-        hands=dict(enumerate(results[-1].hands)),
-        hand_sizes=tuple(map(len, results[-1].hands)),
+        hands=dict(enumerate(hands)),
+        hand_sizes=tuple(map(len, hands)),
         scores=tuple(game.scores),
         boneyard=before.boneyard - (move == Move.DRAW),
         moves=(*before.moves, move),
         movers=(*before.movers, mover),
-        turn=None,
-        result=results[-1],
+        turn=None if result else game.turn,
+        result=result,
+        over=game.over,
         winner=game.winner,
+        scored={**before.scored, **scored},
+        gains=tuple(gains) if result else (),
     )

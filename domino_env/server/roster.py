@@ -1,6 +1,7 @@
 """`Roster`: the bots named at start-up. A request can pick among them, and do no more."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import TypeVar
 
 import anyio
@@ -36,6 +37,15 @@ class Roster:
             ) from None
         check_fit(self._bots[picked], rules)
         return picked
+
+    def able(self, rules: Rules) -> list[str]:
+        """The names of the bots that play `rules`."""
+        able = []
+        for name, bot in self._bots.items():
+            with suppress(DominoError):
+                check_fit(bot, rules)
+                able.append(name)
+        return able
 
     async def consult(
         self, name: str | None, view: PlayerView, question: Callable[[Bot, PlayerView], Thought]

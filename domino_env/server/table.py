@@ -3,6 +3,7 @@
 Games are touched only on the event loop, so they need no locks.
 """
 
+import functools
 from typing import Annotated, Any
 
 import anyio
@@ -13,9 +14,10 @@ from domino_env._options.table import MAX_PLAYERS
 from domino_env._values import fields_of, listed, whole
 from domino_env.bots.base import ask
 from domino_env.play.protocol import answer
-from domino_env.render.replay import Replay
 from domino_env.rules import Rules
-from domino_env.server.display import Json, describe_scene, describe_session, describe_setup
+from domino_env.server import review
+from domino_env.server.catalogue import describe_catalogue
+from domino_env.server.display import Json, describe_session
 from domino_env.server.guards import read_json
 from domino_env.server.lobby import Lobby
 from domino_env.server.roster import Roster
@@ -26,14 +28,16 @@ Body = Annotated[Any, Depends(read_json)]
 def table_routes(roster: Roster, lobby: Lobby) -> APIRouter:
     """Start a game, play it, and review a record."""
     routes = APIRouter(prefix="/api")
-    reviewer = anyio.CapacityLimiter(1)
+    aside = functools.partial(anyio.to_thread.run_sync, limiter=anyio.CapacityLimiter(1))
+    catalogue = functools.cache(lambda: describe_catalogue(roster))
 
     def shown(key: str) -> Json:
-        return describe_session(key, lobby.find(key))
+        session = lobby.find(key)
+        return describe_session(key, session, roster.able(session.scene.rules))
 
     @routes.get("/setup")
     async def setup() -> Json:
-        return describe_setup(roster.names)
+        return catalogue()
 
     @routes.post("/games", status_code=201)
     async def start(body: Body) -> Json:
@@ -85,19 +89,20 @@ def table_routes(roster: Roster, lobby: Lobby) -> APIRouter:
         as_file = {"Content-Disposition": 'attachment; filename="dominoes.json"'}
         return JSONResponse(lobby.find(key).record(), headers=as_file)
 
+    @routes.get("/games/{key}/review")
+    async def review_game(key: str) -> Json:
+        return review.review_of_session(lobby.find(key))
+
     @routes.post("/review")
-    async def review(body: Body, round: int = 1, step: int = 0) -> Json:
-        return await anyio.to_thread.run_sync(_review, body, round, step, limiter=reviewer)
+    async def review_record(body: Body) -> Any:
+        return await aside(review.review_of_record, body)
+
+    @routes.post("/review/step")
+    async def review_step(body: Body, round: int, step: int, seat: int) -> Any:
+        return await aside(review.describe_step, body, round, step, seat)
+
+    @routes.post("/review/decisions")
+    async def review_decisions(body: Body, round: int, seat: int) -> Any:
+        return await aside(review.describe_decisions, body, round, seat)
 
     return routes
-
-
-def _review(record: Any, number: int, step: int) -> Json:
-    """One step of a record, and the position in which its move was made."""
-    replay = Replay(record)
-    scene = replay.scene_at(number, step)
-    shown = {"lengths": replay.lengths, "scene": describe_scene(scene)}
-    if not step:
-        return shown
-    position = replay.game_at(number, step - 1).view(scene.movers[-1]).to_dict()
-    return shown | {"position": position, "played": str(scene.moves[-1])}

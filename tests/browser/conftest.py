@@ -2,9 +2,12 @@
 
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 from selenium import webdriver
+from table_page import LAPTOP, PHONE, Page
 
 _FLAGS = (
     "--headless=new",
@@ -43,3 +46,32 @@ def browser():
         patch.setenv("no_proxy", "localhost,127.0.0.1")
         with webdriver.Chrome(options, webdriver.ChromeService(driver)) as session:
             yield session
+
+
+@pytest.fixture(scope="session")
+def address():
+    """Where a server of the tests' own has its table."""
+    bots = ["--only", "--bot", "greedy", "--bot", "mine=random", "--bot", "expert"]
+    command = [sys.executable, "-m", "domino_env", "serve", "--port", "0", "--seed", "1", *bots]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().split()[-1]
+        finally:
+            server.terminate()
+
+
+@pytest.fixture(params=[LAPTOP, PHONE], ids=["laptop", "phone"])
+def page(browser, address, request):
+    """The table on a first visit, with bots that move at once. Its console must stay clear."""
+    page = Page(browser, address)
+    page.resize(request.param)
+    browser.get(f"{address}icon.svg")
+    page.run("localStorage.clear(); localStorage.pace = 0")
+    browser.get_log("browser")
+    browser.get(address)
+    page.until(lambda: page.all("#setup[open]"))
+    with page.api:
+        yield page
+    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+    refused = f"status of {page.expected_refusal} "
+    assert [line for line in browser.get_log("browser") if refused not in line["message"]] == []

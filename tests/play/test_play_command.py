@@ -4,14 +4,19 @@ import json
 import pytest
 from helpers import run
 
-from domino_env import Game, Move, PlayerView, Rules
+from domino_env import Game, IllegalMove, Move, PlayerView, Rules
 from domino_env.play.terminal import _meant
+from domino_env.render.scene import scene_of
 
 
 def view_with(hand, moves, **rules):
     rules = {"hand_size": len(hand), "first_lead": "first_seat", **rules}
     position = {"rules": rules, "seat": 1, "hand": hand, "leader": 0, "lead": "free"}
     return PlayerView.from_dict(position | {"moves": moves})
+
+
+def meant(typed, view):
+    return str(_meant(Move.parse(typed), view, scene_of(view)))
 
 
 @pytest.fixture
@@ -22,9 +27,9 @@ def typing(monkeypatch):
 @pytest.mark.parametrize("typed", ["6-4", "4-6", "6|4", "6 4"])
 def test_a_tile_with_one_place_needs_no_question(typing, typed):
     typing()
-    assert str(_meant(Move.parse(typed), view_with(["6-4", "1-0"], ["4-2"]))) == "4-6"
+    assert meant(typed, view_with(["6-4", "1-0"], ["4-2"])) == "4-6"
     spinner = view_with(["6-4", "1-0"], ["4-4"], layout="spinner")
-    assert str(_meant(Move.parse(typed), spinner)) == "4-6*"
+    assert meant(typed, spinner) == "4-6*"
 
 
 @pytest.mark.parametrize(("reply", "move"), [("a", "4-6"), ("B", "6-4"), ("6", "6-4")])
@@ -34,23 +39,37 @@ def test_a_tile_that_fits_two_ends_is_asked_about(typing, capsys, reply, move):
     view = PlayerView.from_dict(
         position | {"seat": 0, "hand": ["6-4", "1-0"], "moves": ["4-2", "2-6"]}
     )
-    assert str(_meant(Move.parse("6-4"), view)) == move
+    assert meant("6-4", view) == move
     assert "a) 6-4 on the 4, b) 6-4 on the 6" in capsys.readouterr().out
 
 
-def test_a_whole_match_by_typing(capsys, monkeypatch, tmp_path):
+def test_a_tile_that_fits_two_trains_is_asked_about_unless_one_is_named(typing, capsys):
+    rules = Rules.preset("mexican-train-short", 2, max_pip=2, hand_size=2)
+    view = Game(rules, deals=[["2-1", "0-0", "2-0", "1-1", "1-0", "2-2"]]).view(0)
+    typing("b")
+    assert [meant("1-2@0", view), meant("2-1", view)] == ["2-1@0", "2-1@m"]
+    assert "a) 2-1 on Seat 0's train, b) 2-1 on the public train" in capsys.readouterr().out
+    with pytest.raises(IllegalMove, match="no 0-0 that fits a train"):
+        meant("0-0", view)
+
+
+@pytest.mark.parametrize(
+    ("rules", "target"), [("draw", 61), ("mexican-train", 2), ("chicken-foot", 2), ("five-up", 60)]
+)
+def test_a_whole_match_by_typing(capsys, monkeypatch, tmp_path, rules, target):
     def first_option(prompt):
         return prompt.removeprefix("Your move (").split(",")[0] if "Your" in prompt else "a"
 
     monkeypatch.setattr("builtins.input", first_option)
     path = tmp_path / "match.json"
     options = "--players", 3, "--seat", 1, "--seed", 1, "--record", path
+    options += "--rules", rules, "--set", f"target={target}"
     status, out, _ = run(capsys, "play", "greedy", "random", *options)
     game = Game.from_record(json.loads(path.read_text()))
     assert status == 0
     assert game.over
     assert len(game.results) > 1
-    assert out.strip().endswith(f"{['greedy', 'You', 'random'][game.winner]} won.")
+    assert f"{['greedy', 'You', 'random'][game.winner]} won the match" in " ".join(out.split())
 
 
 def test_mistakes_hints_and_leaving(capsys, typing):
@@ -67,7 +86,7 @@ def test_mistakes_hints_and_leaving(capsys, typing):
 def test_watching(capsys):
     status, out, _ = run(capsys, "play", "greedy", "--watch", "--set", "target=1", "--seed", 0)
     assert status == 0
-    assert out.strip().endswith("won.")
+    assert "won the match" in out
 
 
 @pytest.mark.parametrize(

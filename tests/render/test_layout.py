@@ -1,114 +1,160 @@
 import itertools
+import random
 
 import pytest
-from helpers import V1_PRESETS, random_play, valid_rules
+from helpers import random_play, valid_rules
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from domino_env import Move, Rules
-from domino_env.render import layout as layout_module
-from domino_env.render.geometry import Box
+from domino_env import Game, Move, Rules
+from domino_env.render import arms, lanes
+from domino_env.render.geometry import Layout, apart
 from domino_env.render.layout import lay_out
+from domino_env.render.retracing import retrace
+from domino_env.render.scene import scene_of
+
+LAYOUTS = [
+    ("draw", 2),
+    ("cuban", 4),
+    ("all-fives", 2),
+    ("five-up", 4),
+    ("cross", 4),
+    ("cross-branching", 4),
+    ("cross-branching-required", 4),
+    ("chicken-foot", 8),
+    ("mexican-train", 8),
+]
 
 
-def last_view(rules, seed):
+def layout_of(rules, written, aims=None):
+    moves = tuple(map(Move.parse, written.split()))
+    return lay_out(rules, retrace(rules, moves, 0, 0).plays, aims)
+
+
+def growing(rules, seed):
+    """Each layout of a random round, in which one play in four goes on a random end."""
     *_, game = random_play(rules, seed)
-    return game.view(0)
-
-
-def moves(text):
-    return [Move.parse(move) for move in text.split()]
+    plays, aims, rng = scene_of(game).standing.plays, {}, random.Random(seed)
+    layout = Layout(rules)
+    for place, play in enumerate(plays):
+        if place and rng.random() < 0.25:
+            aims[place] = rng.choice(layout.ends_for(play.move)).name
+        yield (layout := lay_out(rules, plays[: place + 1], aims))
+        assert place not in aims or layout.tiles[-1].covers.name == aims[place]
 
 
 def check(layout):
-    """No two tiles overlap, and each touches the half that it matches and no stranger."""
-    for (i, first), (_, second) in itertools.combinations(enumerate(layout.tiles), 2):
-        assert not first.box.overlap(second.box)
-        touching = bool(Box.around(first.centres, 1.5).overlap(second.box))
-        assert touching == (second.covers.tile == i and not second.bridge)
-    for tile in layout.tiles[1:]:
-        parent = layout.tiles[tile.covers.tile]
+    """The last tile touches the half that it matches and no stranger, and every marker is clear."""
+    *earlier, tile = layout.tiles
+    for index, other in enumerate(earlier):
+        gap = min(apart(*pair) for pair in itertools.product(tile.centres, other.centres))
+        joined = tile.covers.tile == index and not tile.bridge
+        assert gap >= 2
+        assert (gap == 2) == joined or (index == 0 and layout.rules.layout == "trains")
+    if earlier:
+        parent = earlier[tile.covers.tile]
         nearest = min((0, 1), key=lambda half: abs(parent.centres[half] - tile.covers.at))
         assert parent.numbers[nearest] == tile.numbers[0]
-        if tile.is_double:
-            assert ((tile.centres[1] - tile.centres[0]) / tile.heading).real == 0
+    markers = [end.ahead for end in layout.ends]
+    halves = [centre for each in layout.tiles for centre in each.centres]
+    pairs = itertools.chain(itertools.combinations(markers, 2), itertools.product(markers, halves))
+    assert min(apart(*pair) for pair in pairs) >= 2
+    assert len({end.name for end in layout.ends}) == len(markers)
 
 
-@settings(max_examples=25)
-@given(valid_rules(targets=(0,), version=1), st.integers(0, 999))
+@settings(max_examples=30)
+@given(valid_rules(targets=(0,)), st.integers(0, 999))
 def test_the_ends_are_the_engines_after_every_move(rules, seed):
     for game in random_play(rules, seed):
         view = game.view(game.turn)
-        layout = lay_out(rules, view.moves)
+        layout = scene_of(view).layout
         assert sorted(end.number for end in layout.ends) == list(view.ends)
-        plays = [move for move in view.legal_moves() if move.tile and view.moves]
-        assert all(layout.ends_for(move) for move in plays)
-    check(layout)
+        if layout.tiles:
+            assert all(layout.ends_for(move) for move in view.legal_moves() if move.tile)
+            check(layout)
 
 
-@pytest.mark.parametrize("preset", ["draw", "all-fives", "cross", "cross-branching-required"])
-@pytest.mark.parametrize(("max_pip", "hand_size"), [(9, 27), (12, 45)])
-def test_a_full_table_has_no_overlap_and_turns_its_corners(preset, max_pip, hand_size):
-    rules = Rules.preset(preset, max_pip=max_pip, hand_size=hand_size, target=0)
-    rounds = (last_view(rules, seed).moves for seed in itertools.count())
-    full = (played for played in rounds if sum(bool(m.tile) for m in played) > 0.9 * 2 * hand_size)
-    for layout in (lay_out(rules, played) for played in itertools.islice(full, 2)):
+@pytest.mark.parametrize(("preset", "players"), LAYOUTS)
+def test_no_tile_ever_moves_and_no_marker_is_ever_covered(preset, players):
+    rules, tiles, apart_count = Rules.preset(preset, players, target=0), 0, 0
+    for seed in range(15):
+        before = ()
+        for layout in growing(rules, seed):
+            assert layout.tiles[:-1] == before
+            check(layout)
+            before = layout.tiles
+        tiles += len(before)
+        apart_count += sum(bool(tile.bridge) for tile in before)
+    assert apart_count <= 0.02 * tiles
+    assert tiles > 150
+
+
+@pytest.mark.parametrize("preset", ["draw", "five-up", "cross-branching-required", "chicken-foot"])
+def test_a_full_table_turns_its_corners(preset):
+    rules = Rules.preset(preset, 2, max_pip=12, hand_size=45, target=0)
+    rounds = (list(growing(rules, seed)) for seed in itertools.count())
+    layouts = next(layouts for layouts in rounds if len(layouts) > 80)
+    for layout in layouts:
         check(layout)
-        assert max(layout.bounds(0).width, layout.bounds(0).height) < 110
-
-
-@pytest.mark.parametrize("preset", V1_PRESETS)
-def test_every_tile_of_a_presets_round_touches_its_end(preset):
-    rules = Rules.preset(preset, target=0)
-    assert {bool(tile.bridge) for tile in lay_out(rules, last_view(rules, 0).moves).tiles} == {
-        False
-    }
-
-
-def test_tiles_stay_put_as_a_round_goes_on():
-    rules, before = Rules.preset("cross", target=0), ()
-    for game in random_play(rules, 1):
-        tiles = lay_out(rules, game.view(0).moves).tiles
-        assert tiles[: len(before)] == before
-        before = tiles
-    assert len(before) > 10
+    assert max(layout.bounds(0).width, layout.bounds(0).height) < 120
 
 
 def test_tiles_that_find_no_room_are_bridged_rather_than_overlapped(monkeypatch):
-    monkeypatch.setattr(layout_module, "ways_to_lay", lambda numbers, end: ())
-    monkeypatch.setattr(layout_module, "_REPAIRS", 1)
-    rules = Rules.preset("cross-branching", max_pip=12, target=9999)  # rules of no cached layout
-    written = "0-0 0-1 0-2 0-3 0-4 1-1 2-2 3-3 4-4"
-    for n in range(5, 13):
-        written += f" {(n - 5) // 2 + 1}-{n} {n}-{n}"
-    written += "".join(f" {n}-{(n - 5 + step) % 8 + 5}" for n in range(5, 13) for step in (1, 2, 3))
-    layout = lay_out(rules, moves(written))
-    assert all(tile.bridge for tile in layout.tiles[1:])
-    check(layout)
-
-
-def test_a_tile_goes_on_the_end_that_the_player_chose():
-    rules, played = Rules.preset("cross"), moves("9-9 9-1")
-    ends = lay_out(rules, played[:1]).ends
-    assert len(ends) == 4
-    for end in ends:
-        assert lay_out(rules, played, {1: end.name}).tiles[1].covers == end
+    monkeypatch.setattr(arms, "ways_to_lay", lambda numbers, end: ())
+    rules = Rules.preset("cross-branching", target=0, draw_limit=99)  # rules of no cached layout
+    for layout in itertools.islice(growing(rules, 0), 15):
+        check(layout)
+    assert [bool(tile.bridge) for tile in layout.tiles] == [False] + [True] * 14
 
 
 def test_required_branches_are_covered_at_the_tips():
-    rules = Rules.preset("cross-branching-required")
-    layout = lay_out(rules, moves("9-9 9-1 9-2 9-3 9-4 1-1 1-5 1-6"))
+    layout = layout_of(Rules.preset("cross-branching-required"), "9-9 9-1 9-2 9-3 9-4 1-1 1-5 1-6")
     assert {(tile.covers.tile, tile.covers.side) for tile in layout.tiles[6:]} == {(5, 2), (5, 3)}
 
 
+def test_the_toes_of_a_foot_fan_out():
+    layout = layout_of(Rules.preset("chicken-foot"), "9-1 9-2 9-3 9-4 1-1 1-5 1-6 1-7")
+    double, *toes = layout.tiles[5:]
+    assert {toe.heading / double.heading for toe in toes} == {1 - 1j, 1, 1 + 1j}
+    assert [abs(toe.halves[1] - toe.halves[0]) for toe in toes] == pytest.approx([2, 2, 2])
+
+
+def test_every_spinner_opens_its_tips():
+    written = "6-6 6-1* 6-2* 1-1 1-3*"
+    tips = [
+        [end.number for end in layout_of(Rules.preset(name), written).ends if end.side >= 2]
+        for name in ("muggins", "all-fives", "five-up")
+    ]
+    assert tips == [[], [6, 6], [6, 6, 1, 1]]
+
+
+def test_each_train_keeps_to_its_lane():
+    rules = Rules.preset("mexican-train", 6, target=0)
+    *_, game = random_play(rules, 0)
+    scene, starts = scene_of(game), lanes.starts(rules)
+    rows = [tile.box.centre.imag for tile in scene.layout.tiles[1:]]
+    assert rows == [starts[move.train].imag for move in scene.moves if move.tile]
+    ends = {end.train: end.number for end in scene.layout.ends}
+    assert tuple(ends[train] for train in (*range(6), "m")) == game.view(0).trains
+
+
+def test_each_round_shows_its_own_engine():
+    game = Game(Rules.preset("chicken-foot", 2, target=3), 0)
+    while not game.over:
+        assert scene_of(game.view(1)).layout.tiles[0].numbers == (9 - len(game.results),) * 2
+        game.play(game.legal_moves()[0])
+    assert scene_of(game).layout.tiles[0].numbers == (10 - len(game.results),) * 2
+    assert scene_of(game.view(0)).layout == scene_of(game).layout
+
+
 def test_opposite_arms_of_a_cross_mirror_each_other():
-    layout = lay_out(Rules.preset("cross"), moves("9-9 9-1 9-2 9-3 9-4"))
-    north, south = (end for end in layout.ends if end.heading.imag)
+    rules = Rules.preset("cross")
+    north, south = (end for end in layout_of(rules, "9-9 9-1 9-2 9-3 9-4").ends if end.heading.imag)
     written = f"9-9 9-1 9-2 9-3 9-4 {north.number}-5 {south.number}-6"
-    first, second = lay_out(Rules.preset("cross"), moves(written)).tiles[5:]
+    first, second = layout_of(rules, written).tiles[5:]
     assert first.heading == second.heading
 
 
 def test_draws_passes_and_misplays_lay_nothing():
     rules = Rules(misplay="forced_pass")
-    assert lay_out(rules, moves("6-6 draw 3-2! pass 6-1")) == lay_out(rules, moves("6-6 6-1"))
+    assert layout_of(rules, "6-6 draw 3-2! pass 6-1") == layout_of(rules, "6-6 6-1")

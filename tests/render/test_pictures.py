@@ -13,6 +13,8 @@ from domino_env.render.faces import PIP_COLOURS, PIPS
 from domino_env.render.picture import HEIGHT, WIDTH, Patch, shapes_of
 from domino_env.render.scene import scene_after, scene_of
 from domino_env.render.svg import svg_of
+from domino_env.render.text import text_of
+from domino_env.render.words import caption
 
 SMALL = Rules(max_pip=2, hand_size=2)
 DEAL = ["2-2", "1-0", "2-1", "0-0", "2-0", "1-1"]
@@ -66,9 +68,47 @@ def test_names_stay_text_in_svg():
     assert "<b>&" in [element.text for element in ElementTree.fromstring(svg_of(scene))]
 
 
-@pytest.mark.parametrize("players", [2, 3, 4])
-def test_huge_hands_and_full_tables_stay_in_the_frame(players):
-    rules = Rules.preset("cross", players, max_pip=12, hand_size=91 // players, target=0)
+def test_text_shows_each_train_with_its_owner_and_mark():
+    rules = Rules.preset("mexican-train-short", 2, max_pip=3, hand_size=3, reserve=3)
+    deal = ["3-2", "2-1", "1-0", "1-1", "0-0", "2-0", "3-3", "3-1", "3-0", "2-2"]
+    game = Game(rules, deals=[deal])
+    for move in ("3-2@m", "2-0@m", "0-1@m", "1-1@m", "pass"):
+        game.play(move)
+    assert to_text(game.view(0)).splitlines() == [
+        "Round 1 of 10   Boneyard 3   Lowest score wins",
+        "",
+        "Train            End  From the engine, [3|3]",
+        "Public             1  [3|2] [2|0] [0|1] [1|1]",
+        "Seat 1 (marked)    3",
+        "Seat 0             3",
+        "",
+        "> Seat 0    0 points  [2|1]",
+        "  Seat 1    0 points  ▯ 1",
+        "The 1-1 on the public train must be covered.",
+        "Seat 1 played 1-1 on the public train and passed. Seat 0 to move.",
+    ]
+    labels = [element.text for element in ElementTree.fromstring(to_svg(game))]
+    assert [labels.count(text) for text in ("Public", "Seat 1", "marked")] == [1, 2, 1]
+
+
+def test_text_shows_a_foot_as_a_tree():
+    rules = Rules.preset("chicken-foot", 2, max_pip=4, hand_size=4)
+    hands = ["4-0", "4-2", "3-3", "2-0", "4-1", "4-3", "3-1", "1-0"]
+    game = Game(rules, deals=[[*hands, "4-4", "0-0", "1-1", "2-2", "2-1", "3-0", "3-2"]])
+    for move in ("4-0", "4-1", "4-2", "4-3", "3-3", "3-1"):
+        game.play(move)
+    lines = to_text(game).splitlines()
+    tree = lines[2 : lines.index("", 2)]
+    assert tree[:4] == ["[4|4]", "├─ [4|0]", "├─ [4|1]", "├─ [4|2]"]
+    assert tree[4:] == ["└─ [4|3] [3|3]", "   ├─ [3|1]", "   ├─ 3", "   └─ 3"]
+    assert "The 3-3 must be covered with two more tiles." in lines
+
+
+@pytest.mark.parametrize(
+    ("preset", "players"), [("cross", 2), ("five-up", 3), ("chicken-foot", 5), ("mexican-train", 8)]
+)
+def test_huge_hands_and_full_tables_stay_in_the_frame(preset, players):
+    rules = Rules.preset(preset, players, max_pip=12, hand_size=90 // players, target=0)
     *_, finished = random_play(rules, 0)
     for game in (Game(rules, 0), finished):
         boxes = [shape.box for shape in shapes_of(scene_of(game)) if isinstance(shape, Patch)]
@@ -76,14 +116,16 @@ def test_huge_hands_and_full_tables_stay_in_the_frame(players):
         for box in boxes:
             assert 0 <= box.left < box.right <= WIDTH
             assert 0 <= box.top < box.bottom <= HEIGHT
+        assert max(map(len, text_of(scene_of(game), 79).splitlines())) <= 79
         frame = to_array(game)
         assert (frame.shape, frame.dtype) == ((720, 960, 3), np.uint8)
 
 
 def test_the_last_table_of_a_round_outlives_the_next_deal():
-    scene = scene_after(small_game("2-2", "2-1"), "1-0")
+    game = small_game("2-2", "2-1")
+    scene = scene_after(scene_of(game), game, "1-0")
     assert len(scene.layout.tiles) == 3
-    assert scene.caption() == "Seat 0 went out and scored 0."
+    assert caption(scene) == "Seat 0 went out and scored 0."
 
 
 def test_screens(capsys):

@@ -57,7 +57,7 @@ def test_a_stalled_upload_is_given_up(monkeypatch):
 
 
 def test_a_fault_of_ours_is_logged_and_answered_in_json(monkeypatch, caplog):
-    monkeypatch.setattr(table, "describe_setup", lambda _: 1 / 0)
+    monkeypatch.setattr(table, "describe_catalogue", lambda _: 1 / 0)
     response = request("GET", "/api/setup", headers={"Origin": "http://game.test"})
     assert response.status_code == 500
     assert response.json() == {"error": "the server failed: its log has the cause"}

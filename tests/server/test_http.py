@@ -154,7 +154,7 @@ async def test_no_hidden_tile_is_sent_during_a_round(client, first):
         known |= set(map(str, game.hands[0])) if first is None else set()
         assert set(re.findall(r"\b\d+-\d+", json.dumps(state["scene"]))) <= known
         assert {option["tile"] for option in state["legal"]} <= known | {None}
-        assert [seat["pips"] for seat in state["scene"]["seats"][1:]] == [None, None]
+        assert [seat["hand"] for seat in state["scene"]["seats"][1:]] == [None, None]
         known.add(str(game.play(move).tile))
     counted = [seat["hand"] for seat in sent[-1]["scene"]["seats"]]
     assert counted == [list(map(str, hand)) for hand in game.results[0].hands]
@@ -203,9 +203,12 @@ async def test_a_wrong_lineup_is_refused(client, seats):
     assert response.is_client_error
 
 
-@pytest.mark.parametrize(("query", "cause"), [("round=2", "from 1 to 1"), ("step=x", "step")])
+@pytest.mark.parametrize(
+    ("query", "cause"), [("round=2&step=0", "from 1 to 1"), ("round=1&step=x", "step")]
+)
 async def test_a_review_stays_inside_its_record(client, query, cause):
-    response = await client.post(f"/api/review?{query}", json=Game(seed=0).record())
+    review = (await client.post("/api/review", json=Game(seed=0).record())).json()
+    response = await client.post(f"/api/review/step?seat=0&{query}", json=review["match"])
     assert response.status_code == 400
     assert cause in response.json()["error"]
 

@@ -1,65 +1,100 @@
-// The tiles on the felt, zoomed to fit, and a button on each end that the chosen tile fits.
+// The felt: the tiles, the trains' signs, and the ends.
 
-import { $, html, svg } from "./dom.js";
+import { catalogue } from "./api.js";
+import { follow, onScreen, view } from "./camera.js";
+import { $, classes, html, svg } from "./dom.js";
+import { placeMarkers, showMarkers } from "./markers.js";
 import { drawTile } from "./tiles.js";
 
-const LARGEST_UNIT = 23; // pixels for a quarter of a tile's length
-const SMALLEST_TARGET = 32; // what a finger can hit
-const MARGIN = 14;
+const SMALLEST_PIP = 1.85; // pixels of radius; any less, and tiles show numerals
+const BARE = { tiles: [], ends: [], trains: [], lines: [], facts: [], max_pip: 0, fresh: 0 };
 
-let shown = { scene: { tiles: [], ends: [] }, targets: [] };
+let shown = { scene: BARE, marks: [] };
+let drawn = []; // each tile on the felt, as JSON
+let turn = (point) => point;
 
-/** Each of `targets` has a place `at`, a `text`, a spoken `label`, and a function `pick`. */
-export function showBoard(scene, targets = []) {
-  const arriving = scene.tiles.length === shown.scene.tiles.length + 1;
-  shown = { scene, targets };
-  const buttons = targets.map(({ text, label, pick }) =>
-    html("button", { className: "target primary", ariaLabel: label, onclick: pick }, text),
-  );
-  $("targets").replaceChildren(...buttons);
-  draw(arriving);
-  const ends = scene.ends.map((end) => end.number).join(", ") || "none";
-  $("board").ariaLabel = `${scene.tiles.length} tiles on the table. Open ends: ${ends}.`;
+/** Each of `marks` restyles the end with its `id`: see `showMarkers`. One with none is the lead. */
+export function showBoard(scene = BARE, marks = []) {
+  const before = shown.scene;
+  shown = { scene, marks };
+  $("facts").replaceChildren(...scene.facts.map((fact) => html("span", {}, fact)));
+  $("total").replaceChildren(...(scene.total == null ? [] : ["Ends ", html("b", {}, scene.total)]));
+  $("board").ariaLabel = `${scene.tiles.length} tiles on the table`;
+  draw(before.round !== scene.round || before === BARE);
+  if (scene.scored && scene.step === before.step + 1) celebrate(scene);
 }
 
-function draw(arriving) {
-  const { scene, targets } = shown;
-  const { width, height } = $("board").getBoundingClientRect();
-  // A layout is wider than it is tall, so an upright screen gets it turned.
-  const turn = innerHeight > 1.3 * innerWidth ? ([x, y]) => [-y, x] : (point) => point;
+function draw(fresh) {
+  const { scene, marks } = shown;
+  // Arms spread wider than they are tall, so an upright screen gets them turned.
+  const upright = innerHeight > 1.3 * innerWidth && !scene.trains.length;
+  turn = upright ? ([x, y]) => [-y, x] : (point) => point;
+  layTiles(scene);
+  const lines = scene.lines.map((line) => svg("polyline", { points: line.map(turn).join(" ") }));
+  $("lines").replaceChildren(...lines);
+  $("signs").replaceChildren(...scene.trains.map(sign));
 
-  const tiles = scene.tiles.map((tile) => drawTile(tile.numbers, tile.centres.map(turn)));
-  tiles.at(-1)?.setAttribute("class", arriving ? "latest arriving" : "latest");
-  const spots = scene.ends.map((end) => turn(end.at));
-  const ends = spots.map(([x, y], index) => drawEnd(x, y, scene.ends[index].number));
-  const bridges = scene.tiles
-    .filter((tile) => tile.bridge)
-    .map((tile) => svg("polyline", { class: "bridge", points: tile.bridge.map(turn).join(" ") }));
-  $("camera").replaceChildren(...bridges, ...ends, ...tiles);
-
-  const points = [[0, 0], ...spots, ...scene.tiles.flatMap((tile) => tile.centres.map(turn))];
-  const [across, down] = [0, 1].map((axis) => extent(points.map((point) => point[axis])));
-  const room = (pixels, { span }) => (pixels - 2 * MARGIN) / span;
-  const unit = Math.min(LARGEST_UNIT, room(width, across), room(height, down));
-  const [left, top] = [width / 2 - unit * across.middle, height / 2 - unit * down.middle];
-  $("camera").style.transform = `translate(${left}px, ${top}px) scale(${unit})`;
-
-  $("targets").style.setProperty("--target", `${Math.max(SMALLEST_TARGET, 1.8 * unit)}px`);
-  targets.forEach((target, index) => {
-    const [x, y] = turn(target.at);
-    const at = { left: `${left + unit * x}px`, top: `${top + unit * y}px` };
-    Object.assign($("targets").children[index].style, at);
+  const ends = scene.ends.map(({ id, number, at, heading, label, due, shut }) => {
+    const mark = marks.find((each) => each.id === id);
+    const place = { at: turn(at), heading: turn(heading) };
+    return { text: number, label, ...place, ...mark, look: { due, shut, ...mark?.look } };
   });
+  const leads = marks.filter(({ id }) => id === undefined);
+  showMarkers([...ends, ...leads.map((mark) => ({ at: [0, 0], heading: [0, 0], ...mark }))]);
+
+  const tips = ends.map(({ at }) => at);
+  const [first, second] = scene.trains.map(({ start }) => start[1]);
+  const kerbs = scene.trains.flatMap(({ start: [x, y] }) => [[x, y - 1.5], [x, y + 1]]);
+  const points = [[0, 0], ...tips, ...kerbs, ...scene.tiles.flatMap(({ halves }) => halves.map(turn))];
+  follow({ points, ends: tips, pitch: second - first }, place, fresh);
 }
 
-function drawEnd(x, y, number) {
-  const parts = [svg("circle", { r: 0.8 }), svg("text", { y: 0.36 }, number)];
-  return svg("g", { class: "end", transform: `translate(${x} ${y})` }, ...parts);
+/** Tiles that are already down are left alone, so that only a new one is seen to land. */
+function layTiles({ tiles, fresh }) {
+  const wanted = tiles.map(({ numbers, halves }) => JSON.stringify([numbers, halves.map(turn)]));
+  const differs = drawn.findIndex((tile, at) => tile !== wanted[at]);
+  const kept = differs < 0 ? drawn.length : differs;
+  [...$("tiles").children].slice(kept).forEach((element) => element.remove());
+  for (const { numbers, halves } of tiles.slice(kept)) {
+    const [[x1, y1], [x2, y2]] = halves.map(turn);
+    const tile = drawTile(numbers, [(x2 - x1) / 2, (y2 - y1) / 2]);
+    if (tiles.length === kept + 1) tile.classList.add("arriving");
+    const holder = svg("g", {}, tile);
+    holder.style.translate = `${(x1 + x2) / 2}px calc(var(--spread) * ${(y1 + y2) / 2}px)`;
+    $("tiles").append(holder);
+  }
+  [...$("tiles").children].forEach((holder, at) => {
+    holder.classList.toggle("fresh", at >= tiles.length - fresh);
+  });
+  drawn = wanted;
 }
 
-function extent(values) {
-  const [low, high] = [Math.min(...values), Math.max(...values)];
-  return { middle: (low + high) / 2, span: high - low + 2 };
+function sign({ label, marked, yours, open }) {
+  const mark = marked ? html("b", {}, "marked") : "";
+  return html("span", { className: classes({ sign: true, marked, yours, open }) }, label, mark);
 }
 
-new ResizeObserver(() => draw(false)).observe($("felt"));
+function place() {
+  const { scene } = shown;
+  const { unit, spread } = view();
+  const [left, top] = onScreen([0, 0]);
+  $("camera").style.transform = `translate(${left}px, ${top}px) scale(${unit})`;
+  $("camera").style.setProperty("--spread", spread);
+  $("camera").classList.toggle("small", catalogue.faces[scene.max_pip].radius * unit < SMALLEST_PIP);
+  scene.trains.forEach(({ start }, at) => {
+    const [x, y] = onScreen(start);
+    const above = y - Math.max(unit, 11) - 18;
+    $("signs").children[at].style.translate = `${Math.max(4, x + 4)}px ${above}px`;
+  });
+  placeMarkers();
+}
+
+function celebrate({ scored, tiles }) {
+  const [x, y] = onScreen(turn(tiles.at(-1).halves[1]));
+  const points = html("span", { className: "points", ariaHidden: true }, `+${scored}`);
+  Object.assign(points.style, { left: `${x}px`, top: `${y}px` });
+  $("view").append(points);
+  setTimeout(() => points.remove(), 1600);
+}
+
+new ResizeObserver(() => draw(false)).observe($("view"));

@@ -1,31 +1,48 @@
-// The menu and the keyboard.
+// The menu, the address and the keyboard.
 
 import { call } from "./api.js";
 import { $ } from "./dom.js";
-import { putBack, recordPath, resume, start } from "./game.js";
-import { closeReview, review } from "./review.js";
+import { deal, putBack, resume, reviewOfGame, suspend } from "./game.js";
+import { closeReview, isReviewing, openReview } from "./review.js";
 import { showProblem } from "./seats.js";
 import { openSetup, prepareSetup } from "./setup.js";
 
 const ARROWS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
 
+function review(match) {
+  suspend();
+  openReview(match);
+}
+
+function backToTheGame() {
+  closeReview();
+  $("setup").close();
+  resume();
+}
+
 $("new").onclick = openSetup;
+$("more").onclick = () => $("menu").showModal();
+$("review").onclick = $("learn").onclick = () => reviewOfGame().then(review).catch(showProblem);
+$("close").onclick = onhashchange = backToTheGame;
 $("open").onclick = () => $("file").click();
-$("review").onclick = () => call("GET", recordPath()).then(review).catch(showProblem);
 $("file").onchange = () => {
   const [file] = $("file").files;
   $("file").value = ""; // so that the same file can be opened again
-  if (file) review(file).catch((error) => showProblem(new Error(`${file.name}: ${error.message}`)));
+  $("menu").close();
+  const blame = (error) => showProblem(new Error(`${file.name}: ${error.message}`));
+  if (file) call("POST", "review", file).then(review).catch(blame);
 };
 
 document.onkeydown = (event) => {
   const { key, target } = event;
-  const typing = $("setup").open || target.matches("input, select");
+  const typing = document.querySelector("dialog[open]") || target.matches("input, select");
   if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+  const hasKey = (button) => button.ariaKeyShortcuts.toLowerCase().split(" ").includes(key.toLowerCase());
   const shortcut = [...document.querySelectorAll("[aria-keyshortcuts]")].find(
-    (button) => button.offsetParent && button.ariaKeyShortcuts.toLowerCase() === key.toLowerCase(),
+    (button) => button.offsetParent && hasKey(button),
   );
   if (shortcut) shortcut.click();
+  else if (isReviewing()) return;
   else if (key === "Escape") putBack();
   else if (key in ARROWS) moveFocus(ARROWS[key]);
   else return;
@@ -34,13 +51,12 @@ document.onkeydown = (event) => {
 
 /** Among the ends while a tile waits for one, and otherwise among the playable tiles. */
 function moveFocus(way) {
-  const buttons = $("targets").children.length ? ".target" : "#yours button:enabled";
+  const buttons = document.querySelector(".target") ? ".target" : "#yours button:enabled";
   const ring = [...document.querySelectorAll(buttons)];
   ring.at((ring.indexOf(document.activeElement) + way) % ring.length)?.focus();
 }
 
-prepareSetup((game) => {
-  closeReview();
-  start(game);
+prepareSetup(async (setup) => {
+  if (await deal(setup)) closeReview();
 });
 resume();

@@ -1,63 +1,102 @@
-// Stepping through a record, with a bot's opinion of each move.
+// Stepping through a match. Each step shows the table as it was before a move, and judges the move.
 
 import { call } from "./api.js";
 import { showBoard } from "./board.js";
-import { $ } from "./dom.js";
-import { resume, suspend } from "./game.js";
-import { showAdvice, showProblem, showSeats } from "./seats.js";
-import { adviser } from "./setup.js";
+import { $, classes, html } from "./dom.js";
+import { costOf, judge, listMistakes, markCurrent, stopListing } from "./mistakes.js";
+import { showAdvice, showNews, showProblem, showSeats } from "./seats.js";
+import { standingTile } from "./tiles.js";
 
-let record = null;
+let match = null; // the record, with the seats' names and the ends that were chosen
 let lengths = []; // the number of moves in each round
 let wanted = null; // the round and step to show
 let loading = false;
 
-/** Review a record, given as a file or an object. One that the server refuses changes nothing. */
-export async function review(candidate) {
-  ({ lengths } = await call("POST", "review", candidate));
-  record = candidate;
-  suspend();
-  $("round").replaceChildren(...lengths.map((_, at) => new Option(`Round ${at + 1}`, at + 1)));
-  $("yours").classList.remove("choosing");
-  showSteps(true);
+export const isReviewing = () => Boolean(match);
+
+/** Review a match, as the server describes one. */
+export function openReview(review) {
+  ({ match, lengths } = review);
+  const whose = (name) => (name === "You" ? "Your moves" : `${name}'s moves`);
+  $("whose").replaceChildren(...match.names.map((name, seat) => new Option(whose(name), seat)));
+  $("whose").value = review.seat;
+  const rounds = lengths.map((_, at) => new Option(`Round ${at + 1}`, at + 1));
+  $("scope").replaceChildren(new Option("Whole match", ""), ...rounds);
+  $("scope").value = review.round ?? "";
+  showPanels(true);
   $("on").focus();
-  goTo(1, 0);
+  showScope();
 }
 
 export function closeReview() {
-  wanted = null;
-  showSteps(false);
+  match = wanted = null;
+  stopListing();
+  showPanels(false);
 }
 
-function showSteps(reviewing) {
-  $("steps").hidden = !reviewing;
-  $("actions").hidden = reviewing;
+function showPanels(reviewing) {
+  document.body.classList.toggle("reviewing", reviewing);
+  for (const id of ["steps", "lessons", "close"]) $(id).hidden = !reviewing;
+}
+
+function showScope() {
+  const round = Number($("scope").value);
+  const rounds = round ? [round] : lengths.map((_, at) => at + 1);
+  listMistakes(match, Number($("whose").value), rounds, goTo).catch(showProblem);
+  goTo(rounds[0], 0);
 }
 
 /** Steps that are asked for while one loads are skipped, so a held key floods nothing. */
 async function goTo(round, step) {
   wanted = { round, step };
-  $("round").value = round;
   $("step").max = lengths[round - 1];
   $("step").value = step;
+  markCurrent(wanted);
   if (loading) return;
   loading = $("table").ariaBusy = true;
-  for (let place; wanted && place !== wanted; ) await show((place = wanted)).catch(showProblem);
-  loading = $("table").ariaBusy = false;
+  for (let place; wanted && place !== wanted; ) await load((place = wanted)).catch(showProblem);
+  loading = false;
+  if (wanted) $("table").ariaBusy = false;
 }
 
-async function show(place) {
-  const path = `review?${new URLSearchParams(place)}`;
-  const { scene, position, played } = await call("POST", path, record);
+async function load(place) {
+  const query = new URLSearchParams({ ...place, seat: $("whose").value });
+  const moment = await call("POST", `review/step?${query}`, match);
   if (!wanted) return;
   showProblem();
-  showSeats(scene, 0);
-  showAdvice(position ? `${adviser()} is thinking…` : "The deal.");
-  showBoard(scene);
-  if (!position || place !== wanted) return;
-  const answer = await call("POST", `move?bot=${encodeURIComponent(adviser())}`, position);
-  const verdict = answer.move === played ? "agrees" : "differs";
-  if (wanted) showAdvice(`${adviser()} ${verdict}`, { answer, played, opening: place.step === 1 });
+  show(moment);
+  if (!moment.decision || place !== wanted) return showAdvice(moment.played ? "The only move." : " ");
+  showAdvice("Thinking…");
+  const stillWanted = (then) => (result) => place === wanted && then(result);
+  judge(moment.decision).then(
+    stillWanted((verdict) => show(moment, verdict)),
+    stillWanted((error) => showAdvice(error.message)),
+  );
+}
+
+function show({ scene, story, played }, verdict) {
+  const seat = Number($("whose").value);
+  const better = verdict?.cost > 0 ? verdict.best : null;
+  const holder = (tile) => {
+    const className = classes({ played: tile === played?.tile, best: tile === better?.tile });
+    return html("span", { className }, standingTile(tile));
+  };
+  const isSeen = (at) => at === seat || scene.counted || $("reveal").ariaPressed === "true";
+  const seats = scene.seats.map((each, at) => (isSeen(at) ? each : { ...each, hand: null }));
+  showSeats({ ...scene, seats }, seat, holder);
+  showNews(story, scene.duty);
+  const marks = (move, look) => move?.ends.slice(0, 1).map((id) => ({ id, look })) ?? [];
+  const shared = better?.ends.includes(played.ends[0]);
+  showBoard(scene, [...marks(played, { played: true, best: shared }), ...marks(better, { best: true })]);
+  if (!verdict) return;
+  const chips = verdict.moves.map((move) => ({
+    words: move.words,
+    figure: move === verdict.best ? "best" : costOf(move, verdict),
+    best: move === verdict.best,
+    played: move.move === played.move,
+  }));
+  // The move that was played comes second at the latest, so that it is never scrolled out of view.
+  showAdvice(" ", chips.sort((first, second) => second.best - first.best || second.played - first.played));
 }
 
 $("on").onclick = () => {
@@ -70,9 +109,9 @@ $("back").onclick = () => {
   if (step > 0) goTo(round, step - 1);
   else if (round > 1) goTo(round - 1, lengths[round - 2]);
 };
-$("round").onchange = () => goTo(Number($("round").value), 0);
 $("step").oninput = () => goTo(wanted.round, Number($("step").value));
-$("close").onclick = () => {
-  closeReview();
-  resume();
+$("scope").onchange = $("whose").onchange = showScope;
+$("reveal").onclick = () => {
+  $("reveal").ariaPressed = $("reveal").ariaPressed !== "true";
+  goTo(wanted.round, wanted.step);
 };

@@ -3,63 +3,73 @@
 import { $, classes, html } from "./dom.js";
 import { standingTile } from "./tiles.js";
 
-const MANY_TILES = 12;
+const MANY_TILES = 16;
+const BACKS_SHOWN = 8;
 
 /** Show a scene with seat `near` at the bottom. `holder` may wrap each of that seat's tiles. */
-export function showSeats(scene, near, holder) {
+export function showSeats(scene, near, holder = standingTile) {
   const count = scene.seats.length;
   const others = Array.from({ length: count - 1 }, (_, place) => (near + 1 + place) % count);
   const isPartner = (seat) => scene.teams && seat % 2 === near % 2;
-  $("others").replaceChildren(...others.map((seat) => drawSeat(scene, seat, isPartner(seat))));
+  const otherSeat = (seat) => drawSeat(scene, seat, isPartner(seat), standingTile);
+  const scrolled = $("yours").querySelector(".hand")?.scrollTop;
+  $("others").replaceChildren(...others.map(otherSeat));
   $("yours").replaceChildren(drawSeat(scene, near, false, holder));
-  const target = scene.target ? `First to ${scene.target}` : "Single round";
-  $("facts").textContent = `Round ${scene.round}  ·  ${target}  ·  Boneyard ${scene.boneyard}`;
-  if ($("caption").textContent !== scene.caption) $("caption").textContent = scene.caption;
-  $("bar").classList.toggle("counted", Boolean(scene.result));
+  $("yours").querySelector(".hand").scrollTop = scrolled;
+  $("table").classList.toggle("crowd", count > 4);
+  $("table").classList.toggle("big-set", scene.max_pip > 6);
+  $("bar").classList.toggle("counted", scene.counted);
+  $("title").textContent = scene.game;
 }
 
-function drawSeat(scene, seat, isPartner, holder = standingTile) {
-  const { name, score, did, size, hand, pips } = scene.seats[seat];
-  const won = scene.result?.winner === seat;
-  const count = `${size ? `${pips} pips left` : "out"}${won ? `, +${scene.result.award}` : ""}`;
-  const tiles = hand?.map(holder) ?? Array.from({ length: size }, () => standingTile());
+export function clearSeats() {
+  for (const id of ["others", "yours"]) $(id).replaceChildren();
+  $("title").textContent = "Dominoes";
+  showNews("", "");
+  showAdvice();
+}
+
+function drawSeat(scene, seat, isPartner, holder) {
+  const { name, score, change, did, size, hand, won, marked } = scene.seats[seat];
+  const backs = Array.from({ length: Math.min(size, BACKS_SHOWN) }, () => standingTile());
+  const tiles = hand?.map(holder) ?? [...backs, html("b", {}, size)];
   const look = classes({ hand: true, "face-up": hand, many: size > MANY_TILES });
+  const gained = change ? `${change > 0 ? "+" : "−"}${Math.abs(change)}` : "";
   return html(
     "div",
-    { className: classes({ seat: true, "on-turn": scene.turn === seat, won }) },
+    { className: classes({ seat: true, "on-turn": scene.turn === seat, won, marked }) },
+    html("span", { className: "name" }, name, isPartner ? html("i", {}, "partner") : ""),
     html(
-      "div",
-      { className: "who" },
-      html("span", { className: "score", title: "Points" }, score),
-      html("span", { className: "name", title: name }, isPartner ? `Partner: ${name}` : name),
-      html("span", { className: "did" }, scene.result ? count : did),
+      "span",
+      { className: "tally", title: "Points" },
+      html("span", { className: classes({ change: true, bad: scene.lowest_wins || change < 0 }) }, gained),
+      html("span", { className: "score" }, score),
     ),
+    html("span", { className: "did" }, did),
     html("div", { className: look, role: "group", ariaLabel: `${size} tiles` }, ...tiles),
   );
 }
 
-/** Show a bot's `answer` after `title`, or hide the strip if there is no title. */
-export function showAdvice(title, { answer, played, opening } = {}) {
-  const chances = Object.entries(answer?.probabilities ?? {}).map(([move, chance]) => {
-    const chip = html(
-      "span",
-      { className: classes({ chance: true, best: move === answer.move }) },
-      opening ? move : inWords(move),
-      html("b", {}, `${Math.round(100 * chance)}%`),
-      move === played ? html("i", {}, "played") : "",
-    );
-    chip.style.setProperty("--chance", `${100 * chance}%`);
-    return chip;
-  });
-  $("advice").replaceChildren(html("span", {}, title ?? ""), ...chances);
-  $("advice").hidden = !title;
+/** Text that has not changed is left alone, or a screen reader would say it again. */
+export function showNews(caption, prompt) {
+  for (const [id, text] of Object.entries({ caption, prompt })) {
+    if ($(id).textContent !== text) $(id).textContent = text;
+  }
 }
 
-function inWords(move) {
-  const [, matched, open, onDouble] = move.match(/^(\d+)-(\d+)(\*?)/) ?? [];
-  if (!matched) return move;
-  const tile = `${Math.max(matched, open)}-${Math.min(matched, open)}`;
-  return `${tile} on the ${onDouble ? "double " : ""}${matched}`;
+/** Show `title` and then a chip for each of `moves`, or hide the strip if there is no title. */
+export function showAdvice(title, moves = []) {
+  const chips = moves.map(({ words, figure, best, played }) =>
+    html(
+      "span",
+      { className: classes({ chip: true, best, played }) },
+      words,
+      html("b", {}, figure),
+      played ? html("i", {}, "played") : "",
+    ),
+  );
+  $("advice").replaceChildren(html("span", {}, title ?? ""), ...chips);
+  $("advice").hidden = !title;
 }
 
 export function showProblem(error) {

@@ -1,87 +1,101 @@
-// The new-game form, and the two settings that outlast a game.
+// The new-game form. It keeps what was chosen, and each game's house rules, between visits.
 
-import { call, catalogue } from "./api.js";
+import { catalogue } from "./api.js";
 import { $, html } from "./dom.js";
+import { houseRules, showHouse } from "./house.js";
+import { recall, remember } from "./settings.js";
 
 const YOU = "";
-// Players has a control of its own. The table offers only legal moves, so nobody can misplay.
-const NOT_HOUSE_RULES = ["players", "misplay"];
 
-export const adviser = () => $("adviser").value;
-export const pace = () => Number($("pace").value);
+const draft = { preset: "draw", sizes: {}, level: catalogue.opponent, seats: {}, house: {} };
+Object.assign(draft, recall("draft"));
+const save = () => remember("draft", draft);
+const changes = () => (draft.house[$("preset").value] ??= {});
+const table = () => catalogue.presets[$("preset").value].tables[$("size").value];
 
 export function openSetup() {
   $("refusal").textContent = "";
-  $("setup").showModal();
+  if (!$("setup").open) $("setup").showModal();
 }
 
-/** Fill in the form. `onStart` gets each new game. */
-export function prepareSetup(onStart) {
-  $("preset").append(...options(Object.keys(catalogue.presets)));
-  $("preset").value = "draw";
-  $("adviser").append(...options(catalogue.bots));
-  for (const select of [$("preset"), $("adviser"), $("pace")]) remember(select);
-  $("preset").onchange = showSizes;
-  $("size").onchange = showTable;
+/** Fill in the form. `deal` gets the rules and the seats, and throws if they are refused. */
+export function prepareSetup(deal) {
+  const presets = Object.entries(catalogue.presets);
+  for (const label of Object.keys(catalogue.families)) {
+    const members = presets.filter(([, { family }]) => family === label);
+    $("preset").append(group(label, members.map(([name, { title }]) => new Option(title, name))));
+  }
+  choose($("preset"), draft.preset, "draw");
+  onChange($("preset"), (name) => (draft.preset = name));
+  onChange($("size"), (size) => (draft.sizes[draft.preset] = size));
+  onChange($("level"), (level) => Object.assign(draft, { level, seats: {} }));
+  $("restore").onclick = () => {
+    delete draft.house[$("preset").value];
+    save();
+    show();
+  };
   $("cancel").onclick = () => $("setup").close();
+  $("house").addEventListener("invalid", () => ($("house-rules").open = true), true);
   $("setup").onsubmit = async (event) => {
     event.preventDefault();
-    const fields = [...$("house").querySelectorAll("[name]")].map(({ name, value }) => [name, value]);
-    const rules = { players: $("size").value, ...Object.fromEntries(fields) };
+    const seats = [...$("lineup").querySelectorAll("select")].map(({ value }) => value || null);
+    $("start").disabled = true;
     try {
-      const game = await call("POST", "games", { rules, seats: lineup().map((name) => name || null) });
+      await deal({ rules: houseRules(table().rules, changes()), seats });
       $("setup").close();
-      onStart(game);
     } catch (error) {
       $("refusal").textContent = error.message;
     }
+    $("start").disabled = false;
   };
-  showSizes();
+  show();
 }
 
-function showSizes() {
-  const { description, tables } = catalogue.presets[$("preset").value];
-  const size = $("size").value;
-  $("about").textContent = description;
-  $("size").replaceChildren(...options(Object.keys(tables)));
-  if (size in tables) $("size").value = size;
-  showTable();
-}
-
-function showTable() {
-  const rules = catalogue.presets[$("preset").value].tables[$("size").value];
-  const before = lineup();
-  const seats = Array.from({ length: rules.players }, (_, seat) => {
-    const you = seat ? [] : [new Option("You", YOU)];
-    const bots = catalogue.bots.map((name) => new Option(seat ? name : `Watch ${name}`, name));
-    const select = html("select", { id: `seat-${seat}` }, ...you, ...bots);
-    if (seat in before) select.value = before[seat];
-    const role = rules.teams && seat === 2 ? "Partner" : "Opponent";
-    return html("label", {}, seat ? role : "Your seat", select);
-  });
+function show() {
+  const { description, family, players, tables } = catalogue.presets[$("preset").value];
+  $("about").replaceChildren(description, html("small", {}, catalogue.families[family]));
+  $("size").replaceChildren(...Object.keys(tables).map((size) => new Option(size, size)));
+  choose($("size"), draft.sizes[$("preset").value], players);
+  const { rules, bots } = table();
+  $("level").replaceChildren(...botOptions(bots));
+  choose($("level"), draft.level, catalogue.opponent, bots[0]);
+  const seats = Array.from({ length: rules.players }, (_, seat) => seatField(seat, rules, bots));
   $("lineup").replaceChildren(...seats);
-  const fields = Object.entries(catalogue.options)
-    .filter(([name]) => !NOT_HOUSE_RULES.includes(name))
-    .map(([name, option]) =>
-      html("label", {}, option.label, Object.assign(control(option), { name, value: rules[name] })),
-    );
-  $("house").replaceChildren(...fields);
+  showHouse(rules, changes(), save);
+  $("refusal").textContent = "";
 }
 
-function control({ limits, choices }) {
-  if (limits) {
-    const [min, max] = limits;
-    return html("input", { type: "number", required: true, min, max: max ?? "" });
-  }
-  const words = choices.map((value) => new Option(value.replace("_", " "), value));
-  return html("select", {}, ...(words.length ? words : [new Option("no", false), new Option("yes", true)]));
+function seatField(seat, rules, bots) {
+  const you = seat ? [] : [new Option("You", YOU)];
+  const select = html("select", { id: `seat-${seat}` }, ...you, ...botOptions(bots, seat ? "" : "Watch "));
+  choose(select, draft.seats[seat], seat ? $("level").value : YOU);
+  select.onchange = () => {
+    draft.seats[seat] = select.value;
+    save();
+  };
+  const role = rules.teams && seat === 2 ? "Partner" : `Seat ${seat}`;
+  return html("label", {}, seat ? role : "Your seat", select);
 }
 
-const options = (names) => names.map((name) => new Option(name, name));
-const lineup = () => [...$("lineup").querySelectorAll("select")].map((select) => select.value);
+function botOptions(able, prefix = "") {
+  return Object.entries(catalogue.kinds).flatMap(([label, names]) => {
+    const offered = names.filter((name) => able.includes(name));
+    return offered.length ? group(label, offered.map((name) => new Option(prefix + name, name))) : [];
+  });
+}
 
-function remember(select) {
-  const saved = localStorage.getItem(select.id);
-  if ([...select.options].some((option) => option.value === saved)) select.value = saved;
-  select.addEventListener("change", () => localStorage.setItem(select.id, select.value));
+const group = (label, options) => html("optgroup", { label }, ...options);
+
+/** Select the first of `values` that is on offer. */
+function choose(select, ...values) {
+  const offered = [...select.options].map(({ value }) => value);
+  select.value = values.map(String).find((value) => offered.includes(value)) ?? offered[0];
+}
+
+function onChange(select, note) {
+  select.onchange = () => {
+    note(select.value);
+    save();
+    show();
+  };
 }

@@ -1,0 +1,91 @@
+// A seat's mistakes, the worst first. The list grows as the server judges each decision.
+
+import { call } from "./api.js";
+import { $, html } from "./dom.js";
+
+const MOST_LISTED = 12;
+
+const verdicts = new Map(); // by position, so that nothing is judged twice
+let listing = 0; // a newer list stops an older one
+let current = null;
+
+/** A decision's moves with their costs, the best first, and the cost of the one that was played. */
+export async function judge(decision) {
+  const key = JSON.stringify(decision.position);
+  if (!verdicts.has(key)) verdicts.set(key, call("POST", "analyse", decision.position));
+  const analysis = await verdicts.get(key).catch((error) => {
+    verdicts.delete(key);
+    throw error;
+  });
+  const moves = decision.moves.map((move) => ({ ...move, ...analysis.moves[move.move] }));
+  moves.sort((first, second) => first.cost - second.cost);
+  const played = moves.find(({ move }) => move === decision.played);
+  return { moves, best: moves[0], played, cost: played.cost, unit: analysis.unit };
+}
+
+/** How far a move is behind the best one. */
+export function costOf({ cost }, { unit }) {
+  return unit === "points" ? `−${cost.toFixed(1)} points` : `−${(100 * cost).toFixed(1)}% to win`;
+}
+
+/** List the mistakes of `seat` in `rounds`. A click on one calls `goTo` with its round and step. */
+export async function listMistakes(match, seat, rounds, goTo) {
+  const mine = (listing += 1);
+  const mistakes = [];
+  let judged = 0;
+  $("mistakes").replaceChildren();
+  $("lessons").ariaBusy = true;
+  for (const round of rounds.toReversed()) {
+    $("progress").textContent = `Judging round ${round}…`;
+    const decisions = await call("POST", `review/decisions?round=${round}&seat=${seat}`, match);
+    for (const decision of decisions) {
+      if (mine !== listing) return;
+      const verdict = await judge(decision);
+      if (mine !== listing) return;
+      judged += 1;
+      if (verdict.cost > 0) insert(mistakes, verdict.cost, entry(decision, verdict, goTo));
+    }
+    if (mine !== listing) return;
+  }
+  $("progress").textContent = summary(mistakes.length, judged);
+  $("lessons").ariaBusy = false;
+}
+
+export function stopListing() {
+  listing += 1;
+}
+
+export function markCurrent(place = current) {
+  current = place;
+  for (const button of $("mistakes").querySelectorAll("button")) {
+    button.ariaCurrent = button.value === `${place.round}:${place.step}`;
+  }
+}
+
+/** Entries already there stay, so that one is not replaced under a finger. */
+function insert(costs, cost, item) {
+  const rank = costs.filter((other) => other >= cost).length;
+  costs.push(cost);
+  $("mistakes").insertBefore(item, $("mistakes").children[rank] ?? null);
+  $("mistakes").children[MOST_LISTED]?.remove();
+  markCurrent();
+}
+
+function entry({ round, step }, verdict, goTo) {
+  const button = html(
+    "button",
+    { value: `${round}:${step}`, onclick: () => goTo(round, step) },
+    html("b", {}, costOf(verdict.played, verdict)),
+    html("small", {}, `Round ${round}, move ${step + 1}`),
+    html("span", {}, `Played: ${verdict.played.words}`),
+    html("span", { className: "better" }, `Better: ${verdict.best.words}`),
+  );
+  return html("li", {}, button);
+}
+
+function summary(mistakes, judged) {
+  if (!judged) return "There was never a choice to make.";
+  const decisions = `${judged} decision${judged > 1 ? "s" : ""}`;
+  if (!mistakes) return `No clear mistake in ${decisions}.`;
+  return `${mistakes} of ${decisions} could have been better. The worst come first.`;
+}
