@@ -65,13 +65,14 @@ def page(browser, address, request):
     """The table on a first visit, with bots that move at once. Its console must stay clear."""
     page = Page(browser, address)
     page.resize(request.param)
-    browser.get(f"{address}icon.svg")
-    page.run("localStorage.clear(); localStorage.pace = 0")
+    browser.get("about:blank")
     browser.get_log("browser")
     browser.get(address)
     page.until(lambda: page.all("#setup[open]"))
+    page.run("pace.value = 0; pace.onchange()")
     with page.api:
         yield page
+    page.run("localStorage.clear()")
     browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
     refused = f"status of {page.expected_refusal} "
     assert [line for line in browser.get_log("browser") if refused not in line["message"]] == []

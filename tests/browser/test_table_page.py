@@ -41,7 +41,7 @@ def test_every_preset_is_offered_in_its_family(page):
 
 
 def test_a_whole_round_by_clicking(page):
-    page.fill("block", 2, "mine", target=1000)
+    page.fill("block", 2, "mine", target=1000, hand_size=4)
     page.one("#start").click()
     page.settled()
     assert page.all("#others .back")

@@ -6,6 +6,7 @@ const LARGEST_FIT = 24; // pixels for a unit, which is a quarter of a tile's len
 const LARGEST_ZOOM = 40;
 const LEGIBLE = 9; // trains lose their oldest tiles from view before they shrink past this
 const MARGIN = 18;
+const OVERRUN = 4; // units
 const WIDEST_LANE = 84;
 const GLIDE = 320; // milliseconds
 
@@ -86,8 +87,8 @@ function move(factor, from, to = from, atOnce = true) {
   const [x, y] = [lens.x, lens.y].map((now, axis) => {
     const shift = (from[axis] - middle[axis]) / lens.unit - (to[axis] - middle[axis]) / unit;
     const { low, span } = extent(subject.points.map((point) => point[axis]));
-    // The middle of the view stays over the tiles, so that they cannot be lost.
-    const [least, most] = [Math.min(low, now), Math.max(low + span, now)];
+    // The middle of the view stays near the tiles, so that they cannot be lost.
+    const [least, most] = [Math.min(low - OVERRUN, now), Math.max(low + span + OVERRUN, now)];
     return Math.min(most, Math.max(least, now + shift / (axis ? lens.spread : 1)));
   });
   steer(true);
