@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from domino_env._engine.causes import NO_MISPLAY
 from domino_env._engine.dealing import deal_round, due_to_lead, reset_match, start_round
 from domino_env._engine.hands import tiles_of
 from domino_env._engine.moves import decode, encode
@@ -15,7 +16,7 @@ from domino_env._engine.play import REFUSED
 from domino_env._engine.single import judge_one, mask_one, move_of_one, play_one
 from domino_env._engine.state import NOBODY, Buffer, Match, match_dtype
 from domino_env._observations import Observer
-from domino_env._refusals import refusal
+from domino_env._refusals import refusal, worded
 from domino_env.errors import IllegalMove
 from domino_env.rules import Rules
 from domino_env.tiles import Move, Tile
@@ -103,7 +104,7 @@ class LiveMatch:
         code = encode(self.rules, move)
         with self.lock:
             if move.misplay and judge_one(self._matches, code) == code:
-                raise IllegalMove(f"{move} is marked as a misplay, but is legal: drop the !")
+                raise IllegalMove(worded(NO_MISPLAY, self.rules, move))
             return self._play(code, rewards, for_points)
 
     def _play(self, code: int, rewards: Buffer, for_points: bool) -> Move:

@@ -13,7 +13,7 @@ LAYERS = [
     {"rules"},
     {"tiles"},
     {"_engine"},
-    {"_deals", "_kernels", "_observations", "_refusals"},
+    {"_kernels", "_observations", "_refusals"},
     {"_positions", "_live"},
     {"view"},
     {"game"},

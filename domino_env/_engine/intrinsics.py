@@ -102,7 +102,8 @@ def _prefetch(_: Any, array: Any, byte: Any) -> Any:
 
 def _scratch_copy(_: Any, record: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        copy = cgutils.alloca_once(builder, context.get_data_type(record))
+        with builder.goto_entry_block():  # Numba's helper clears it, which is slow to compile
+            copy = builder.alloca(context.get_data_type(record))
         copy.align = 8
         cgutils.raw_memcpy(builder, copy, args[0], cgutils.intp_t(1), record.size)
         return copy

@@ -3,14 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env._deals import allowed_places, fill_places
-from domino_env._engine.hands import pack_deal
+from domino_env._engine.causes import MESSAGES, NO_DEAL
 from domino_env._engine.packing import new_matches
 from domino_env._engine.rng import streams
 from domino_env._engine.state import Buffer
 from domino_env._kernels.search.redealing import redeal
 from domino_env._live import LiveMatch
-from domino_env._positions import NO_DEAL
 from domino_env._values import shown, whole
 from domino_env.errors import InvalidPosition
 from domino_env.game import Game, game_of
@@ -39,23 +37,7 @@ def sample_matches(view: PlayerView, count: int, stride: int, rng: Buffer) -> ND
     """The same as the core's records. A shorter `stride` is faster, but leaves neighbours alike."""
     if view.over:
         raise InvalidPosition("the game is over, so there is no round to sample")
-    (table,), history = known_in(view)[0], history_in(view)
-    by_tile = allowed_places(view.rules, table, view.seat, view.hand, view.moves, history)
-    tiles, allowed = list(by_tile), list(by_tile.values())
-    matches = new_matches(view.rules, count)
-    if order := fill_places(allowed):
-        packed = pack_deal(tiles)
-        matches["deal"][0, : len(tiles)] = packed[order]
-        places, counts = np.zeros((256, len(tiles)), np.uint8), np.zeros(256, np.int64)
-        spread = _spread(allowed)
-        places[packed], counts[packed] = np.argsort(~spread, kind="stable"), spread.sum(1)
-        if redeal(matches, table, history.moves, places, counts, stride, rng):
-            return matches
-    raise InvalidPosition(NO_DEAL)
-
-
-def _spread(masks: list[int]) -> NDArray[np.bool_]:
-    """A square table with a row for each mask, and a column for each of its bits."""
-    packed = b"".join(mask.to_bytes(len(masks) // 8 + 1, "little") for mask in masks)
-    rows = np.frombuffer(packed, np.uint8).reshape(len(masks), -1)
-    return np.unpackbits(rows, 1, len(masks), "little").view(np.bool_)
+    ((table,), hand), matches = known_in(view), new_matches(view.rules, count)
+    if not redeal(matches, table, hand, view.seat, history_in(view).moves, stride, rng):
+        raise InvalidPosition(MESSAGES[NO_DEAL])
+    return matches

@@ -16,6 +16,7 @@ from domino_env import _positions
 from domino_env._engine.foresight import DRAWN, POINTS_UNIT, SCORING_ODDS
 from domino_env._engine.intrinsics import CEILING
 from domino_env._engine.observation import v1, v2
+from domino_env._engine.positions import MAX_SCORE
 from domino_env._io.files import PathLike, shipped, write_atomically
 from domino_env._kernels.network.forward import MAX_SUM
 from domino_env._networks.files import BotFile
@@ -166,7 +167,7 @@ def _rules_type() -> str:
 def _constants() -> dict[str, Any]:
     return {
         "FORMAT": _positions.FORMAT,
-        "MAX_SCORE": _positions.MAX_SCORE,
+        "MAX_SCORE": MAX_SCORE,
         "DEFAULTS": Rules().to_dict(),
         "CHOICES": {name: _shown(name) for name in CHOICES if name in Rules().to_dict()},
         "RANGES": {name: RANGES[name] for name in RANGES if name in Rules().to_dict()}

@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
+from domino_env._engine.positions import MAX_ROUND, MAX_SCORE
 from domino_env._engine.state import MAX_MOVES, MAX_TILES
 from domino_env._options.option import Option
 from domino_env._options.table import MAX_PLAYERS, OPTIONS
-from domino_env._positions import FORMAT, MAX_ROUND, MAX_SCORE
+from domino_env._positions import FORMAT
 from domino_env.rules import Rules
 
 _TILE = "(1[0-2]|[0-9])-(1[0-2]|[0-9])"

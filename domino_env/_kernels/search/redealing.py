@@ -1,17 +1,17 @@
 """A random walk over the deals that agree with a view, on which each is equally likely.
 
-A deal puts one tile in each place: the dealt hands, then the boneyard in order. Each tile may lie
-in the first `counts[tile]` of `places[tile]`. Those lists settle nearly everything, and replaying
-the round through the engine settles the rest, such as who held the highest double.
+The places that `_engine.deals` lists for each tile settle nearly everything. Replaying the round
+through the engine settles the rest, such as who held the highest double.
 """
 
 from domino_env._engine.dealing import reset_match, start_round
+from domino_env._engine.deals import NO_PLACES, Places, fill_places, find_places
 from domino_env._engine.intrinsics import scratch_copy
 from domino_env._engine.jit import compiled
 from domino_env._engine.moves import MISPLAY
 from domino_env._engine.play import judge, play
 from domino_env._engine.rng import roll
-from domino_env._engine.state import NOBODY, PLAYING, Buffer, Match, Table
+from domino_env._engine.state import NOBODY, PLAYING, Buffer, Hand, Match, Table
 
 _FIRST_DEAL_TRIES = 200_000
 _NEXT_DEAL_TRIES = 200
@@ -20,19 +20,18 @@ _WARM_UP = 8  # deals thrown away, so that the first one kept has forgotten wher
 
 @compiled
 def redeal(
-    matches: Buffer,
-    seen: Table,
-    moves: Buffer,
-    places: Buffer,
-    counts: Buffer,
-    stride: int,
-    rng: Buffer,
+    matches: Buffer, seen: Table, hand: Hand, seat: int, moves: Buffer, stride: int, rng: Buffer
 ) -> bool:
-    """Fill `matches` with rounds in which `moves` led to `seen`, `stride` rotations apart.
+    """Fill `matches` with rounds in which `moves` led to `seen`, and left `seat` holding `hand`.
 
-    The first match comes with a deal that keeps to `places`. Return False if none can be found.
+    They are `stride` rotations apart. Return False if none can be found.
     """
-    if not _find_first(matches, seen, moves, places, counts, rng):
+    places = scratch_copy(NO_PLACES[0])
+    find_places(seen, hand, seat, moves, places)
+    matches[0].table.rules = seen.rules
+    if not fill_places(seen.rules, places, matches[0].deal):
+        return False
+    if not _find_first(matches, seen, moves, places, rng):
         return False
     for step in range(-_WARM_UP, len(matches)):
         row = max(step, 0)
@@ -40,7 +39,7 @@ def redeal(
         trial = scratch_copy(matches[row])
         for _ in range(_NEXT_DEAL_TRIES):
             for _ in range(stride):
-                _rotate(trial, places, counts, rng)
+                _rotate(trial, places, rng)
             if not _faults(trial, seen, moves):
                 matches[row] = trial
                 break
@@ -61,14 +60,12 @@ def rewind(match: Match, seen: Table) -> bool:
 
 
 @compiled
-def _find_first(
-    matches: Buffer, seen: Table, moves: Buffer, places: Buffer, counts: Buffer, rng: Buffer
-) -> bool:
+def _find_first(matches: Buffer, seen: Table, moves: Buffer, places: Places, rng: Buffer) -> bool:
     """Rotate the first match's deal, never for the worse, until it replays to the end."""
     fewest = len(moves) + 2
     for _ in range(_FIRST_DEAL_TRIES):
         trial = scratch_copy(matches[0])
-        _rotate(trial, places, counts, rng)
+        _rotate(trial, places, rng)
         faults = _faults(trial, seen, moves)
         if faults <= fewest:
             matches[0], fewest = trial, faults
@@ -93,7 +90,7 @@ def _faults(match: Match, seen: Table, moves: Buffer) -> int:
 
 
 @compiled
-def _rotate(match: Match, places: Buffer, counts: Buffer, rng: Buffer) -> None:
+def _rotate(match: Match, places: Places, rng: Buffer) -> None:
     """Lift a tile, put it in any of its places, and go on with the tile that lay there, until one
     fills the gap. Undoing a rotation is exactly as likely as making it, so no deal is favoured."""
     size = match.table.rules.tiles + 0
@@ -101,7 +98,7 @@ def _rotate(match: Match, places: Buffer, counts: Buffer, rng: Buffer) -> None:
     gap = roll(rng, size)
     tile = deal[gap]
     for _ in range(8 * size):
-        place = places[tile, roll(rng, counts[tile])]
+        place = places.lists[tile, roll(rng, places.counts[tile] + 0)]
         deal[place], tile = tile, deal[place]
         if place == gap:
             return
