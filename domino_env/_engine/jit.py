@@ -1,27 +1,35 @@
-"""Compilation, with a disk cache that can neither serve old rules nor stop the engine starting."""
+"""`compiled`: Numba, made to do each piece of its work once.
+
+Numba gives every function a Python wrapper, optimises it together with all that it calls, and turns
+that into machine code. In many layers of small functions, that is mostly thrown away. Here a
+function that compiled code calls stays a fragment of LLVM's code, and only one that Python calls
+is linked, optimised, made into machine code and cached.
+"""
 
 import functools
-import hashlib
-import inspect
+import gc
 import itertools
-import os
 import secrets
 import sys
-import tempfile
-from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
-import numba
-from numba.core import bytecode, caching, event
-from platformdirs import user_cache_path
+import llvmlite.binding as llvm
+from numba import types
+from numba.core import bytecode, codegen, compiler, event
+from numba.core.registry import CPUDispatcher
+
+from domino_env._engine.cache import SourceCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_ENGINE = Path(__file__).parent
-_KERNELS = _ENGINE.parent / "_kernels"
-_OPTIONS = _ENGINE.parent / "_options"
+_OPTIONS = {
+    "nopython": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "_nrt": False,  # counting references to arrays would cost more than the rules do
+}
 
 # Numba names compiled code by counters that every process starts anew. Two processes could cache
 # a function for the two sizes of record under one name, and a third that loaded both would crash.
@@ -30,67 +38,133 @@ bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(48))
 
 def compiled(function: Function) -> Function:
     """Compile `function` on its first call. It may not allocate: callers pass the buffers."""
-    dispatcher = numba.njit(
-        function,
-        nogil=True,
-        forceinline=True,
-        error_model="numpy",
-        no_cfunc_wrapper=True,
-        _nrt=False,  # counting references to arrays would cost more than the rules do
-    )
-    if folder := _cache_folder(Path(inspect.getfile(function)).parent):
-        # Numba reads this setting as it makes a cache, so other libraries never see the change.
-        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    return cast(Function, _Entry(function, _OPTIONS | {"forceinline": True}))
+
+
+def outlined(function: Function) -> Function:
+    """Like `compiled`, for a large function that is not worth copying into each of its callers."""
+    return cast(Function, _Entry(function, _OPTIONS))
+
+
+class _Entry(CPUDispatcher):  # type: ignore[misc]
+    """A function as Python calls it."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        super().__init__(function, targetoptions=options, pipeline_class=_EntryCompiler)
+        self._cache = SourceCache(function)
+
+    @functools.cached_property
+    def _inner(self) -> "_Inner":
+        options = self.targetoptions | {"no_cpython_wrapper": True}
+        return _Inner(self.py_func, targetoptions=options, pipeline_class=_InnerCompiler)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self._inner._numba_type_
+
+    def compile(self, signature: Any) -> Any:
+        collecting = gc.isenabled()
+        gc.disable()  # compiling makes millions of objects, and most of them last
         try:
-            with suppress(OSError, RuntimeError):  # it found no place for one
-                dispatcher._cache = _ForgivingCache(function)
+            return super().compile(signature)
         finally:
-            numba.config.CACHE_DIR = previous
-    return cast(Function, dispatcher)
+            if collecting:
+                gc.enable()
 
 
-class _ForgivingCache(caching.FunctionCache):  # type: ignore[misc]
-    """A file that is damaged, or that cannot be written, only costs a compilation."""
+class _Inner(CPUDispatcher):  # type: ignore[misc]
+    """A function as compiled code calls it. Constants and narrow integers arrive as `int64`."""
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            result = super().load_overload(signature, context)
-        except Exception:  # a damaged file can raise anything
-            with suppress(OSError):
-                self.flush()
-            return None
-        # Two processes that save at once can leave one signature's code under another's name.
-        return result if result and result.signature.args == tuple(signature) else None
+    def get_call_template(self, args: Any, keywords: Any) -> Any:
+        return super().get_call_template(tuple(map(_widened, args)), keywords)
 
-    def save_overload(self, signature: Any, result: Any) -> None:
-        with suppress(Exception):
-            super().save_overload(signature, result)
+    def add_overload(self, result: Any) -> None:
+        self.targetctx.insert_user_function(result.fndesc, result.fndesc, [result.library])
+        self.overloads[result.signature.args] = result._replace(entry_point=result.fndesc)
 
 
-@functools.cache
-def _cache_folder(package: Path) -> Path | None:
-    """A writable folder named after every source that `package` compiles in, if there is one.
+def _widened(kind: Any) -> Any:
+    kind = types.unliteral(kind)
+    return types.int64 if isinstance(kind, types.Integer) and kind.bitwidth < 64 else kind
 
-    Numba itself checks only the file of the cached function, and not those of its callees.
-    Compiled code may call the engine, and outside the engine the kernels and its own folder too.
-    """
-    folders = {_ENGINE, _OPTIONS} | (
-        set() if package.is_relative_to(_ENGINE) else {_KERNELS, package}
-    )
-    sources = sorted({source for folder in folders for source in folder.rglob("*.py")})
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    try:
-        for source in sources:
-            digest.update(source.read_bytes())
-        root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path())
-        folder = root / "domino-env" / digest.hexdigest()[:16]
-        if not sources or str(root).startswith("~"):  # in a zip, or with no home folder
-            return None
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except (OSError, RuntimeError):
-        return None
-    return folder
+
+class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """An entry's code. It skips the passes with which Numba prunes its reference counts."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        for function in module.functions:
+            if not function.is_declaration:
+                passes = self.codegen._pass_builder(opt=2)
+                passes.getFunctionPassManager().run(function, passes)
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == llvm.Linkage.linkonce_odr:
+                function.linkage = "internal"
+        passes = self.codegen._pass_builder()
+        passes.getModulePassManager().run(self._final_module, passes)
+
+
+class _Fragment(_Library):
+    """One function's code, with its calls left open until an entry needs the whole."""
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+    def _get_module_for_linking(self) -> Any:
+        whole = self._final_module.clone()
+        callees = list(dict.fromkeys(self._callees()))
+        for callee in callees:
+            if isinstance(callee, _Fragment):
+                whole.link_in(callee._final_module, preserve=True)
+        for callee in callees:  # Numba's own come last: the linker takes only what is called by now
+            if not isinstance(callee, _Fragment):
+                whole.link_in(callee._get_module_for_linking(), preserve=True)
+        for function in whole.functions:
+            if not function.is_declaration and function.linkage == llvm.Linkage.external:
+                function.linkage = "linkonce_odr"  # so that two copies merge, and inlined ones go
+        return whole
+
+    def _callees(self) -> Iterator[Any]:
+        for library in dict.fromkeys(self._linking_libraries):
+            yield library
+            if isinstance(library, _Fragment):
+                yield from library._callees()
+
+
+class _Typing:
+    """Numba's typing context, with a memory. Type inference asks the same things over and over."""
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+        self._resolved = functools.cache(lambda *call: context.resolve_function_type(*call, {}))
+
+    def resolve_function_type(self, function: Any, args: Any, keywords: Any) -> Any:
+        if keywords:
+            return self._context.resolve_function_type(function, args, keywords)
+        return self._resolved(function, tuple(args))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+
+_typing = functools.cache(_Typing)
+
+
+class _EntryCompiler(compiler.Compiler):  # type: ignore[misc]
+    library = _Library
+
+    def define_pipelines(self) -> Any:
+        state = self.state
+        state.typingctx = _typing(state.typingctx)
+        state.library = self.library(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        state.flags.no_compile = self.library is _Fragment
+        return super().define_pipelines()
+
+
+class _InnerCompiler(_EntryCompiler):
+    library = _Fragment
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
@@ -99,8 +173,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     announced = False
 
     def on_start(self, compilation: Any) -> None:
-        module = compilation.data["dispatcher"].py_func.__module__ or ""
-        if not self.announced and module.startswith("domino_env."):
+        if not self.announced and isinstance(compilation.data["dispatcher"], _Entry):
             self.announced = True
             print("domino-env: compiling the engine; later runs reuse it...", file=sys.stderr)
 

@@ -56,3 +56,12 @@ def test_with_nowhere_to_cache_it_still_runs(install, tmp_path):
     (tmp_path / "a file").touch()
     assert call(install, tmp_path / "a file") == (0, True)
     assert not list(install.rglob("*.nbi"))
+
+
+def test_a_copy_elsewhere_shares_the_cache_and_survives_damage_to_it(install, tmp_path):
+    assert call(install, tmp_path / "cache") == (0, True)
+    moved = install.rename(tmp_path / "moved")
+    assert call(moved, tmp_path / "cache") == (0, False)
+    (code,) = (tmp_path / "cache").rglob("*.nbc")  # only what Python calls is kept
+    code.write_bytes(code.read_bytes()[:100])
+    assert call(moved, tmp_path / "cache") == (0, True)

@@ -7,14 +7,14 @@ is read back from the observation, so they hold nothing that the seat cannot see
 import numpy as np
 
 from domino_env._engine.actions import move_of
-from domino_env._engine.foresight import BLANK, HINTS, look_ahead, share_of_unseen
+from domino_env._engine.foresight import HINTS, look_ahead, share_of_unseen
 from domino_env._engine.intrinsics import scratch_copy
 from domino_env._engine.jit import compiled
 from domino_env._engine.layouts.placing import place
 from domino_env._engine.layouts.spinner import sum_of_ends
 from domino_env._engine.moves import DRAW, read_play
 from domino_env._engine.observation import v1, v2
-from domino_env._engine.state import SPINNER, Buffer, Match
+from domino_env._engine.state import SMALL_MATCH, SPINNER, Buffer, Match
 
 FIVES_FLAG = v1.RULE_FLAGS.index(("fives", True))
 V1_FACTS = v2.MOVE_HINTS + HINTS
@@ -22,6 +22,7 @@ V1_FACTS = v2.MOVE_HINTS + HINTS
 UNITS = np.ones(v2.FACTS, np.float32)
 UNITS[: v2.MOVE_SUM], UNITS[v2.MOVE_SUM] = v2.INDEX_UNIT, v1.SUM_UNIT
 UNITS[v2.MOVE_HINTS : V1_FACTS] = v2.HINT_UNIT
+BLANK = np.zeros(1, SMALL_MATCH)  # which seats all that version 1 shows
 
 _FIVES = v1.RULES + FIVES_FLAG
 

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from domino_env._engine.foresight import BLANK
 from domino_env._engine.intrinsics import scratch_copy
 from domino_env._engine.jit import compiled
 from domino_env._engine.observation import v1, v2
 from domino_env._engine.state import Buffer
 from domino_env._kernels.network.facts import (
+    BLANK,
     FIVES_FLAG,
     V1_FACTS,
     copy_facts,

@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from domino_env._engine.intrinsics import repeat
-from domino_env._engine.jit import compiled
+from domino_env._engine.jit import compiled, outlined
 from domino_env._engine.state import Buffer
 
 # A block of outputs stays in the processor's registers while the inputs stream past. It is either
@@ -43,7 +43,7 @@ def pack(weight: NDArray[np.float32], bias: NDArray[np.float32] | float) -> NDAr
     return layer
 
 
-@compiled
+@outlined
 def linear(layer: Buffer, inputs: Buffer, outputs: Buffer) -> None:
     """Apply `layer` to the start of each row of `inputs`."""
     multiply(layer[:-1], layer[-1], layer.shape[1], inputs, outputs, 0)
