@@ -8,12 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from domino_env._engine.causes import NO_MISPLAY
-from domino_env._engine.dealing import deal_round, due_to_lead, reset_match, start_round
+from domino_env._engine.dealing import due_to_lead, start_round
 from domino_env._engine.hands import tiles_of
 from domino_env._engine.moves import decode, encode
 from domino_env._engine.packing import new_matches
 from domino_env._engine.play import REFUSED
-from domino_env._engine.single import judge_one, mask_one, move_of_one, play_one
+from domino_env._engine.single import (
+    deal_one,
+    judge_one,
+    mask_one,
+    move_of_one,
+    play_one,
+    reset_one,
+    step_one,
+)
 from domino_env._engine.state import NOBODY, Buffer, Match, match_dtype
 from domino_env._observations import Observer
 from domino_env._refusals import refusal, worded
@@ -38,14 +46,15 @@ class RoundResult:
 class LiveMatch:
     """What a `Game` is the public face of. The environments step it by action number.
 
-    Seats and action numbers are trusted to be in range. `rounds` has each round's deal and moves.
+    Seats and action numbers are trusted to be in range. `rounds` has each round's deal and moves,
+    and `deals_to_come` those that were given and are yet to be used, the next one last.
     """
 
     def __init__(self, rules: Rules, matches: NDArray[np.void], deals: list[Buffer]) -> None:
         self.rules = rules
         self.rounds: list[tuple[Buffer, list[Move]]] = []
         self.results: list[RoundResult] = []
-        self._deals_to_come = deals[::-1]
+        self.deals_to_come = deals[::-1]
         self._hold(matches)
 
     @classmethod
@@ -53,7 +62,7 @@ class LiveMatch:
         """A new match. It uses any `deals` first, and then shuffles on from `shuffler`."""
         live = cls(rules, new_matches(rules, 1), deals)
         live.match["shuffler"] = shuffler
-        reset_match(live.match)
+        reset_one(live._matches)
         live._deal()
         return live
 
@@ -97,7 +106,10 @@ class LiveMatch:
     def step(self, action: int, rewards: Buffer, for_points: bool) -> None:
         """Take an action, and add what it pays each seat to `rewards`."""
         with self.lock:
-            self._play(move_of_one(self.tables, action), rewards, for_points)
+            made, ending = step_one(self._matches, action, for_points, rewards)
+            if made == REFUSED:
+                raise self._refuse(move_of_one(self.tables, action))
+            self._note(made, ending)
 
     def play(self, move: Move, rewards: Buffer, for_points: bool = False) -> Move:
         """Make exactly `move`, and return it as recorded."""
@@ -105,14 +117,17 @@ class LiveMatch:
         with self.lock:
             if move.misplay and judge_one(self._matches, code) == code:
                 raise IllegalMove(worded(NO_MISPLAY, self.rules, move))
-            return self._play(code, rewards, for_points)
+            made, ending = play_one(self._matches, code, for_points, rewards)
+            if made == REFUSED:
+                raise self._refuse(code)
+            return self._note(made, ending)
 
-    def _play(self, code: int, rewards: Buffer, for_points: bool) -> Move:
-        rules, match = self.rules, self.match
-        made, ending = play_one(self._matches, code, for_points, rewards)
-        if made == REFUSED:
-            raise IllegalMove(refusal(rules, match, decode(rules.players, code)))
-        move = decode(rules.players, made)
+    def _refuse(self, code: int) -> IllegalMove:
+        return IllegalMove(refusal(self.rules, self.match, decode(self.rules.players, code)))
+
+    def _note(self, made: int, ending: int) -> Move:
+        """Write down a move that the engine has made, and deal on if it ended a round."""
+        move, match = decode(self.rules.players, made), self.match
         self.rounds[-1][1].append(move)
         if ending:
             winner, award = somebody(match["round_winner"]), int(match["award"])
@@ -132,25 +147,28 @@ class LiveMatch:
         self._actions = self.rules.action_count
 
     def _deal(self) -> None:
-        match, size = self.match, self.rules.tile_count
-        due = due_to_lead(match)
-        while self._deals_to_come:
-            match["deal"][:size] = self._deals_to_come.pop()
-            if start_round(match, due):
-                break
-        else:
-            deal_round(match)
-        self.rounds.append((match["deal"][:size].copy(), []))
+        deal_next(self._matches, self.deals_to_come)
+        self.rounds.append((self.match["deal"][: self.rules.tile_count].copy(), []))
 
     def __getstate__(self) -> tuple[Any, ...]:
         with self.lock:
             rounds = [(deal, list(moves)) for deal, moves in self.rounds]
-            lists = list(self._deals_to_come), rounds, list(self.results)
+            lists = list(self.deals_to_come), rounds, list(self.results)
             return self.rules, self._matches.tobytes(), *lists
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.rules, match, self._deals_to_come, self.rounds, self.results = state
+        self.rules, match, self.deals_to_come, self.rounds, self.results = state
         self._hold(np.frombuffer(bytearray(match), match_dtype(self.rules.players)))
+
+
+def deal_next(matches: NDArray[np.void], deals: list[Buffer]) -> None:
+    """Start a round of the one match, with the last of `deals` that is not void, or a shuffle."""
+    while deals:
+        match, deal = matches[0], deals.pop()
+        match["deal"][: len(deal)] = deal
+        if start_round(match, due_to_lead(match)):
+            return
+    deal_one(matches)
 
 
 def somebody(seat: int) -> int | None:

@@ -27,6 +27,7 @@ class Observer:
 
     version: int
     size: int
+    actions: int
     hidden_size: int
     """The length of what an all-seeing critic gets on top of the observation."""
     slices: dict[str, slice]
@@ -66,7 +67,7 @@ def observer_of(version: int, max_pip: int, actions: int) -> Observer:
     size = max(part.stop for part in slices.values())
     hidden_size = module.HIDDEN_PLANES * (max_pip + 1) ** 2
     writers = module.observe_one, module.observe_rows, module.reveal
-    return Observer(version, size, hidden_size, slices, *writers)
+    return Observer(version, size, actions, hidden_size, slices, *writers)
 
 
 @functools.cache

@@ -143,6 +143,15 @@ def counts_rounds(rules: Rules) -> bool:
     return rules.engine or rules.finish == "rounds"
 
 
+def differences(rules: Rules, others: Rules) -> str:
+    """The fields of `rules` that `others` do not share, as keywords. It is empty if none."""
+    return ", ".join(
+        f"{name}={getattr(rules, name)!r}"
+        for name in FIELDS
+        if getattr(rules, name) != getattr(others, name)
+    )
+
+
 @functools.cache
 def _preset_files() -> dict[str, dict[str, Any]]:
     paths = sorted((shipped("configs") / "rules").glob("*.toml"), key=lambda path: path.stem)

@@ -4,10 +4,21 @@ Each takes an array of one record, which Numba accepts twenty times faster than 
 """
 
 from domino_env._engine.actions import action_of, move_of, write_mask
+from domino_env._engine.dealing import deal_round, reset_match
 from domino_env._engine.jit import compiled
 from domino_env._engine.legal import list_legal
 from domino_env._engine.play import REFUSED, judge, play_for_rewards
 from domino_env._engine.state import Buffer, Hand
+
+
+@compiled
+def reset_one(matches: Buffer) -> None:
+    reset_match(matches[0])
+
+
+@compiled
+def deal_one(matches: Buffer) -> None:
+    deal_round(matches[0])
 
 
 @compiled
@@ -22,6 +33,11 @@ def play_one(matches: Buffer, move: int, for_points: bool, rewards: Buffer) -> t
     if move != REFUSED:
         play_for_rewards(matches[0], move, for_points, rewards)
     return move, int(matches[0].ending)
+
+
+@compiled
+def step_one(matches: Buffer, action: int, for_points: bool, rewards: Buffer) -> tuple[int, int]:
+    return play_one(matches, move_of(matches[0].table, action), for_points, rewards)
 
 
 @compiled

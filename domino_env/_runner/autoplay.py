@@ -1,6 +1,6 @@
 """Playing matches on until they need an answer from Python."""
 
-from domino_env._engine.actions import action_count, move_of, write_mask
+from domino_env._engine.actions import action_count, action_of, move_of
 from domino_env._engine.dealing import deal_round, reset_match
 from domino_env._engine.jit import compiled
 from domino_env._engine.legal import can_play, list_legal
@@ -122,7 +122,12 @@ def _play(
 
 
 @compiled
-def mask_rows(matches: Buffer, rows: Buffer, masks: Buffer) -> None:
+def pick_rows(
+    strategy: int, matches: Buffer, rows: Buffer, rng: Buffer, legal: Buffer, actions: Buffer
+) -> None:
+    """Fill `actions` with what `strategy` would play."""
     for index, row in enumerate(rows):
         table = matches[row].table
-        write_mask(table, matches[row].hands[table.turn], masks[index])
+        hand = matches[row].hands[table.turn]
+        move = pick(strategy, table, hand, legal[: list_legal(table, hand, legal)], rng[row])
+        actions[index] = action_of(table, move)

@@ -15,10 +15,17 @@ from domino_env._engine.rng import streams
 from domino_env._engine.state import MAX_ACTIONS, MAX_MOVES, NOBODY, PLAYING
 from domino_env._observations import observer_of, read_version
 from domino_env._runner import autoplay as kernels
+from domino_env._runner.arguments import (
+    MAX_SIZE,
+    Reward,
+    is_for_points,
+    read_actions,
+    refuse_action,
+)
+from domino_env._runner.observing import mask_rows, observe_seats
 from domino_env._runner.players import Player
 from domino_env._values import whole
-from domino_env.batch import MAX_SIZE, Reward, is_for_points, read_actions, refuse_action
-from domino_env.bots.base import Bot, Masks, Observations, check_fit, version_read_by
+from domino_env.bots.base import Actions, Bot, Masks, Observations, check_fit, version_read_by
 from domino_env.game import RECORD_FORMAT
 from domino_env.rules import Rules
 from domino_env.tiles import Move
@@ -165,6 +172,14 @@ class MatchRunner:
         kernels.play_rows(self.matches, rows, moves, self.for_points, *kept, self._deal_on)
         self._write_down_rounds()
 
+    def suggest(self, index: int, rows: Rows) -> Actions:
+        """What one of `bots` would play in each of `rows`, seated or not. Nothing is played."""
+        player, turns = self._players[index], self.matches["table"]["turn"]
+        observer = observer_of(self._versions.get(index, 1), self.max_pip, self.action_count)
+        return player.answer_rows(
+            self.matches, rows, self._rng, observer, lambda row: self.view(row, int(turns[row]))
+        )
+
     def record(self, row: int) -> dict[str, Any]:
         """The finished rounds of a match in a recorded runner, as `Game.record` gives them."""
         rules, rounds = self.rules[row].to_dict(), list(self._rounds[row])
@@ -173,15 +188,13 @@ class MatchRunner:
     def observe(self, rows: Rows, version: int = 0) -> tuple[Observations, Masks]:
         """New observations and masks for the seat to move in each of `rows`."""
         masks = np.zeros((len(rows), self.action_count), np.int8)
-        kernels.mask_rows(self.matches, rows, masks)
+        mask_rows(self.matches, rows, masks)
         return self.observe_seats(rows, self.matches["table"]["turn"][rows], version), masks
 
     def observe_seats(self, rows: Rows, seats: Rows, version: int = 0) -> Observations:
         """New observations for one seat in each of `rows`, on turn or off, over or not."""
         observer = observer_of(version or self._version, self.max_pip, self.action_count)
-        observations = np.empty((len(rows), observer.size), np.float32)
-        observer.observe_rows(self.matches, rows, seats, observations)
-        return observations
+        return observe_seats(observer, self.matches, rows, seats)
 
     def view(self, row: int, seat: int) -> PlayerView:
         """What `seat` knows of one match."""

@@ -9,8 +9,9 @@ from domino_env._engine.single import action_of_one, list_one
 from domino_env._engine.state import MAX_ACTIONS, Buffer
 from domino_env._kernels.strategies import pick_one
 from domino_env._live import LiveMatch
-from domino_env._observations import observer_for
-from domino_env._runner.autoplay import ASK_ALWAYS, ASK_CHOICES
+from domino_env._observations import Observer, observer_for
+from domino_env._runner.autoplay import ASK_ALWAYS, ASK_CHOICES, pick_rows
+from domino_env._runner.observing import masks_of, observe_seats
 from domino_env.bots.base import (
     Actions,
     Bot,
@@ -64,6 +65,30 @@ class Player:
     def answer_view(self, view: PlayerView) -> int:
         """The action of a player that is not `batched`."""
         return view.action(ask(self.bot, view))
+
+    def answer_rows(
+        self,
+        matches: Buffer,
+        rows: Buffer,
+        rng: Buffer,
+        observer: Observer,
+        view_of_row: Callable[[int], PlayerView],
+    ) -> Actions:
+        """The action of any player in each of `rows`. It uses `rng` just as a runner would."""
+        if self.strategy == ASK_ALWAYS:
+            return np.array([self.answer_view(view_of_row(row)) for row in rows.tolist()], np.int64)
+        if self.in_engine:
+            actions = np.empty(len(rows), np.int64)
+            pick_rows(self.strategy, matches, rows, rng, np.empty(MAX_ACTIONS, np.int16), actions)
+            return actions
+        masks = masks_of(observer, matches, rows)
+        actions, chooses = masks.argmax(1), np.count_nonzero(masks, axis=1) > 1
+        if len(asked := rows[chooses]):
+            seen = observe_seats(observer, matches, asked, matches["table"]["turn"][asked])
+            actions[chooses] = self.answer_batch(
+                (seen, masks[chooses]), rng, asked, lambda place: view_of_row(int(asked[place]))
+            )
+        return np.asarray(actions)
 
     def answer_alone(self, live: LiveMatch, rng: Buffer) -> int:
         """The action for a lone match. It uses the one row of `rng` just as a runner would."""

@@ -1,7 +1,8 @@
-"""Comparing bots, with statistics that say whether a difference is real."""
+"""Comparing bots, with statistics that say whether a difference is real, and their games as data."""
 
 from domino_env.arena.comparing import compare
+from domino_env.arena.datasets import collect
 from domino_env.arena.findings import Pair, Standing
 from domino_env.arena.results import Comparison, ComparisonFailed
 
-__all__ = ["Comparison", "ComparisonFailed", "Pair", "Standing", "compare"]
+__all__ = ["Comparison", "ComparisonFailed", "Pair", "Standing", "collect", "compare"]

@@ -55,7 +55,7 @@ def compare(
     The first `max_records` games of each table are saved in the folder `records`.
     A bot that raises or plays illegally raises `ComparisonFailed`, with the results so far.
     """
-    rules, games = _read_games(as_rules(rules), rounds, matches)
+    rules, games = read_games(as_rules(rules), rounds, matches)
     seed = secrets.randbits(32) if seed is None else whole(seed, "seed")
     workers = usable_cores() if workers is None else whole(workers, "workers", 1, MAX_WORKERS)
     recorded = 0 if records is None else whole(max_records, "max_records", 1)
@@ -87,7 +87,8 @@ def compare(
     return _results(dealer, tally)
 
 
-def _read_games(rules: Rules, rounds: int | None, matches: int | None) -> tuple[Rules, int]:
+def read_games(rules: Rules, rounds: int | None, matches: int | None) -> tuple[Rules, int]:
+    """The rules to play by, and how many games."""
     if (rounds is None) == (matches is None):
         raise DominoError("say how much to play, with either rounds or matches but not both")
     if matches is None:
@@ -99,10 +100,11 @@ def _read_bots(bots: Bots) -> tuple[list[str], list[BotSpec]]:
     specs = listed(list(bots.values()) if isinstance(bots, Mapping) else bots, "bots", MAX_BOTS)
     if len(specs) < 2:
         raise DominoError("a comparison needs at least two bots: add one, such as greedy")
-    return list(map(str, bots) if isinstance(bots, Mapping) else map(_name, specs)), specs
+    return list(map(str, bots) if isinstance(bots, Mapping) else map(spec_name, specs)), specs
 
 
-def _name(spec: BotSpec) -> str:
+def spec_name(spec: BotSpec) -> str:
+    """What results call a bot, before it is loaded."""
     return os.fspath(spec) if isinstance(spec, str | os.PathLike) else name_of(spec)
 
 

@@ -85,7 +85,7 @@ class Dealer:
         entropy = np.random.SeedSequence([self.seed, deals.start])
         *seeds, global_seed = entropy.generate_state(self._seeds)
         stateless = all(is_stateless(self.bots[index]) for index in present)
-        with nullcontext() if stateless else _global_generators_seeded(int(global_seed)):
+        with nullcontext() if stateless else global_generators_seeded(int(global_seed)):
             bots = [
                 self._bot(index, int(seed)) for index, seed in zip(present, seeds, strict=False)
             ]
@@ -122,7 +122,7 @@ class Dealer:
 
 
 @contextmanager
-def _global_generators_seeded(seed: int) -> Iterator[None]:
+def global_generators_seeded(seed: int) -> Iterator[None]:
     """Users' bots often call `random.choice`, and their games should repeat too."""
     python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
     random.seed(seed)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
 from domino_env._observations import observer_for
+from domino_env._runner.arguments import Reward, is_for_points
 from domino_env._values import whole
-from domino_env.batch import Reward, is_for_points
 from domino_env.envs.common import (
     NO_GAME,
     OVER,

@@ -8,8 +8,8 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
+from domino_env._runner.arguments import Reward
 from domino_env._values import shown
-from domino_env.batch import Reward
 from domino_env.envs.aec import DominoesAECEnv, Observation
 from domino_env.envs.common import NO_GAME, OVER, FixedRules, OnIllegal, only_pass, read_limit
 from domino_env.errors import DominoError, IllegalMove

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from domino_env._engine.rng import streams
 from domino_env._live import LiveMatch
 from domino_env._observations import observer_for
+from domino_env._runner.arguments import Reward, is_for_points
 from domino_env._values import flag, whole
-from domino_env.batch import Reward, is_for_points
 from domino_env.envs.common import (
     NO_GAME,
     OVER,

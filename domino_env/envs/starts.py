@@ -6,7 +6,7 @@ from typing import Any
 from domino_env.bots.sampling import sample_games
 from domino_env.errors import DominoError, InvalidPosition, InvalidRecord
 from domino_env.game import Game
-from domino_env.rules import Rules
+from domino_env.rules import Rules, differences
 from domino_env.view import PlayerView
 
 
@@ -27,12 +27,7 @@ def start_game(rules: Rules, seed: int, options: Mapping[str, Any]) -> tuple[Gam
 
 
 def _check(rules: Rules, start: Game | PlayerView, what: str, kind: type[DominoError]) -> None:
-    if start.rules != rules:
-        changes = ", ".join(
-            f"{name}={getattr(start.rules, name)!r}"
-            for name in rules.to_dict() | start.rules.to_dict()
-            if getattr(start.rules, name) != getattr(rules, name)
-        )
+    if changes := differences(start.rules, rules):
         raise kind(f"the {what} has other rules than the environment: make one with {changes}")
     if start.over:
         raise kind(f"the {what} is of a finished game, so there is nothing left to play")

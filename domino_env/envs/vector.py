@@ -16,9 +16,15 @@ from domino_env._engine.play import REFUSED
 from domino_env._engine.rng import streams
 from domino_env._engine.state import NOBODY
 from domino_env._observations import observer_for
+from domino_env._runner.arguments import (
+    MAX_SIZE,
+    Reward,
+    is_for_points,
+    read_actions,
+    refuse_action,
+)
 from domino_env._runner.matches import MatchRunner, Rows
 from domino_env._values import flag, listed, one_of, whole
-from domino_env.batch import MAX_SIZE, Reward, is_for_points, read_actions, refuse_action
 from domino_env.envs.common import (
     RESET_OPTIONS,
     CopyableLock,
