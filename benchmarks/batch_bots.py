@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from functools import partial
 
 import gymnasium
 import numpy as np
@@ -10,12 +9,11 @@ from numpy.typing import NDArray
 
 from domino_env import Game, Move, PlayerView
 from domino_env.arena import compare
-from domino_env.bots.base import Masks, Observations
 
 RULES = "draw"
 WIDTH = 64
 GAMES = 1024
-REPEATS = 3
+REPEATS = 2
 
 
 class Network:
@@ -26,7 +24,7 @@ class Network:
         self._hidden = rng.standard_normal((view.observation().size, WIDTH), np.float32)
         self._output = rng.standard_normal((WIDTH, view.action_mask().size), np.float32)
 
-    def best(self, observations: Observations, masks: Masks) -> NDArray[np.int64]:
+    def best(self, observations: NDArray[np.float32], masks: NDArray[np.int8]) -> NDArray[np.int64]:
         logits = np.maximum(observations @ self._hidden, 0) @ self._output
         return np.asarray(np.where(masks, logits, -np.inf).argmax(-1))
 
@@ -43,8 +41,8 @@ class Batched(Network):
 Player = Alone | Batched
 
 
-def arena(bot: Player, rounds: int, workers: int | None) -> None:
-    compare([bot, "greedy"], RULES, rounds=rounds, seed=0, workers=workers, progress=False)
+def arena(bot: Player, rounds: int) -> None:
+    compare([bot, "greedy"], RULES, rounds=rounds, seed=0, workers=1, progress=False)
 
 
 def vector(bot: Player, steps: int) -> None:
@@ -54,9 +52,16 @@ def vector(bot: Player, steps: int) -> None:
         info = games.step(info["action_mask"].argmax(1))[-1]
 
 
-def best_rate(play: Callable[[Player, int], None], bot: Player, count: int) -> float:
-    """The best of a few runs, since the first also loads the engine."""
-    times = []
+TRIALS: dict[str, tuple[str, Callable[[Player, int], None], int]] = {
+    "arena": ("arena rounds/s", arena, 1000),
+    "vector": (f"steps/s as the opponent in {GAMES:,} games", vector, 8 * GAMES),
+}
+
+
+def measure(trial: str, batched: bool) -> float:
+    """The best rate of a few runs, since the first also loads the engine."""
+    _, play, count = TRIALS[trial]
+    bot, count, times = Batched() if batched else Alone(), count * (20 if batched else 1), []
     for _ in range(REPEATS):
         began = time.perf_counter()
         play(bot, count)
@@ -65,13 +70,8 @@ def best_rate(play: Callable[[Player, int], None], bot: Player, count: int) -> f
 
 
 def main() -> None:
-    trials: list[tuple[str, Callable[[Player, int], None], int]] = [
-        ("arena rounds/s, one worker", partial(arena, workers=1), 2000),
-        ("arena rounds/s, default workers", partial(arena, workers=None), 2000),
-        (f"steps/s as the opponent in {GAMES:,} games", vector, 16 * GAMES),
-    ]
-    for title, play, count in trials:
-        alone, batched = best_rate(play, Alone(), count), best_rate(play, Batched(), 20 * count)
+    for trial, (title, _, _) in TRIALS.items():
+        alone, batched = measure(trial, batched=False), measure(trial, batched=True)
         print(f"{title}: choose {alone:,.0f}, choose_batch {batched:,.0f} ({batched / alone:.0f}x)")
 
 

@@ -1,83 +1,137 @@
 """Many clients at once against a server of its own, on loopback: python benchmarks/serve_load.py
 
-Each client takes turns between playing its own game at the table and asking for a move in a
-position of its own, without pause. It checks that every reply belongs to it.
+Each client asks for moves in positions of its own, without pause. With --tables it also plays its
+own game at the table, turn about. It checks that every reply belongs to it. The positions are
+written beforehand and the clients share one event loop, so they cost little beside the server.
 """
 
 import argparse
-import http.client
+import asyncio
+import itertools
 import json
+import os
 import random
 import subprocess
 import sys
 import time
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
+import domino_env
 from domino_env import Game
 
 PRESETS = ("draw", "cross", "all-fives", "block", "cross-branching")
+POSITIONS = 100  # for each client
 
 
 class Client:
-    def __init__(self, number: int, port: int, bot: str) -> None:
+    def __init__(self, number: int) -> None:
         self.seconds: dict[str, list[float]] = defaultdict(list)
-        self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
-        self._bot, self._rng = bot, random.Random(number)
+        self._rng = rng = random.Random(number)
         # No two clients share a target, so another's game would give itself away.
         self._rules = {"preset": PRESETS[number % len(PRESETS)], "target": 100 + number}
+        game, positions = Game(self._rules, number), []
+        for _ in range(POSITIONS):
+            game = Game(self._rules, rng.getrandbits(32)) if game.over else game
+            legal = game.legal_moves()
+            positions.append((json.dumps(game.view(game.turn).to_dict()), set(map(str, legal))))
+            game.play(rng.choice(legal))
+        self._positions = itertools.cycle(positions)
 
-    def run(self, deadline: float) -> None:
-        table, game = self._sit(), Game(self._rules, self._rng.getrandbits(32))
-        while time.monotonic() < deadline:
-            table = self._play(table)
-            self._ask(game)
-            if game.over:
-                game = Game(self._rules, self._rng.getrandbits(32))
+    async def run(self, port: int, seconds: float, tables: bool) -> None:
+        """Ask at least once, and until the time is up."""
+        self.seconds.clear()
+        self._reader, self._writer = await asyncio.open_connection("127.0.0.1", port)
+        table, deadline = tables and await self._sit(), time.monotonic() + seconds
+        while not self.seconds["move"] or time.monotonic() < deadline:
+            table = tables and await self._play(table)
+            position, legal = next(self._positions)
+            reply = await self._call("POST", "move?bot=bot", position)
+            if set(reply["probabilities"]) != legal or reply["move"] not in legal:
+                raise RuntimeError("a reply answered someone else's position")
+        self._writer.close()
 
-    def _sit(self) -> Any:
-        return self._call("POST", "games", {"rules": self._rules, "seats": [None, self._bot]})
+    async def _sit(self) -> Any:
+        seating = {"rules": self._rules, "seats": [None, "bot"]}
+        return await self._call("POST", "games", json.dumps(seating))
 
-    def _play(self, before: Any) -> Any:
+    async def _play(self, before: Any) -> Any:
         path, waits_for = f"games/{before['id']}", before["waits_for"]
         if waits_for == "nobody":
-            self._call("DELETE", path)
-            return self._sit()
+            await self._call("DELETE", path)
+            return await self._sit()
         if waits_for == "you":
             move = self._rng.choice(before["legal"])["move"]
-            after = self._call("POST", f"{path}/play", {"move": move})
+            after = await self._call("POST", f"{path}/play", json.dumps({"move": move}))
         else:
-            after = self._call("POST", f"{path}/{waits_for}")
+            after = await self._call("POST", f"{path}/{waits_for}")
         old, new = (set(table["scene"]["seats"][0]["hand"]) for table in (before, after))
         kept_hand = waits_for == "deal" or len(old ^ new) <= (waits_for == "you")
-        mine = (
-            after["id"] == before["id"]
-            and after["setup"]["rules"]["target"] == self._rules["target"]
-        )
+        mine = after["id"] == before["id"] and after["scene"]["target"] == self._rules["target"]
         if not (mine and kept_hand):
             raise RuntimeError("a reply showed someone else's game")
         return after
 
-    def _ask(self, game: Game) -> None:
-        reply = self._call("POST", f"move?bot={self._bot}", game.view(game.turn).to_dict())
-        if set(reply["probabilities"]) != set(map(str, game.legal_moves())):
-            raise RuntimeError("a reply answered someone else's position")
-        game.play(reply["move"])
-
-    def _call(self, method: str, path: str, body: object = None) -> Any:
-        began = time.perf_counter()
-        payload = None if body is None else json.dumps(body).encode()
-        self._connection.request(method, f"/api/{path}", payload)
-        response = self._connection.getresponse()
-        content = response.read()
+    async def _call(self, method: str, path: str, body: str = "") -> Any:
+        began = time.monotonic()
+        headers = f"Host: localhost\r\nContent-Length: {len(body)}"
+        self._writer.write(f"{method} /api/{path} HTTP/1.1\r\n{headers}\r\n\r\n{body}".encode())
+        head = (await self._reader.readuntil(b"\r\n\r\n")).lower()
+        length = head.partition(b"content-length:")[2].partition(b"\r")[0]
+        status, content = int(head[9:12]), await self._reader.readexactly(int(length or 0))
         kind = "table" if path.startswith("games") else "move"
-        self.seconds[kind].append(time.perf_counter() - began)
-        if response.status >= 300:
-            raise RuntimeError(f"{response.status}: {content.decode()}")
+        self.seconds[kind].append(time.monotonic() - began)
+        if status >= 300:
+            raise RuntimeError(f"{status}: {content.decode()}")
         return json.loads(content or "null")
+
+
+class Load(NamedTuple):
+    waits: dict[str, list[float]]
+    """How long each request took, by kind."""
+    seconds: float
+    errors: list[BaseException]
+
+
+def measure(clients: int, seconds: float, bot: str, tables: bool, cpu_time: bool = False) -> Load:
+    """With `cpu_time`, which needs Linux, the seconds are those that the server computed for."""
+    crowd = [Client(number) for number in range(clients)]
+
+    async def run(port: int, seconds: float) -> list[BaseException]:
+        runs = (asyncio.wait_for(each.run(port, seconds, tables), seconds + 300) for each in crowd)
+        return list(filter(None, await asyncio.gather(*runs, return_exceptions=True)))
+
+    def clock() -> float:
+        if not cpu_time:
+            return time.monotonic()
+        ticks = Path(f"/proc/{server.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+    serve = ["serve", "--port", "0", "--only", "--bot", f"bot={bot}"]
+    command = [sys.executable, "-c", _launcher(), *serve]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            port = int(server.stdout.readline().strip().rstrip("/").rpartition(":")[2])
+            errors = asyncio.run(run(port, 0))  # so that all is compiled
+            began = clock()
+            errors += asyncio.run(run(port, seconds))
+            taken = clock() - began
+        finally:
+            server.terminate()
+    kinds = "move", "table"
+    waits = {kind: [each for client in crowd for each in client.seconds[kind]] for kind in kinds}
+    return Load(waits, taken, errors)
+
+
+def _launcher() -> str:
+    """Uvicorn takes any quicker parts that it finds. A checkout gets only those it asks for."""
+    wanted = (Path(domino_env.__file__).parents[1] / "pyproject.toml").read_text()
+    hidden = {name: None for name in ("httptools", "uvloop") if name not in wanted}
+    return f"import sys; sys.modules.update({hidden}); from domino_env.cli import main; main()"
 
 
 def main() -> None:
@@ -85,29 +139,16 @@ def main() -> None:
     parser.add_argument("--clients", type=int, default=50, choices=range(1, 201), metavar="1-200")
     parser.add_argument("--seconds", type=int, default=60, choices=range(1, 601), metavar="1-600")
     parser.add_argument("--bot", default="expert")
+    parser.add_argument("--tables", action="store_true", help="play at the table too")
     options = parser.parse_args()
 
-    serve = ["serve", "--port", "0", "--only", "--bot", f"bot={options.bot}"]
-    command = [sys.executable, "-m", "domino_env", *serve]
-    Game().view(0).legal_moves()  # load the engine before the clock starts
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stdout
-            port = int(server.stdout.readline().strip().rstrip("/").rpartition(":")[2])
-            clients = [Client(number, port, "bot") for number in range(options.clients)]
-            deadline = time.monotonic() + options.seconds
-            with ThreadPoolExecutor(options.clients) as pool:
-                runs = [pool.submit(client.run, deadline) for client in clients]
-        finally:
-            server.terminate()
-
-    errors = [error for run in runs if (error := run.exception())]
+    waits, seconds, errors = measure(**vars(options))
     print(f"{options.clients} clients, {options.seconds} s, {options.bot}: {len(errors)} errors")
-    for kind in ("move", "table"):
-        if times := [1000 * each for client in clients for each in client.seconds[kind]]:
-            median, p95, p99, worst = np.percentile(times, [50, 95, 99, 100])
+    for kind, times in waits.items():
+        if times:
+            median, p95, p99, worst = 1000 * np.percentile(times, [50, 95, 99, 100])
             print(
-                f"{kind:5} {len(times) / options.seconds:5,.0f} requests a second: "
+                f"{kind:5} {len(times) / seconds:5,.0f} requests a second: "
                 f"median {median:.1f} ms, 95% {p95:.1f}, 99% {p99:.1f}, worst {worst:.1f}"
             )
     sys.exit("\n".join(map(repr, errors)) or 0)

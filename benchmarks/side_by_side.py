@@ -1,143 +1,174 @@
-"""Every figure of docs/performance.md, each beside its yardstick. Run it on an idle machine.
+"""Every figure of docs/performance.md, as its tables. Run it on an idle machine.
 
-python benchmarks/side_by_side.py [engine] [loops] [training] [start] [memory]
+python benchmarks/side_by_side.py [--release FOLDER] [PART...]
 """
 
+import argparse
 import json
 import os
-import random
-import resource
+import statistics
 import subprocess
 import sys
 import tempfile
-import time
-import tracemalloc
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any, NamedTuple
 
-import gymnasium
-import numpy as np
-import pettingzoo
-
-import domino_env
-from domino_env import BatchGame, Rules
-from domino_env.cli import speed
-
-SECONDS, TURN_SECONDS = 3.0, 0.3
+HERE = Path(__file__).resolve().parent
 
 
-def show(what: str, figure: float, unit: str, beside: float | None = None) -> None:
-    ratio = f"{figure / beside:10,.2f}x" if beside else ""
-    print(f"{what:52}{figure:14,.{0 if figure > 100 else 3}f} {unit:14}{ratio}", flush=True)
+class Row(NamedTuple):
+    what: str
+    unit: str
+    probe: tuple[Any, ...]
+    """A function of probes.py, and its arguments."""
+    beside: int | None = None
+    """The row of its part that it is a multiple of."""
+    released: bool = True
 
 
-def openspiel_steps() -> float:
-    import open_spiel.python.games.block_dominoes  # noqa: F401 registers the game
-    import pyspiel
-
-    game, rng = pyspiel.load_game("python_block_dominoes"), random.Random(0)
-
-    def rounds() -> int:
-        moves = 0
-        for _ in range(20):
-            state = game.new_initial_state()
-            while state.is_chance_node():
-                state.apply_action(rng.choice(state.chance_outcomes())[0])
-            while not state.is_terminal():
-                state.information_state_tensor()
-                state.apply_action(rng.choice(state.legal_actions()))
-                moves += 1
-        return moves
-
-    return speed.rate(rounds, TURN_SECONDS)
+def _batch(preset: str, players: int, released: bool = True) -> Row:
+    what = f"the same on `{preset}`, {players} players"
+    return Row(what, "steps/s", ("batch", preset, players), 1, released)
 
 
-def engine() -> None:
-    def batch(preset: str, players: int, size: int = 1024, threads: int = 1) -> float:
-        return speed.batch_steps(Rules.preset(preset, players), size, threads, TURN_SECONDS)
+def _expert(preset: str, players: int, released: bool = True) -> Row:
+    what = f"`expert.choose(view)` on `{preset}`"
+    return Row(what, "ms", ("expert_ms", preset, players), None, released)
 
-    def each_once() -> list[float]:
-        small = batch("block", 2), batch("cross", 2), batch("cross", 4)
-        limit = speed.fill_limit(Rules.preset("block"), 1024, TURN_SECONDS)
-        return [openspiel_steps(), *small, limit, *(batch("block", 2, 16_384, n) for n in (1, 2))]
 
+# Each part has the number of times that its rows are measured, and then the rows.
+PARTS: dict[str, tuple[int, list[Row]]] = {
+    "engine": (5, [
+        Row("OpenSpiel's `python_block_dominoes`", "steps/s", ("openspiel",), None, False),
+        Row("`BatchGame`, 1,024 games of `block`", "steps/s", ("batch", "block", 2), 0),
+        _batch("cross", 2),
+        _batch("cross", 4),
+        Row("only filling the arrays of `block`", "steps/s", ("fill", "block"), 1, False),
+    ]),
+    "games": (3, [
+        Row("`BatchGame`, 1,024 games of `block`", "steps/s", ("batch", "block", 2), None, False),
+        *(_batch(*game, released=False)._replace(beside=0) for game in [
+            ("dominican", 4), ("five-up", 4), ("chicken-foot", 4),
+            ("mexican-train", 4), ("mexican-train", 8),
+        ]),
+    ]),
+    "threads": (3, [
+        Row("16,384 games of `block`, one thread", "steps/s", ("batch", "block", 2, 16_384, 1)),
+        Row("the same, two threads", "steps/s", ("batch", "block", 2, 16_384, 2), 0),
+    ]),
+    "loops": (5, [
+        Row("PettingZoo's tic-tac-toe", "steps/s", ("tic_tac_toe",), None, False),
+        Row('`env("draw")`', "steps/s", ("aec", "draw", 2), 0),
+        Row('`env("mexican-train")`', "steps/s", ("aec", "mexican-train", 4), 0, False),
+        _expert("draw", 2),
+        _expert("cross", 2),
+        _expert("mexican-train", 4, released=False),
+    ]),
+    "bots": (3, [
+        Row("`compare greedy random`, every core", "rounds/s", ("arena",)),
+        Row("your network in the arena: `choose`", "rounds/s", ("own_network", "arena", False)),
+        Row("the same: `choose_batch`", "rounds/s", ("own_network", "arena", True), 1, False),
+        Row("as a vector opponent: `choose`", "steps/s", ("own_network", "vector", False)),
+        Row("the same: `choose_batch`", "steps/s", ("own_network", "vector", True), 3, False),
+    ]),
+    "dataset": (2, [
+        Row("`dataset expert --states`", "rows/s", ("dataset", "--states"), None, False),
+    ]),
+    "training": (1, [
+        Row("a `DummyVecEnv` of 256 games", "steps/s", ("vector", False)),
+        Row("`DominoesVecEnv`", "steps/s", ("vector", True), 0),
+        Row("MaskablePPO's defaults", "steps/s", ("maskable_ppo",), None, False),
+        Row("self-play on `draw`, every core", "decisions/s", ("self_play",), 2),
+    ]),
+    "server": (2, [
+        Row("`/api/move` with `expert`, 50 clients", "requests/s", ("serve", False)),
+        Row("the same, each also playing at the table", "requests/s", ("serve", True)),
+    ]),
+    "start": (1, [
+        Row("the first `BatchGame` step", "s", ("start", "step", False)),
+        Row("the same from an empty cache", "s", ("start", "step", True)),
+        Row("the first move of `expert`", "s", ("start", "move", False)),
+        Row("the same from an empty cache", "s", ("start", "move", True)),
+        Row("`domino-env --help`", "s", ("show_help",)),
+    ]),
+    "memory": (1, [
+        Row("a game of four-player `cross`, of 100,000", "bytes", ("bytes_a_game", 100_000, 1)),
+        Row("the most in 2,000 steps, of 1,024", "bytes", ("bytes_a_game", 1024, 2000)),
+        Row("the most in 10,000 steps", "bytes", ("bytes_a_game", 1024, 10_000), 1),
+    ]),
+}  # fmt: skip
+
+Probe = Callable[[tuple[Any, ...]], float]
+
+
+def prober(checkout: Path, options: list[str], stack: ExitStack) -> Probe:
+    """Start a process that measures `checkout`, and return the function that asks it."""
+    variables = os.environ | {"PYTHONPATH": str(checkout.resolve()), "PYTHONDONTWRITEBYTECODE": ""}
+    process = subprocess.Popen(
+        [sys.executable, HERE / "probes.py", *options],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        cwd=stack.enter_context(tempfile.TemporaryDirectory()),  # where no other package lies
+        env=variables,
+        text=True,
+    )
+    stack.enter_context(process)
+
+    def probe(call: tuple[Any, ...]) -> float:
+        assert process.stdin
+        assert process.stdout
+        print(json.dumps(call), file=process.stdin, flush=True)
+        return float(process.stdout.readline() or sys.exit(f"{call} failed in {checkout}"))
+
+    return probe
+
+
+def measure(row: Row, ours: Probe, release: Probe | None) -> tuple[float, float]:
+    return ours(row.probe), release(row.probe) if release and row.released else 0.0
+
+
+def written(figure: float) -> str:
+    """Three significant digits."""
+    return f"{float(f'{figure:.3g}'):,.10g}"
+
+
+def show(part: str, ours: Probe, release: Probe | None) -> None:
     # Taking turns spreads any drift in the machine's speed over both sides of each ratio.
-    theirs, ours, pair, four, limit, one, two = np.median([each_once() for _ in range(7)], axis=0)
-    show("OpenSpiel's python_block_dominoes", theirs, "steps/s")
-    show("BatchGame, 1,024 games of block", ours, "steps/s", theirs)
-    show("  only filling its arrays", limit, "steps/s", ours)
-    show("  cross, 2 players", pair, "steps/s", ours)
-    show("  cross, 4 players", four, "steps/s", ours)
-    show("BatchGame, 16,384 games, one thread", one, "steps/s")
-    show("  two threads", two, "steps/s", one)
+    turns, rows = PARTS[part]
+    runs = [[measure(row, ours, release) for row in rows] for _ in range(turns)]
+    print(f"\n| {part} | figure | ratio | to the first release |\n|---|---|---|---|")
+    for at, row in enumerate(rows):
+        figure, ratio, gain = statistics.median(run[at][0] for run in runs), "", ""
+        if (other := row.beside) is not None:
+            times = statistics.median(run[at][0] / run[other][0] for run in runs)
+            ratio = f"{written(times)} times {rows[other].what}"
+        if release and row.released:
+            gain = f"{statistics.median(run[at][0] / run[at][1] for run in runs):.2f}"
+        print(f"| {row.what} | {written(figure)} {row.unit} | {ratio} | {gain} |", flush=True)
 
 
-def loops() -> None:
-    theirs = speed.aec_steps(pettingzoo.make("aec", "classic/tictactoe-v3"), SECONDS)
-    show("PettingZoo's tic-tac-toe", theirs, "steps/s")
-    show('env("draw")', speed.aec_steps(domino_env.env("draw"), SECONDS), "steps/s", theirs)
-    for preset in ("draw", "cross"):
-        moves = speed.bot_moves("expert", Rules.preset(preset), SECONDS)
-        show(f"expert.choose(view) on {preset}", 1000 / moves, "ms a move")
-    show("compare greedy random", speed.arena_rounds(Rules(), SECONDS), "rounds/s")
-
-
-def training() -> None:
-    import torch
-    from sb3_contrib import MaskablePPO
-
-    from domino_env.learn import TrainingConfig, train
-
-    model = MaskablePPO("MlpPolicy", gymnasium.make("domino_env/Dominoes-v0", opponents="greedy"))
-    rates = []
-    for threads in (torch.get_num_threads(), 1):  # whichever suits it better
-        torch.set_num_threads(threads)
-        rates.append(speed.rate(lambda: model.learn(2048).num_timesteps, SECONDS))
-    theirs = max(rates)
-    show("MaskablePPO's defaults on a DummyVecEnv", theirs, "steps/s")
-    for tables in (1024, 2048):
-        with tempfile.TemporaryDirectory() as out:
-            config = TrainingConfig(minutes=0.4, tables=tables, evaluate_rounds=0)
-            train(config, out, progress=False)
-            last = json.loads((Path(out) / "metrics.jsonl").read_text().splitlines()[-1])
-        ours = last["decisions"] / last["minutes"] / 60
-        show(f"self-play on draw, {tables:,} tables", ours, "decisions/s", theirs)
-
-
-def start() -> None:
-    def seconds(*arguments: str, **variables: str) -> float:
-        began = time.perf_counter()
-        command = [sys.executable, *arguments]
-        subprocess.run(command, env=os.environ | variables, check=True, capture_output=True)
-        return time.perf_counter() - began
-
-    first_step = "import domino_env as d; b = d.BatchGame('draw'); b.step(b.masks.argmax(1))"
-    with tempfile.TemporaryDirectory() as cache:
-        times = [seconds("-c", first_step, NUMBA_CACHE_DIR=cache) for _ in range(4)]
-    show("import and the first step, compiling", times[0], "s")
-    show("  with a warm cache", float(np.median(times[1:])), "s")
-    helps = [seconds("-m", "domino_env", "--help") for _ in range(3)]
-    show("domino-env --help", float(np.median(helps)), "s")
-
-
-def memory() -> None:
-    rules = Rules.preset("cross", 4)
-    batch = BatchGame(rules, 1024, 0)
-    peaks = []
-    for _ in range(2):
-        for _ in range(5000):
-            batch.step(batch.masks.argmax(1))
-        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-    show("growth over five million more steps", peaks[1] - peaks[0], "KB")
-    for size in (10_000, 100_000):
-        tracemalloc.start()
-        batch = BatchGame(rules, size, 0)
-        batch.step(batch.masks.argmax(1))
-        show(f"{size:,} games of cross", tracemalloc.get_traced_memory()[1] / size, "bytes a game")
-        tracemalloc.stop()
-        show("  a step", 1e9 / speed.batch_steps(rules, size, 1, SECONDS), "ns a game")
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default, all")
+    parser.add_argument("--release", type=Path, help="a checkout of the first release")
+    parser.add_argument(
+        "--cpu-time",
+        action="store_true",
+        help="count CPU time, for a rough idea on a busy machine; it hides what more cores gain",
+    )
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()}: choose from {', '.join(PARTS)}")
+    if options.release and not (options.release / "domino_env").is_dir():
+        parser.error(f"{options.release} is not a checkout: it has no folder domino_env")
+    flags = ["--cpu-time"] * options.cpu_time
+    for part in options.parts or PARTS:
+        with ExitStack() as stack:  # new processes, so that no part inherits another's threads
+            ours = prober(HERE.parent, flags, stack)
+            show(part, ours, options.release and prober(options.release, flags, stack))
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (memory, engine, loops, start, training)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    main()

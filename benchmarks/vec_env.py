@@ -29,16 +29,19 @@ def steps_a_second(env: VecEnv) -> float:
     return GAMES * STEPS / seconds
 
 
-def main() -> None:
+def measure(native: bool) -> float:
     def single() -> gymnasium.Env[np.ndarray, int]:
         return gymnasium.make("domino_env/Dominoes-v0", opponents="greedy")
 
-    envs = DominoesVecEnv(GAMES, opponents="greedy"), DummyVecEnv([single] * GAMES)
-    for env in envs:
-        env.seed(0)
-        env.reset()
-        steps_a_second(env)  # to compile, and to spread the games over a match
-    speeds = [[steps_a_second(env) for env in envs] for _ in range(REPEATS)]
+    env = DominoesVecEnv(GAMES, opponents="greedy") if native else DummyVecEnv([single] * GAMES)
+    env.seed(0)
+    env.reset()
+    steps_a_second(env)  # to compile, and to spread the games over a match
+    return steps_a_second(env)
+
+
+def main() -> None:
+    speeds = [(measure(native=True), measure(native=False)) for _ in range(REPEATS)]
     native, dummy = map(statistics.median, zip(*speeds, strict=True))
     print(f"DominoesVecEnv {native:12,.0f} steps a second")
     print(f"DummyVecEnv    {dummy:12,.0f} steps a second")

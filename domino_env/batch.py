@@ -113,7 +113,7 @@ class BatchGame:
 
     @property
     def final_observations(self) -> Floats:
-        """By game and seat: what each seat saw at the end, in the games that the last step ended."""
+        """By game and seat: what each seat saw at the end, where the last step was `done`."""
         if self._finals is None:
             raise AttributeError("they are not kept: pass final_observations=True to BatchGame")
         return self._finals.view()

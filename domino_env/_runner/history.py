@@ -21,7 +21,7 @@ class _Page(NamedTuple):
 
 
 class History:
-    """For each row: the step at which its match started, its generator then, and every action since.
+    """For each row: the step at which its match began, its generator then, and each action since.
 
     A step adds one line for all rows. A page is thinned once most of its matches have ended.
     """

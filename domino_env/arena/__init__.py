@@ -1,4 +1,4 @@
-"""Comparing bots, with statistics that say whether a difference is real, and their games as data."""
+"""Comparing bots, with statistics that say whether a difference is real; and datasets."""
 
 from domino_env.arena.comparing import compare
 from domino_env.arena.datasets import collect

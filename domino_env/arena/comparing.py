@@ -58,9 +58,11 @@ def compare(
     rules, games = read_games(as_rules(rules), rounds, matches)
     seed = secrets.randbits(32) if seed is None else whole(seed, "seed")
     workers = usable_cores() if workers is None else whole(workers, "workers", 1, MAX_WORKERS)
-    recorded = 0 if records is None else whole(max_records, "max_records", 1)
+    most = 0 if records is None else whole(max_records, "max_records", 1)
     names, specs = _read_bots(bots)
     seating = (seat_lineup if lineup else seat_pairs)(names, rules)
+    # A bot that meets itself may play copies, which are not saved.
+    recorded = most * (rules.players if len(set(names)) < len(names) else 1)
     tally = Tally(rules, seating, sequential)
     deals = -(-games // len(seating.tables[0]))
 
@@ -72,7 +74,9 @@ def compare(
 
     with ExitStack() as stack:
         dealer, play = stack.enter_context(spread(make_dealer, specs, workers))
-        folder = None if records is None else stack.enter_context(record_folder(records, names))
+        folder = None
+        if records is not None:
+            folder = stack.enter_context(record_folder(records, names, most))
         try:
             with threadpool_limits(1):
                 failure = _run(dealer, play, tally, deals, folder, progress)

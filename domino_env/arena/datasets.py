@@ -3,7 +3,8 @@
 import io
 import json
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -53,24 +54,25 @@ def collect(
     `win` for matches, unless it is given. `states` adds the all-seeing view.
     """
     options = rounds, matches, seed, states, reward, observation_version
-    plan, shards = plan_dataset(bots, rules, *options), []
-    for shard in plan.shards(progress):
-        shards.append(shard)
-        expected = sum(map(_bytes_in, shards)) * plan.episodes / (shard["episodes"][-1] + 1)
-        if expected > MAX_COLLECTED_BYTES:
-            raise DominoError(
-                f"that is about {expected / 2**30:,.0f} GB, and collect keeps at most "
-                f"{MAX_COLLECTED_BYTES // 2**30}: play less, or write shards with domino-env dataset"
-            )
-    return {name: np.concatenate([each.pop(name) for each in shards]) for name in list(shards[0])}
+    plan, kept = plan_dataset(bots, rules, *options), []
+    with closing(plan.shards(progress)) as shards:
+        for shard in shards:
+            kept.append(shard)
+            expected = sum(map(_bytes_in, kept)) * plan.episodes / (shard["episodes"][-1] + 1)
+            if expected > MAX_COLLECTED_BYTES:
+                raise DominoError(
+                    f"that is about {expected / 2**30:,.0f} GB, and collect keeps at most "
+                    f"{MAX_COLLECTED_BYTES // 2**30}: write shards with domino-env dataset"
+                )
+    return {name: np.concatenate([each.pop(name) for each in kept]) for name in list(kept[0])}
 
 
 def write_dataset(plan: "Plan", folder: PathLike, compress: bool = False) -> tuple[int, int]:
-    """Write the shards and a manifest of those so far. Return how many rows and shards there are."""
+    """Write each shard, and a manifest of those so far. Return the numbers of rows and shards."""
     folder, rows, names = Path(folder), 0, []
     save: Any = np.savez_compressed if compress else np.savez
-    with claim(folder, if_used="name a new folder for the dataset"):
-        for shard in plan.shards(progress=True):
+    with claim(folder, if_used="name a new folder"), closing(plan.shards(True)) as shards:
+        for shard in shards:
             packed = io.BytesIO()
             save(packed, **shard)
             names.append(f"{len(names):06}.npz")
@@ -110,7 +112,7 @@ class Plan:
             "observation_version": self.observer.version,
         }
 
-    def shards(self, progress: bool) -> Iterator[Arrays]:
+    def shards(self, progress: bool) -> Generator[Arrays, None, None]:
         """The rows, in whole episodes of about `SHARD_BYTES` at a time."""
         # The jump keeps these deals apart from those of a comparison with the same seed.
         generator = np.random.PCG64(self.seed).jumped()

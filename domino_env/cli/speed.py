@@ -18,12 +18,16 @@ _SCRIPTED_ACTIONS = 2**19
 _LEAST_STEPS = 64  # enough for the games to spread over all stages of a round
 
 
-def rate(work: Callable[[], float], seconds: float) -> float:
+def rate(
+    work: Callable[[], float], seconds: float, prepare: Callable[[], None] = lambda: None
+) -> float:
     """How much `work` gets done a second: the median of its calls, after one to warm up."""
+    prepare()
     work()
     rates: list[float] = []
     deadline = time.perf_counter() + seconds
     while not rates or time.perf_counter() < deadline:
+        prepare()
         began = time.perf_counter()
         rates.append(work() / (time.perf_counter() - began))
     return statistics.median(rates)
@@ -36,20 +40,18 @@ def batch_steps(rules: Rules, size: int, threads: int, seconds: float) -> float:
     the step does.
     """
     batch, random = BatchGame(rules, size, seed=0, threads=threads), np.random.default_rng(0)
-    start, legal, script = batch._matches.copy(), batch.masks.copy(), []
+    script = []
     for _ in range(min(max(_SCRIPTED_ACTIONS // size, _LEAST_STEPS), 4096)):
         luck = random.integers(1, 2**15, batch.masks.shape, np.int16)
         script.append((luck * batch.masks).argmax(1))
         batch.step(script[-1])
 
     def replay() -> int:
-        batch._matches.view(np.uint8)[:] = start.view(np.uint8)
-        batch._legal[:] = legal
         for actions in script:
             batch.step(actions)
         return size * len(script)
 
-    return rate(replay, seconds)
+    return rate(replay, seconds, lambda: batch.reset(seed=0))
 
 
 def fill_limit(rules: Rules, size: int, seconds: float) -> float:

@@ -123,6 +123,12 @@ def test_every_figure_follows_from_the_saved_records(tmp_path, rules, length):
     )
 
 
+def test_a_bot_against_itself_leaves_no_copies(tmp_path):
+    quietly(["expert", "expert"], rounds=60, records=tmp_path, max_records=20)
+    records = [path.read_text() for path in tmp_path.iterdir()]
+    assert len(set(records)) == len(records) == 20
+
+
 def test_a_python_bots_matches_are_recorded_up_to_the_limit(tmp_path):
     quietly([First(), "greedy"], matches=12, records=tmp_path, max_records=5)
     games = [Game.from_record(json.loads(path.read_text())) for path in tmp_path.iterdir()]
