@@ -1,5 +1,6 @@
 """Reading a position: its text is checked here, and `_engine.positions` says if it is possible."""
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,8 +37,7 @@ def read_position(position: object) -> Position:
         fields = fields_of(position, _FIELDS, _REQUIRED)
         check_format(fields.get("format", FORMAT), FORMAT)
         with located("rules"):
-            given = fields["rules"]  # never a path: positions come from strangers
-            rules = Rules.preset(given) if isinstance(given, str) else Rules.from_dict(given)
+            rules = _read_rules(fields["rules"])
         seat = whole(fields["seat"], "seat", 0, rules.players - 1)
         with located("hand"):
             tiles = read_tiles(listed(fields["hand"], "it", MAX_TILES), rules)
@@ -54,6 +54,21 @@ def read_position(position: object) -> Position:
         _check(cause, rules)
         over = flag(fields.get("over", False), "over") or ended
         return Position(rules, seat, tuple(moves), over, tables[0], hand)
+
+
+def _read_rules(given: Any) -> Rules:
+    if isinstance(given, str):  # never a path: positions come from strangers
+        given = {"preset": given}
+    plain = type(given) is dict and all(
+        type(name) is str and type(value) in (bool, int, str) for name, value in given.items()
+    )
+    return _remembered_rules(**given) if plain else Rules.from_dict(given)
+
+
+@functools.lru_cache(maxsize=128, typed=True)
+def _remembered_rules(**fields: object) -> Rules:
+    """A game's positions repeat its rules, and checking those costs more than all the rest."""
+    return Rules.from_dict(fields)
 
 
 def _set_table(rules: Rules, fields: dict[str, Any]) -> Buffer:

@@ -5,20 +5,25 @@ import math
 import numbers
 import re
 import reprlib
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from domino_env.errors import DominoError
 
 
-@contextmanager
-def located(where: object, kind: type[DominoError] | None = None) -> Iterator[None]:
+class located:  # noqa: N801 named as `contextlib.suppress` is; a generator would be slow to enter
     """Put `where` in front of any input error raised inside, and optionally change its kind."""
-    try:
-        yield
-    except DominoError as error:
-        raise (kind or type(error))(f"{where}: {error}" if where else str(error)) from None
+
+    def __init__(self, where: object, kind: type[DominoError] | None = None) -> None:
+        self._where, self._kind = where, kind
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if isinstance(error, DominoError):
+            message = f"{self._where}: {error}" if self._where else str(error)
+            raise (self._kind or type(error))(message) from None
 
 
 def shown(value: object) -> str:

@@ -69,18 +69,17 @@ def collect(
 
 def write_dataset(plan: "Plan", folder: PathLike, compress: bool = False) -> tuple[int, int]:
     """Write each shard, and a manifest of those so far. Return the numbers of rows and shards."""
-    folder, rows, names = Path(folder), 0, []
+    folder, rows, count = Path(folder), 0, 0
     save: Any = np.savez_compressed if compress else np.savez
     with claim(folder, if_used="name a new folder"), closing(plan.shards(True)) as shards:
         for shard in shards:
             packed = io.BytesIO()
             save(packed, **shard)
-            names.append(f"{len(names):06}.npz")
-            write_atomically(folder / names[-1], packed.getvalue())
-            rows += len(shard["actions"])
+            write_atomically(folder / f"{count:06}.npz", packed.getvalue())
+            rows, count = rows + len(shard["actions"]), count + 1
             totals = {"episodes": int(shard["episodes"][-1]) + 1, "rows": rows}
             write_atomically(folder / MANIFEST, json.dumps(plan.to_dict() | totals, indent=2))
-    return rows, len(names)
+    return rows, count
 
 
 @dataclass(frozen=True)

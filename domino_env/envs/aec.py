@@ -95,6 +95,9 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
         }
         self.state_space = observation_box(observer.size + observer.hidden_size)
         self.np_random = np.random.default_rng()
+        self._actions = rules.action_count
+        self._paid = np.zeros(rules.players, np.float32)  # all zeros between steps
+        self._unpaid = dict.fromkeys(self._names, 0.0)
         self._game: Game | None = None
         self.agents: list[str] = []
 
@@ -163,7 +166,7 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
         """What `agent` knows. Off turn its mask is empty, as the mover's would leak tiles."""
         seat, live = self._seats[agent], live_match(self.game)
         on_turn = agent == self.agent_selection and not self._ended
-        mask = live.mask(seat) if on_turn else np.zeros(self._rules.action_count, np.int8)
+        mask = live.mask(seat) if on_turn else np.zeros(self._actions, np.int8)
         return {"observation": live.observation(seat, self._observer), "action_mask": mask}
 
     def state(self) -> NDArray[np.float32]:
@@ -181,16 +184,19 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
             self._was_dead_step(action)
             return
         agent, forfeited = self.agent_selection, False
-        number = read_action(action, self._rules)
-        rewards = np.zeros(len(names), np.float32)
+        number = read_action(action, self._actions)
         try:
-            live.step(number, rewards, self._for_points)
+            live.step(number, self._paid, self._for_points)
         except IllegalMove as error:
-            rewards, forfeited = self._referee.forfeit(self._seats[agent], error), True
+            self._paid[:], forfeited = self._referee.forfeit(self._seats[agent], error), True
 
-        self.rewards = dict(zip(names, rewards.tolist(), strict=True))
         self._cumulative_rewards[agent] = 0.0
-        self._accumulate_rewards()
+        if any(paid := self._paid.tolist()):
+            self._paid[:] = 0
+            self.rewards = dict(zip(names, paid, strict=True))
+            self._accumulate_rewards()
+        else:
+            self.rewards = self._unpaid.copy()
         self.infos = {each: {"illegal_move": forfeited and each == agent} for each in names}
         self.agent_selection = names[live.turn]
         self._steps += 1

@@ -86,16 +86,15 @@ def read_limit(limit: object, what: str) -> int | None:
     return None if limit in (None, -1) else whole(limit, what, 1)
 
 
-def read_action(action: Any, rules: Rules) -> int:
-    """A Python int, a NumPy int or a 0-d array, as a number in the action space."""
+def read_action(action: Any, count: int) -> int:
+    """A Python int, a NumPy int or a 0-d array, as one of `count` actions."""
     try:
         number: int = action.__index__()
     except (AttributeError, TypeError):
         number = -1
-    if isinstance(action, bool) or not 0 <= number < rules.action_count:
+    if isinstance(action, bool) or not 0 <= number < count:
         raise IllegalMove(
-            f"an action must be a whole number from 0 to {rules.action_count - 1}, "
-            f"not {shown(action)}"
+            f"an action must be a whole number from 0 to {count - 1}, not {shown(action)}"
         )
     return number
 

@@ -125,7 +125,7 @@ class DominoesEnv(FixedRules, gymnasium.Env[Observation, Any]):
             game, forfeited = self.game, False
             if self._ended:
                 raise DominoError(OVER)
-            number = read_action(action, self._rules)
+            number = read_action(action, self._rules.action_count)
             try:
                 if not game.over:
                     self._live.step(number, self._unpaid, self._for_points)
