@@ -25,7 +25,6 @@ POINTS_UNIT = 16
 SCORING_ODDS, DRAWN = 3.0, 0.1
 
 BLANK = np.zeros(1, LARGE_MATCH)
-_HEAVIEST = 100  # a double blank may count this much
 
 
 @compiled
@@ -99,37 +98,3 @@ def _tally(totals: Buffer, held: float, points: int) -> None:
 @compiled
 def _is_open(table: Table, number: int, end: int) -> int:
     return int((table.open_doubles if end == DOUBLE else table.open_ends) >> number & 1)
-
-
-@compiled
-def wins_by_going_out(after: Table, play: int) -> bool:
-    """Whether the last tile that left the table `after` wins the match, whatever is left in hand.
-
-    The round is scored with each other seat holding the unseen tiles that suit the mover least.
-    """
-    match, seat = scratch_copy(BLANK[0]), after.turn
-    table, rules = match.table, after.rules
-    table.rules = rules
-    match.rounds = after.round
-    for number in range(LANES):
-        table.ends[number] = after.ends[number]
-    for other in range(rules.players):
-        table.scores[other] = after.scores[other]
-        table.hand_sizes[other] = after.hand_sizes[other] * (other != seat)
-        heaviest = rules.count == PENALTY and side_of(rules, other) == side_of(rules, seat)
-        _take_extremes(after, table.hand_sizes[other] + 0, heaviest, match.hands[other])
-    end_round(match, OUT, seat, play)
-    return bool(match.winner == side_of(rules, seat))
-
-
-@compiled
-def _take_extremes(table: Table, count: int, heaviest: bool, hand: Hand) -> None:
-    """Give `hand` so many of the lightest tiles that are not on the table, or of the heaviest."""
-    rules = table.rules
-    for step in range(_HEAVIEST + 1):
-        pips = _HEAVIEST - step if heaviest else step
-        for high in range(rules.numbers if count else 0):
-            low = pips - (high or rules.double_blank)
-            if count and 0 <= low <= high and not table.placed[high] >> low & 1:
-                add_tile(hand, high, low)
-                count -= 1

@@ -2,26 +2,43 @@
 
 import math
 
+import numpy as np
+
+from domino_env._engine.intrinsics import LANES, scratch_copy
+from domino_env._engine.winning import keep_wins
+from domino_env._kernels.levels import lose_track
 from domino_env._engine.jit import compiled
 from domino_env._engine.moves import DRAW, read_play
 from domino_env._engine.rng import roll
 from domino_env._engine.state import Buffer, Hand, Table
 from domino_env._kernels.heuristic import merit
 
-RANDOM, GREEDY, HEURISTIC = range(3)
+RANDOM, GREEDY, HEURISTIC, BEGINNER, CASUAL, CLUB = range(6)
+
+_HAND = np.zeros(1, np.dtype([("tiles", "i2", LANES)]))
 
 
 @compiled
 def pick(strategy: int, table: Table, hand: Hand, legal: Buffer, rng: Buffer) -> int:
-    """The move that `strategy` takes among the `legal` ones. Ties are broken at random."""
+    """The move that `strategy` takes among the `legal` ones. Ties are broken at random.
+
+    `legal` may be left in another order.
+    """
     if len(legal) == 1:
         return int(legal[0])
     if strategy == RANDOM:
         return int(legal[roll(rng, len(legal))])
+    count = len(legal) if strategy == GREEDY else keep_wins(table, hand, legal)
+    held = scratch_copy(_HAND[0]).tiles
+    for number in range(LANES):
+        held[number] = hand[number]
+    if strategy >= BEGINNER:
+        table = scratch_copy(table)
+        lose_track(strategy - BEGINNER, table, held, legal, rng)
     best, most, ties = int(legal[0]), -math.inf, 0
-    for index in range(len(legal)):
+    for index in range(count):
         move = int(legal[index])
-        score = _weight(move) if strategy == GREEDY else merit(table, hand, move)
+        score = _weight(move) if strategy == GREEDY else merit(table, held, move)
         ties = 1 if score > most else ties + (score == most)
         if score > most or (score == most and roll(rng, ties) == 0):
             best, most = move, score

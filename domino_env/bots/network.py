@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from domino_env._networks.symmetric import Floats
+from domino_env._networks.winning import winning_masks
 from domino_env._values import located, real
 from domino_env.bots.base import check_on_turn
 from domino_env.errors import InvalidBot
@@ -33,10 +34,13 @@ class VersionedNetwork(Network, Protocol):
 
 
 class NetworkBot:
-    """Plays its most likely move. A `temperature` above 0 samples instead, which weakens it."""
+    """Plays its most likely move. A `temperature` above 0 samples instead, which weakens it.
+
+    With `takes_wins` it never declines a play that wins the match at once.
+    """
 
     def __init__(
-        self, network: Network, name: str, temperature: float = 0.0, seed: int | None = None
+        self, network: Network, name: str, temperature: float = 0.0, seed: int | None = None, *, takes_wins: bool = False
     ) -> None:
         if not all(hasattr(network, method) for method in ("evaluate", "misfit")):
             raise InvalidBot(
@@ -45,6 +49,7 @@ class NetworkBot:
             )
         self.network = network
         self.name = name
+        self.takes_wins = takes_wins
         with located("", InvalidBot):
             self.temperature = real(temperature, "temperature")
         self._random = np.random.default_rng(seed)
@@ -73,7 +78,7 @@ class NetworkBot:
         """The policy's probability for each legal move, at the bot's temperature if it has one."""
         observations, masks = self._read(view)
         logits, _ = self.evaluate(observations, masks)
-        (chances,) = _softmax(logits, masks, self.temperature or 1.0).tolist()
+        (chances,) = _softmax(logits, self._wanted(observations, masks), self.temperature or 1.0).tolist()
         return {view.move(action): chances[action] for action in np.flatnonzero(masks).tolist()}
 
     def value(self, view: PlayerView) -> float:
@@ -98,10 +103,14 @@ class NetworkBot:
     ) -> NDArray[np.int64]:
         """An action for each row. `luck`, from 0 up to 1, picks it if there is a temperature."""
         logits, _ = self.evaluate(observations, masks)
+        masks = self._wanted(observations, masks)
         if not self.temperature:
             return np.asarray(np.where(masks, logits, -np.inf).argmax(1))
         totals = _softmax(logits, masks, self.temperature).cumsum(1)
         return np.asarray((totals > luck[:, None] * totals[:, -1:]).argmax(1))
+
+    def _wanted(self, observations: Floats, masks: NDArray[np.int8]) -> NDArray[np.int8]:
+        return winning_masks(observations, masks) if self.takes_wins else masks
 
     def _read(self, view: PlayerView) -> tuple[Floats, NDArray[np.int8]]:
         check_on_turn(view)

@@ -14,7 +14,6 @@ from domino_env._engine.foresight import (
     POINTS_UNIT,
     look_ahead,
     share_of_unseen,
-    wins_by_going_out,
 )
 from domino_env._engine.hands import unseen_in_suit
 from domino_env._engine.inference import ABOVE_LEAD
@@ -35,6 +34,7 @@ from domino_env._engine.observation import v1
 from domino_env._engine.observation.sections import Section, slices_of
 from domino_env._engine.scoring import score, side_of, wins_at_once
 from domino_env._engine.state import AFTER_ROUNDS, MAX_ACTIONS, TRAINS, Buffer, Hand, Match, Table
+from domino_env._engine.winning import has_won
 
 SEATS = 8
 RULE_FLAGS = (
@@ -267,9 +267,7 @@ def _write_play(after: Table, hand: Hand, play: int, facts: Buffer, stride: int)
         points = score(after, side, points_for(rules, total))
         facts[MOVE_SUM * stride] = min(total / v1.SUM_UNIT, CEILING)
         facts[MOVE_POINTS * stride] = min(points / POINTS_UNIT, CEILING)
-    facts[MOVE_WINS * stride] = (points > 0 and wins_at_once(after, side)) or (
-        after.hand_sizes[seat] == 1 and wins_by_going_out(after, play)
-    )
+    facts[MOVE_WINS * stride] = has_won(after, hand, play, points)
 
     playable = after.open_ends | after.open_doubles
     if end >= TRAIN:
