@@ -10,14 +10,13 @@ When fives score there are nine hints, in threes:
 
 import numpy as np
 
-from domino_env._engine.hands import add_tile, unseen_in_suit
-from domino_env._engine.intrinsics import LANES, lowest_bit, scratch_copy
+from domino_env._engine.hands import unseen_in_suit
+from domino_env._engine.intrinsics import lowest_bit, scratch_copy
 from domino_env._engine.jit import compiled
 from domino_env._engine.layouts.placing import place
 from domino_env._engine.layouts.spinner import lost_by_covering, points_for, sum_of_ends
 from domino_env._engine.moves import DOUBLE, make_play
-from domino_env._engine.scoring import end_round, side_of
-from domino_env._engine.state import LARGE_MATCH, OUT, PENALTY, Buffer, Hand, Table
+from domino_env._engine.state import LARGE_MATCH, Buffer, Hand, Table
 
 HINTS = 3 * 3
 POINTS_UNIT = 16

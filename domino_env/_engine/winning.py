@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from domino_env._engine.hands import add_tile, holds, unseen_in_suit
+from domino_env._engine.hands import add_tile, unseen_in_suit
 from domino_env._engine.intrinsics import LANES, at_least, lowest_bit, scratch_copy
 from domino_env._engine.jit import compiled
 from domino_env._engine.layouts.placing import live_numbers, place

@@ -22,8 +22,12 @@ def _codes(option: str) -> Buffer:
     return np.array([*by_flag, code_of(option, OPTIONS[option].default)])
 
 
-_TEAMS, _LAYOUT, _BRANCHING, _FIVES, _DRAW = map(_codes, ("teams", "layout", "branching", "fives", "draw"))
-_COUNT, _OUT, _BLOCKED, _ROUNDING, _FINISH = map(_codes, ("count", "out_score", "blocked_score", "rounding", "finish"))
+_TEAMS, _LAYOUT, _BRANCHING, _FIVES, _DRAW = map(
+    _codes, ("teams", "layout", "branching", "fives", "draw")
+)
+_COUNT, _OUT, _BLOCKED, _ROUNDING, _FINISH = map(
+    _codes, ("count", "out_score", "blocked_score", "rounding", "finish")
+)
 
 
 @compiled
@@ -78,7 +82,9 @@ def _read_seats(seen: Buffer, match: Match) -> None:
         to_go = 128 * seen[v1.POINTS_TO_GO + seat]  # true even where the target shown is capped
         table.scores[seat] = target - to_go if to_go else seen[v1.SCORES + seat] * target + 0.5
         for number in range(numbers):
-            table.may_hold[seat, number] = seen[v1.VALUES + (v1.MAY_HOLD + seat) * numbers + number] > 0
+            table.may_hold[seat, number] = (
+                seen[v1.VALUES + (v1.MAY_HOLD + seat) * numbers + number] > 0
+            )
 
 
 @compiled

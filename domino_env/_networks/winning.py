@@ -10,7 +10,10 @@ from domino_env._networks.symmetric import Floats, numbers_in
 
 def winning_masks(observations: Floats, masks: NDArray[np.int8]) -> NDArray[np.int8]:
     """`masks`, less the other moves of each row that has such a play. Their shapes are trusted."""
-    seen, wanted = np.ascontiguousarray(observations, np.float32), np.array(masks, np.int8, order="C")
+    seen, wanted = (
+        np.ascontiguousarray(observations, np.float32),
+        np.array(masks, np.int8, order="C"),
+    )
     size, actions = seen.shape[1], wanted.shape[1]
     if numbers := numbers_in(1, size, actions):
         mask_wins(seen, numbers, wanted)

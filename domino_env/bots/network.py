@@ -40,7 +40,13 @@ class NetworkBot:
     """
 
     def __init__(
-        self, network: Network, name: str, temperature: float = 0.0, seed: int | None = None, *, takes_wins: bool = False
+        self,
+        network: Network,
+        name: str,
+        temperature: float = 0.0,
+        seed: int | None = None,
+        *,
+        takes_wins: bool = False,
     ) -> None:
         if not all(hasattr(network, method) for method in ("evaluate", "misfit")):
             raise InvalidBot(
@@ -78,7 +84,9 @@ class NetworkBot:
         """The policy's probability for each legal move, at the bot's temperature if it has one."""
         observations, masks = self._read(view)
         logits, _ = self.evaluate(observations, masks)
-        (chances,) = _softmax(logits, self._wanted(observations, masks), self.temperature or 1.0).tolist()
+        (chances,) = _softmax(
+            logits, self._wanted(observations, masks), self.temperature or 1.0
+        ).tolist()
         return {view.move(action): chances[action] for action in np.flatnonzero(masks).tolist()}
 
     def value(self, view: PlayerView) -> float:

@@ -16,7 +16,7 @@ HOUSE_RULES = frozenset({
 
 def load_expert(seed: int | None, temperature: float = 0.0) -> NetworkBot:
     """The bot `expert`."""
-    return NetworkBot(_second_router(), "expert", temperature, seed)
+    return NetworkBot(_second_router(), "expert", temperature, seed, takes_wins=True)
 
 
 def load_expert_v1(seed: int | None, temperature: float = 0.0) -> NetworkBot:

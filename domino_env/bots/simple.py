@@ -4,7 +4,15 @@ import numpy as np
 
 from domino_env._engine.moves import decode
 from domino_env._engine.rng import streams
-from domino_env._kernels.strategies import BEGINNER, CASUAL, CLUB, GREEDY, HEURISTIC, RANDOM, pick_one
+from domino_env._kernels.strategies import (
+    BEGINNER,
+    CASUAL,
+    CLUB,
+    GREEDY,
+    HEURISTIC,
+    RANDOM,
+    pick_one,
+)
 from domino_env.bots.base import check_on_turn
 from domino_env.tiles import Move
 from domino_env.view import PlayerView, known_in, options_in

@@ -32,7 +32,7 @@ from domino_env._engine.legal import list_legal
 from domino_env._engine.moves import DOUBLE, DRAW, PASS, TRAIN, read_play
 from domino_env._engine.observation import v1
 from domino_env._engine.observation.sections import Section, slices_of
-from domino_env._engine.scoring import score, side_of, wins_at_once
+from domino_env._engine.scoring import score, side_of
 from domino_env._engine.state import AFTER_ROUNDS, MAX_ACTIONS, TRAINS, Buffer, Hand, Match, Table
 from domino_env._engine.winning import has_won
 
