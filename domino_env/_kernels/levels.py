@@ -13,9 +13,9 @@ from domino_env._engine.state import Buffer, Hand, Table
 _PASSES, _PLAYED_TILE, _OWN_TILE, _SUM = range(4)
 ATTENTION = np.array(
     [
-        (0, 0, 0, 50),  # beginner
-        (0, 20, 60, 85),  # casual
-        (90, 90, 95, 100),  # club
+        (0, 0, 0, 40),  # beginner
+        (30, 40, 58, 75),  # casual
+        (90, 85, 92, 100),  # club
     ]
 )
 

@@ -7,13 +7,13 @@ from domino_env._engine.intrinsics import scratch_copy
 from domino_env._engine.jit import compiled
 from domino_env._engine.observation import v1
 from domino_env._engine.packing import new_matches
-from domino_env._engine.state import MAX_ACTIONS, Buffer, Match, Options, code_of
+from domino_env._engine.state import Buffer, Match, Options, code_of
 from domino_env._engine.winning import keep_wins
+from domino_env._kernels.strategies import NO_MOVES
 from domino_env._options.table import OPTIONS
 from domino_env.rules import Rules
 
 _BLANK = new_matches(Rules(), 1)
-_LEGAL = np.zeros(1, np.dtype([("moves", "i2", MAX_ACTIONS)]))
 
 
 def _codes(option: str) -> Buffer:
@@ -36,7 +36,7 @@ def mask_wins(observations: Buffer, numbers: int, masks: Buffer) -> None:
     for row, seen in enumerate(observations):
         if not seen[v1.IS_MATCH]:
             continue
-        match, legal, count = scratch_copy(_BLANK[0]), scratch_copy(_LEGAL[0]).moves, 0
+        match, legal, count = scratch_copy(_BLANK[0]), scratch_copy(NO_MOVES[0]).moves, 0
         table = match.table
         _read_rules(seen, numbers, table.rules)
         _read_seats(seen, match)

@@ -8,13 +8,14 @@ from domino_env._engine.intrinsics import LANES, scratch_copy
 from domino_env._engine.jit import compiled
 from domino_env._engine.moves import DRAW, read_play
 from domino_env._engine.rng import roll
-from domino_env._engine.state import Buffer, Hand, Table
+from domino_env._engine.state import MAX_ACTIONS, Buffer, Hand, Table
 from domino_env._engine.winning import keep_wins
 from domino_env._kernels.heuristic import merit
 from domino_env._kernels.levels import lose_track
 
 RANDOM, GREEDY, HEURISTIC, BEGINNER, CASUAL, CLUB = range(6)
 
+NO_MOVES = np.zeros(1, np.dtype([("moves", "i2", MAX_ACTIONS)]))  # to copy as room for a list
 _HAND = np.zeros(1, np.dtype([("tiles", "i2", LANES)]))
 
 

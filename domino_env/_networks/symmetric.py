@@ -13,15 +13,14 @@ from numpy.typing import NDArray
 
 from domino_env._engine.observation import v1, v2
 from domino_env._kernels.network.forward import (
-    AT_ONCE,
-    BLOCKS,
     INPUTS,
     MAX_SUM,
     REMAINDERS,
     Layers,
     forward,
+    new_space,
 )
-from domino_env._kernels.network.linear import aligned_zeros, pack, padded
+from domino_env._kernels.network.linear import aligned_zeros, pack
 from domino_env._observations import observer_of, version_misfit
 from domino_env._options.table import MAX_PIP
 from domino_env.errors import DominoError
@@ -70,6 +69,10 @@ class Symmetric:
 
     def prepare(self, weights: Weights) -> Evaluate:
         """The function that runs a network of this shape with `weights`."""
+        return functools.partial(_evaluate, self.pack(weights), self.observation_version)
+
+    def pack(self, weights: Weights) -> Layers:
+        """`weights` as compiled code takes them."""
 
         def layer(name: str) -> Floats:
             return pack(weights[f"{name}.weight"], weights[f"{name}.bias"])
@@ -83,9 +86,8 @@ class Symmetric:
         def parts(name: str) -> list[str]:
             return [f"layers.{index}.{name}" for index in range(self.layers)]
 
-        width = self.width
         by_tile, by_game = np.hsplit(weights["weigh_move.weight"], 2)
-        layers = Layers(
+        return Layers(
             read_game=layer("read_game"),
             read_numbers=layer("read_numbers"),
             mix=stack(*parts("mix")),
@@ -98,13 +100,10 @@ class Symmetric:
             score_move=layer("score_move"),
             value=layer("value"),
         )
-        version = self.observation_version
-        room = padded(2 * width + max(padded(width), v2.ROWS + REMAINDERS))
-        return functools.partial(_evaluate, layers, version, room)
 
 
 def _evaluate(
-    layers: Layers, version: int, room: int, observations: Floats, masks: NDArray[np.int8]
+    layers: Layers, version: int, observations: Floats, masks: NDArray[np.int8]
 ) -> tuple[Floats, Floats]:
     seen, legal = (
         np.ascontiguousarray(observations, np.float32),
@@ -116,7 +115,7 @@ def _evaluate(
             f"no game has observations {seen.shape} and masks {legal.shape} in version {version}"
         )
     logits, values = np.empty(legal.shape, np.float32), np.empty(len(seen), np.float32)
-    space = aligned_zeros(BLOCKS, numbers * min(len(seen) or 1, AT_ONCE), room)
+    space = new_space(layers, numbers, len(seen))
     forward(layers, INPUTS[version], numbers, seen, legal, space, logits, values)
     return logits, values
 

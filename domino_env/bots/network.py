@@ -1,10 +1,13 @@
 """`NetworkBot`: a trained network as a player, without torch."""
 
+import functools
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from domino_env._engine.packing import pack_rules
+from domino_env._kernels.search.worth import unit_of
 from domino_env._networks.symmetric import Floats
 from domino_env._networks.winning import winning_masks
 from domino_env._values import located, real
@@ -129,11 +132,10 @@ class NetworkBot:
         return f"<bot {self.name}>"
 
 
+@functools.lru_cache(maxsize=1024)
 def points_unit(rules: Rules) -> float:
     """Roughly the size of a round's award. Networks count points in this unit."""
-    if rules.threes or (rules.count == "wins" and not rules.fives):
-        return 6.0 if rules.threes else 1.0
-    return 4.0 if rules.count == "tiles" and not rules.fives else 4.0 * rules.max_pip
+    return unit_of(pack_rules(rules)[()])
 
 
 def _softmax(logits: Floats, masks: NDArray[np.int8], temperature: float) -> NDArray[np.float64]:

@@ -16,7 +16,7 @@ from domino_env._kernels.network.facts import (
     find_facts,
     read_back,
 )
-from domino_env._kernels.network.linear import linear, multiply
+from domino_env._kernels.network.linear import aligned_zeros, linear, multiply, padded
 
 ILLEGAL = -1e9  # the logit of an illegal action; finite, so that an empty mask gives no NaN
 MAX_SUM = 63  # larger sums of the ends share one embedding
@@ -60,6 +60,13 @@ class Layers(NamedTuple):
     sums: Buffer
     score_move: Buffer
     value: Buffer
+
+
+def new_space(layers: Layers, numbers: int, positions: int) -> Buffer:
+    """The `space` that `forward` needs, for up to so many positions."""
+    width = layers.kinds.shape[1] // 2
+    room = padded(2 * width + max(padded(width), v2.ROWS + REMAINDERS))
+    return aligned_zeros(BLOCKS, numbers * min(positions or 1, AT_ONCE), room)
 
 
 @compiled

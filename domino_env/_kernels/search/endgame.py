@@ -11,19 +11,22 @@ import numpy as np
 from domino_env._engine.jit import compiled
 from domino_env._engine.legal import list_legal
 from domino_env._engine.play import play
-from domino_env._engine.scoring import pay, side_of
-from domino_env._engine.state import MAX_ACTIONS, PENALTY, PLAYING, Buffer, Match
+from domino_env._engine.scoring import side_of
+from domino_env._engine.state import MAX_ACTIONS, MAX_TILES, PLAYING, Buffer
 from domino_env._kernels.search.rollouts import finish_round
+from domino_env._kernels.search.worth import count_up
 from domino_env._kernels.strategies import HEURISTIC, pick
 
 Fork: TypeAlias = Any
 
+HORIZONS = np.array([1, 2, 4, 6, 8, 12, MAX_TILES])
 
-def new_line(match: Match, length: int) -> Buffer:
-    """Room for so many positions in which a seat has a choice. The first is `match`."""
-    seats = len(match["hands"])
+
+def new_line(match: np.dtype[np.void]) -> Buffer:
+    """Room for a line of positions in which a seat has a choice, each with such a `match`."""
+    seats = match["hands"].shape[0]
     fields = [
-        ("match", match.dtype),
+        ("match", match),
         ("worth", "f8", seats),  # to each seat, of the best move so far
         ("assured", "f8", seats),  # to each side, by some other choice along this line
         ("best", "i8"),
@@ -31,19 +34,38 @@ def new_line(match: Match, length: int) -> Buffer:
         ("count", "i8"),
         ("moves", "i2", MAX_ACTIONS),
     ]
-    line = np.zeros(length, np.dtype(fields, align=True))
-    line["match"][0] = match
-    return line
+    return np.zeros(MAX_TILES + 1, np.dtype(fields, align=True))
 
 
 @compiled
 def solve(
-    line: Buffer, horizon: int, win_bonus: float, budget: int, rng: Buffer
-) -> tuple[int, bool]:
-    """Find the `best` of the first fork's moves. Of equal ones, it is the earliest.
+    line: Buffer, deals: Buffer, moves: Buffer, for_win: bool, budget: int, rng: Buffer
+) -> tuple[int, float, bool]:
+    """The best of `moves` in the first of `deals`, its worth, and whether that is exact.
 
-    The heuristic finishes any line with more forks than `horizon`. Return what is left of a
-    `budget` of moves, below 0 if that was not enough, and whether the answer is exact.
+    Of equal moves it is the earliest. It looks as far ahead as a `budget` of moves allows.
+    """
+    root = line[0]
+    root.match, root.count = deals[0], len(moves)
+    for index in range(len(moves)):
+        root.moves[index] = moves[index]
+    best, worth = int(moves[0]), 0.0
+    for horizon in HORIZONS:
+        budget, exact = _look_ahead(line, horizon, for_win, budget, rng)
+        if budget >= 0:
+            best, worth = root.best, root.worth[root.match.table.turn]
+        if exact or budget < 0:
+            break
+    return best, worth, exact and budget >= 0
+
+
+@compiled
+def _look_ahead(
+    line: Buffer, horizon: int, for_win: bool, budget: int, rng: Buffer
+) -> tuple[int, bool]:
+    """Find the first fork's `best`. The heuristic finishes a line of more forks than `horizon`.
+
+    Return what is left of `budget`, below 0 if it was not enough, and whether the answer is exact.
     """
     depth, exact = 0, True
     _enter(line[0])
@@ -65,7 +87,7 @@ def solve(
         else:
             exact = exact and branch.match.ending != PLAYING
             finish_round(branch.match, branch.moves, rng)
-            _count_up(branch, win_bonus)
+            count_up(branch.match, for_win, branch.worth)
             _report(branch, fork)
         budget -= branch.match.table.moves - fork.match.table.moves
     return budget, exact
@@ -108,17 +130,6 @@ def _is_refuted(fork: Fork) -> bool:
     """Alpha-beta: with two sides, the other side would not let play come here."""
     rules, seat = fork.match.table.rules, fork.match.table.turn
     return bool(rules.sides == 2 and fork.worth[seat] >= -fork.assured[1 - side_of(rules, seat)])
-
-
-@compiled
-def _count_up(leaf: Fork, win_bonus: float) -> None:
-    table = leaf.match.table
-    sign = -1 if table.rules.count == PENALTY else 1
-    for seat in range(len(leaf.worth)):
-        leaf.worth[seat] = 0.0
-    for side in range(table.rules.sides):
-        points = sign * table.scores[side] + win_bonus * (side == leaf.match.winner)
-        pay(table.rules, side, points, leaf.worth)
 
 
 @compiled

@@ -10,24 +10,22 @@ from domino_env._engine.play import play
 from domino_env._engine.state import PLAYING, Buffer, Hand, Match, Table
 from domino_env._kernels.heuristic import merit
 from domino_env._kernels.search.redealing import rewind
-from domino_env._kernels.strategies import HEURISTIC, pick
+from domino_env._kernels.search.worth import worth_to
+from domino_env._kernels.strategies import HEURISTIC, NO_MOVES, pick
 
 _WHIMS = 0.2  # the share of the others' choices that is put down to chance
 
 
 @compiled
-def roll_out(
-    matches: Buffer, moves: Buffer, legal: Buffer, rng: Buffer, scores: Buffer, winners: Buffer
-) -> None:
-    """Try each move in each match. Note the scores after the round, and any match winner."""
-    for row in range(len(matches)):
+def roll_out(deals: Buffer, moves: Buffer, for_win: bool, rng: Buffer, worths: Buffer) -> None:
+    """Try each move in each deal. `worths` gets what they come to, a deal after another."""
+    legal = scratch_copy(NO_MOVES[0]).moves
+    for row in range(len(deals)):
         for column in range(len(moves)):
-            match = scratch_copy(matches[row])
-            play(match, moves[column])
+            match = scratch_copy(deals[row])
+            play(match, moves[column] + 0)
             finish_round(match, legal, rng)
-            winners[row, column] = match.winner
-            for side in range(match.table.rules.sides):
-                scores[row, column, side] = match.table.scores[side]
+            worths[row * len(moves) + column] = worth_to(deals[row].table.turn, match, for_win)
 
 
 @compiled
@@ -41,16 +39,15 @@ def finish_round(match: Match, legal: Buffer, rng: Buffer) -> None:
 
 
 @compiled
-def weigh_deals(
-    matches: Buffer, seen: Table, moves: Buffer, legal: Buffer, skill: float, weights: Buffer
-) -> None:
-    """For each match's deal, the log of how likely the other seats were to choose `moves`."""
-    for row in range(len(matches)):
-        match = scratch_copy(matches[row])
+def weigh_deals(deals: Buffer, past: Buffer, skill: float, weights: Buffer) -> None:
+    """For each deal, the log of how likely the other seats were to choose the `past` moves."""
+    legal = scratch_copy(NO_MOVES[0]).moves
+    for row in range(len(deals)):
+        match, seen = scratch_copy(deals[row]), deals[row].table
         rewind(match, seen)
         table = match.table
         weights[row] = 0.0
-        for move in moves:
+        for move in past:
             if table.turn != seen.turn and move < MISPLAY:
                 hand = match.hands[table.turn]
                 count = list_legal(table, hand, legal)

@@ -1,0 +1,121 @@
+"""What each legal move is worth, over all the deals that agree with what the mover knows."""
+
+import math
+
+from domino_env._engine.jit import compiled
+from domino_env._engine.legal import to_draw
+from domino_env._engine.state import Buffer, Hand
+from domino_env._kernels.search.adviser import Adviser
+from domino_env._kernels.search.endgame import solve
+from domino_env._kernels.search.expert_rollouts import TO_THE_END, roll_out
+from domino_env._kernels.search.plain import unit_of_worth
+from domino_env._kernels.search.workspace import (
+    Workspace,
+    compilable,
+    have_same_hands,
+    list_options,
+    mix_in_view,
+    order_matters,
+    sample_deals,
+)
+from domino_env._kernels.search.worth import worth_to
+
+ROLLOUTS = 8000  # the room that its workspace needs
+_STRIDE = 16  # long enough for deals to count as independent
+_QUESTIONS = 5_000_000  # to the network, over the set's size squared: so any round takes as long
+_SOLVER_MOVES = 200_000
+_FEW_TILES = 16  # with no more than these to come, rollouts go on to the round's end
+# The standard error of a lead, in a round's usual award, that no number of deals would remove:
+_CHOICE_ERROR = 0.01  # for each move that the network chooses in a rollout
+_VALUE_ERROR = 0.03  # if its value ends the rollout
+_ONE_DEAL_ERROR = 0.2  # if all tiles are known, but are too many to solve
+
+
+@compilable
+def analyse(
+    tables: Buffer, hand: Hand, past: Buffer, rng: Buffer, work: Workspace, adviser: Adviser
+) -> int:
+    """Give each legal move a value, and a 95% interval for how far it is behind the best.
+
+    A value is the net points to come in a single round, or else the chance of winning the match.
+    """
+    rules = tables[0]["rules"]
+    count, for_win = list_options(tables, hand, work.moves, work.scores), bool(rules["target"])
+    for index in range(count):
+        work.tried[index] = work.moves[index]
+    budget = _QUESTIONS // max(int(rules["tiles"]), 28) ** 2
+    deals = min(len(work.deals), ROLLOUTS // count, budget)
+    mix_in_view(tables, hand, past, rng)
+    if not sample_deals(tables, hand, past, _STRIDE, rng, work.deals[:deals]):
+        return 0
+
+    is_open, error = not order_matters(tables) and have_same_hands(work.deals[:deals]), 0.0
+    deals = 1 if is_open else deals
+    if not (is_open and _solve_each(work, count, for_win, rng)):
+        depth = TO_THE_END if _tiles_to_come(tables) <= _FEW_TILES else 0
+        deals, choices, estimates = roll_out(work, deals, count, for_win, depth, budget, adviser)
+        variance = (choices * _CHOICE_ERROR**2 + estimates * _VALUE_ERROR**2) / (deals * count)
+        error = _ONE_DEAL_ERROR if is_open else math.sqrt(variance)
+    error *= unit_of_worth(tables, for_win)
+    _sum_up(
+        work.deals[:deals],
+        work.worths,
+        for_win,
+        error,
+        work.scores[:count],
+        work.cost_lows,
+        work.cost_highs,
+    )
+    return count
+
+
+@compilable
+def _solve_each(work: Workspace, count: int, for_win: bool, rng: Buffer) -> bool:
+    """Put the exact worth of each move in `work.worths`, if the solver can find them all."""
+    for index in range(count):
+        move, budget = work.tried[index : index + 1], _SOLVER_MOVES // count
+        _, work.worths[index], exact = solve(work.line, work.deals, move, for_win, budget, rng)
+        if not exact:
+            return False
+    return True
+
+
+@compiled
+def _tiles_to_come(tables: Buffer) -> int:
+    table, tiles = tables[0], to_draw(tables[0])
+    for seat in range(table.rules.players):
+        tiles += table.hand_sizes[seat]
+    return int(tiles)
+
+
+@compiled
+def _sum_up(
+    deals: Buffer,
+    worths: Buffer,
+    for_win: bool,
+    error: float,
+    values: Buffer,
+    lows: Buffer,
+    highs: Buffer,
+) -> None:
+    """Compare each move with every other on the same deals. Any of them might be the true best."""
+    rows, moves, table = len(deals), len(values), deals[0].table
+    # A worth is a win reward, or counts the points scored so far.
+    scale = 1 - 1 / table.rules.sides if for_win else 1.0
+    start = 1 / table.rules.sides if for_win else -worth_to(table.turn, deals[0], False)
+    quantile = 1.96 + 2.5 / rows * (rows > 1)  # close to Student's
+    for move in range(moves):
+        total = lows[move] = highs[move] = 0.0
+        for row in range(rows):
+            total += worths[row * moves + move]
+        value = start + scale * total / rows
+        values[move] = max(min(value, 1.0), 0.0) if for_win else value
+        for rival in range(moves):
+            first = second = 0.0
+            for row in range(rows):
+                gap = worths[row * moves + rival] - worths[row * moves + move]
+                first, second = first + gap, second + gap * gap
+            noise = max(second - first * first / rows, 0.0) / (rows * max(rows - 1, 1))
+            margin = quantile * math.sqrt(noise + error * error) * (rival != move)
+            lows[move] = max(lows[move], scale * (first / rows - margin))
+            highs[move] = max(highs[move], scale * (first / rows + margin))
