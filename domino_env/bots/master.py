@@ -6,10 +6,11 @@ from domino_env._kernels.network.forward import Layers
 from domino_env._kernels.search.adviser import Adviser, new_adviser
 from domino_env._kernels.search.master import master
 from domino_env._kernels.search.workspace import Workspace
+from domino_env._networks.router import router_of
 from domino_env._networks.symmetric import Symmetric
 from domino_env._observations import observer_for
 from domino_env.bots.search import SearchBot, position_in
-from domino_env.bots.shipped import expert_network
+from domino_env.bots.shipped import load_expert
 from domino_env.rules import Rules
 from domino_env.view import PlayerView
 
@@ -36,6 +37,8 @@ def adviser_for(rules: Rules) -> Adviser:
 
 @functools.lru_cache(maxsize=16)
 def _packed_expert(rules: Rules) -> tuple[Layers, int]:
-    network = expert_network(rules)
+    router = router_of(load_expert(0))
+    assert router is not None
+    network = router.network_for([rules])
     assert isinstance(network.architecture, Symmetric)
     return network.architecture.pack(network.weights), network.observation_version

@@ -6,6 +6,7 @@ import typer
 
 from domino_env import __version__
 from domino_env.cli import (
+    analyse,
     bench,
     bot,
     compare,
@@ -49,6 +50,7 @@ for command in (
     serve.serve,
     play.play,
     replay.replay,
+    analyse.analyse,
     rules.rules,
     bench.bench,
 ):

@@ -1,9 +1,12 @@
 """A position in and a move out, the same over a pipe and over HTTP."""
 
+from dataclasses import asdict
 from typing import Any
 
+from domino_env.bots.analysis import analyse
 from domino_env.bots.base import Bot, BotFailure, opinion
 from domino_env.errors import DominoError
+from domino_env.rules import Rules
 from domino_env.view import PlayerView
 
 MAX_REQUEST_BYTES = 256 * 2**10
@@ -17,6 +20,17 @@ def answer(bot: Bot, view: PlayerView) -> dict[str, Any]:
         raise BotFailure(bot, view, "gave a probability that is not from 0 to 1")
     ranked = sorted(chances, key=chances.__getitem__, reverse=True)
     return {"move": str(move), "probabilities": {str(legal): chances[legal] for legal in ranked}}
+
+
+def analysis(view: PlayerView) -> dict[str, Any]:
+    """What each legal move is worth, the best first. One position always gets one answer."""
+    moves = {str(move): asdict(verdict) for move, verdict in analyse(view, 0).items()}
+    return {"unit": unit_of_values(view.rules), "best": next(iter(moves)), "moves": moves}
+
+
+def unit_of_values(rules: Rules) -> str:
+    """What an analysis counts in."""
+    return "win_chance" if rules.target else "points"
 
 
 def complaint(error: DominoError) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
@@ -14,11 +14,11 @@ from domino_env._io.files import PathLike, shipped
 from domino_env._values import fields_of
 from domino_env._version import __version__
 from domino_env.bots.base import Bot
-from domino_env.play.protocol import answer
+from domino_env.play.protocol import analysis, answer
 from domino_env.server.guards import Doorman, read_json
 from domino_env.server.lobby import Lobby
 from domino_env.server.refusals import EXPECTED, LastResort, refuse
-from domino_env.server.roster import Roster
+from domino_env.server.roster import Queue, Roster
 from domino_env.server.schema import position_schema
 from domino_env.server.table import table_routes
 from domino_env.view import PlayerView
@@ -41,6 +41,29 @@ class Answer(BaseModel):
 
     move: str = Field(description="The move to make, such as 6-4, draw or pass.")
     probabilities: dict[str, float] = Field(description="Each legal move, the likeliest first.")
+
+
+class Verdict(BaseModel):
+    """What one move is worth."""
+
+    value: float = Field(description="Net points to come, or the chance of winning the match.")
+    cost: float = Field(description="How far that is behind the best move's.")
+    cost_ci: tuple[float, float] = Field(description="A 95% interval. From 0: too close to call.")
+
+
+class Analysis(BaseModel):
+    """What each legal move is worth."""
+
+    unit: Literal["points", "win_chance"] = Field(description="points if the target is 0.")
+    best: str = Field(description="The move with the highest value.")
+    moves: dict[str, Verdict] = Field(description="Each legal move, the best first.")
+
+
+class Health(BaseModel):
+    """The server's state."""
+
+    ready: bool = Field(description="Always true: it answers only once its bots are loaded.")
+    version: str = Field(description="The version of domino-env.")
 
 
 class Problem(BaseModel):
@@ -80,7 +103,7 @@ def make_app(
 
 def _bot_routes(roster: Roster) -> APIRouter:
     routes = APIRouter(prefix="/api")
-    schema = position_schema()
+    schema, analyst = position_schema(), Queue("an analysis")
     content = {"application/json": {"schema": schema, "example": schema["examples"][0]}}
     refusals = {
         400: "The position is unreadable, impossible, off turn or not one that the bot plays.",
@@ -88,18 +111,24 @@ def _bot_routes(roster: Roster) -> APIRouter:
         408: "The body did not arrive in time.",
         413: "The body is too large.",
         500: "The bot raised an error, or chose an illegal move.",
-        503: "Too many requests are waiting for the bot, or the server is shutting down.",
+        503: "Too many requests are waiting, or the server is shutting down.",
     }
+
+    def takes_position(*unused: int) -> dict[str, Any]:
+        texts = {code: text for code, text in refusals.items() if code not in unused}
+        return {
+            "responses": {
+                code: {"model": Problem, "description": text}
+                for code, text in (texts | {"4XX": "Any other mistake in the request."}).items()
+            },
+            "openapi_extra": {"requestBody": {"required": True, "content": content}},
+        }
 
     @routes.post(
         "/move",
         response_model=Answer,
         response_description="The move, and the probability of each legal move.",
-        responses={
-            code: {"model": Problem, "description": text}
-            for code, text in (refusals | {"4XX": "Any other mistake in the request."}).items()
-        },
-        openapi_extra={"requestBody": {"required": True, "content": content}},
+        **takes_position(),
     )
     async def move(
         request: Request,
@@ -109,6 +138,24 @@ def _bot_routes(roster: Roster) -> APIRouter:
         fields_of(request.query_params, ["bot"])
         return await roster.consult(bot, PlayerView.from_dict(await read_json(request)), answer)
 
+    @routes.post(
+        "/analyse",
+        response_model=Analysis,
+        response_description="The value and the cost of each legal move.",
+        **takes_position(404, 500),
+    )
+    async def analyse(request: Request) -> dict[str, Any]:
+        """Judge each legal move of a position, by what its seat could know."""
+        fields_of(request.query_params, [])
+        view = PlayerView.from_dict(await read_json(request))
+        return await analyst.run(lambda: analysis(view))
+
+    @routes.get("/health")
+    async def health() -> Health:
+        """Say whether the server is ready."""
+        return Health(ready=True, version=__version__)
+
+    @routes.get("/analyse", include_in_schema=False)
     @routes.get("/move", include_in_schema=False)
     async def wrong_method() -> None:
         raise HTTPException(405, "POST a position here: see /docs/", {"Allow": "POST"})

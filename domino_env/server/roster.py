@@ -18,14 +18,31 @@ MAX_WAITING = 64
 Thought = TypeVar("Thought")
 
 
+class Queue:
+    """Work is done off the event loop, one piece at a time."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._turn, self._waiting = name, anyio.CapacityLimiter(1), 0
+
+    async def run(self, work: Callable[[], Thought]) -> Thought:
+        """Do `work` in its turn, unless too many are waiting already."""
+        if self._waiting >= MAX_WAITING:
+            problem = f"{MAX_WAITING} requests are waiting for {self._name}: try again in a moment"
+            raise HTTPException(503, problem, {"Retry-After": "1"})
+        self._waiting += 1
+        try:
+            return await anyio.to_thread.run_sync(work, limiter=self._turn)
+        finally:
+            self._waiting -= 1
+
+
 class Roster:
-    """Each bot thinks off the event loop, one position at a time, so none need be thread-safe."""
+    """Each bot has a queue of its own, so none need be thread-safe."""
 
     def __init__(self, bots: Mapping[str, Bot]) -> None:
         self.names = list(bots)
         self._bots = dict(bots)
-        self._queues = {name: anyio.CapacityLimiter(1) for name in bots}
-        self._waiting = dict.fromkeys(bots, 0)
+        self._queues = {name: Queue(name) for name in bots}
 
     def pick(self, name: object, rules: Rules) -> str:
         """The name of a bot that plays `rules`. Without one, the first bot's."""
@@ -52,12 +69,4 @@ class Roster:
     ) -> Thought:
         """Put `question` to a bot, unless too many are waiting for it already."""
         name = self.pick(name, view.rules)
-        if self._waiting[name] >= MAX_WAITING:
-            problem = f"{MAX_WAITING} requests are waiting for {name}: try again in a moment"
-            raise HTTPException(503, problem, {"Retry-After": "1"})
-        bot, queue = self._bots[name], self._queues[name]
-        self._waiting[name] += 1
-        try:
-            return await anyio.to_thread.run_sync(question, bot, view, limiter=queue)
-        finally:
-            self._waiting[name] -= 1
+        return await self._queues[name].run(lambda: question(self._bots[name], view))

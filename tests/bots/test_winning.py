@@ -78,7 +78,8 @@ def test_the_other_moves_have_no_probability():
 def test_a_play_is_marked_only_if_it_wins_in_every_deal_and_both_versions_agree(name):
     for view, _ in choices(name):
         assert marked(view, read_version(view.rules)) == marked(view)
-    assert len(views := chances_to_decline(name)) > 2
+    views = chances_to_decline(name)
+    assert len(views) > 2
     for view in views[:20]:
         games = sample_games(view, 10, 1)
         assert all(wins(game, move) for game in games for move in marked(view))

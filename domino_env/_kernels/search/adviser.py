@@ -1,7 +1,7 @@
 """Asking a network about many sampled rounds at once, and never twice about the same position.
 
 Rounds are played in lanes. A kernel takes each lane on until it waits for an answer, the network
-answers all that wait, and so on. The answers go into a memo, by the moves made and the mover's hand.
+answers all that wait, and so on. A memo keeps the answers, by the moves made and the mover's hand.
 """
 
 from typing import Any, NamedTuple, TypeAlias

@@ -203,7 +203,7 @@ def _replay(
 
 @compiled
 def _thinned(weight: float, heaviest: float, rng: Buffer) -> float:
-    """Russian roulette: of the deals that are too light, a few go on with the weight of them all."""
+    """Russian roulette: of the deals that are too light, a few go on with all their weight."""
     least = heaviest - 1.0
     if weight >= least:
         return weight
