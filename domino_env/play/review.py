@@ -10,7 +10,7 @@ from domino_env.tiles import Move
 
 @dataclass(frozen=True)
 class Decision:
-    """A move that had an alternative. Rounds count from 1, and `index` in a round's moves from 0."""
+    """A move that had an alternative. `round` counts from 1, and `index` in its moves from 0."""
 
     round: int
     index: int

@@ -9,7 +9,8 @@ import pytest
 from fastapi import HTTPException
 from helpers import run
 
-from domino_env import DominoError, Game, Rules, load_bot
+from domino_env import DominoError, Game, PlayerView, Rules, __version__, load_bot
+from domino_env.bots import analyse
 from domino_env.cli.serve import name_bots
 from domino_env.play.protocol import MAX_REQUEST_BYTES
 from domino_env.server import lobby, roster
@@ -52,6 +53,23 @@ async def test_a_move_is_the_bots_own(client):
     reply = (await client.post("/api/move?bot=expert", json=view.to_dict())).json()
     chances = {str(move): chance for move, chance in expert.probabilities(view).items()}
     assert reply == {"move": str(expert.choose(view)), "probabilities": pytest.approx(chances)}
+
+
+async def test_an_analysis_is_that_of_python(client):
+    verdicts = analyse(PlayerView.from_dict(POSITION), 0)
+    reply = (await client.post("/api/analyse", json=POSITION)).json()
+    assert (reply["unit"], reply["best"]) == ("win_chance", str(next(iter(verdicts))))
+    assert reply["moves"] == {
+        str(move): {"value": each.value, "cost": each.cost, "cost_ci": list(each.cost_ci)}
+        for move, each in verdicts.items()
+    }
+    for wrong in ({"hand": []}, {"moves": [], "hand": ["6-6"] * 7}, {"over": True}):
+        assert (await client.post("/api/analyse", json=POSITION | wrong)).status_code == 400
+    assert (await client.get("/api/analyse")).status_code == 405
+
+
+async def test_the_server_says_that_it_is_ready(client):
+    assert (await client.get("/api/health")).json() == {"ready": True, "version": __version__}
 
 
 async def test_the_api_describes_itself(client):

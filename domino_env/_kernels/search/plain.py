@@ -1,4 +1,4 @@
-"""The bot `search`: the heuristic's rollouts may overrule a prior, and an open endgame is solved."""
+"""The bot `search`: the heuristic's rollouts may overrule a prior, and endgames are solved."""
 
 import math
 from typing import NamedTuple
