@@ -5,7 +5,7 @@ import itertools
 from collections import defaultdict
 from typing import NamedTuple
 
-from domino_env import Game, Move
+from domino_env import Game, Move, Tile
 from domino_env.bots import NetworkBot
 from domino_env.tiles import all_tiles
 
@@ -28,6 +28,36 @@ def exact_best_response(rules, bot) -> float:
     worlds = first_worlds(rules.replace(target=0))
     policy = functools.cache(functools.partial(policy_of, bot))
     return sum(_value(worlds, seat, policy) for seat in (0, 1)) / 2
+
+
+def exact_values(game, bot):
+    """The net points to come after each move of the seat on turn, if it plays on at its best.
+
+    Every deal that agrees with its view counts the same. The other seat plays as `bot` does.
+    """
+    view, seat, size = game.view(game.turn), game.turn, game.rules.hand_size
+    dealt = list(map(Tile.parse, game.record()["rounds"][0]["deal"]))
+    own = dealt[seat * size : (seat + 1) * size]
+    rest, worlds = [tile for tile in dealt if tile not in own], []
+    for other in itertools.combinations(rest, size):
+        hands = [*other, *own] if seat else [*own, *other]
+        deal = [*hands, *(tile for tile in rest if tile not in other)]
+        worlds.append(World(Game(view.rules, 0, [deal]), deal, 1))
+    real = Game(view.rules, 0, [dealt])
+    for move in (*view.moves, None):
+        worlds = [world for world in worlds if world.game.view(seat) == real.view(seat)]
+        if move:
+            real.play(move)
+            able = (world for world in worlds if move in world.game.legal_moves())
+            worlds = [then for world in able for then in _after(world, move)]
+    policy = functools.cache(functools.partial(policy_of, bot))
+    total, so_far = sum(world.chance for world in worlds), view.scores[seat] - view.scores[1 - seat]
+
+    def value(move):
+        following = [then for world in worlds for then in _after(world, move)]
+        return _value(following, seat, policy) / total - so_far
+
+    return {move: value(move) for move in view.legal_moves()}
 
 
 def first_worlds(rules):

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from domino_env import Game, IllegalMove, InvalidBot, PlayerView, Rules, load_bot
 from domino_env._engine import jit
 from domino_env._engine.moves import encode
-from domino_env._engine.state import NOBODY
+from domino_env._engine.packing import new_matches
+from domino_env._kernels.search.endgame import new_line, solve
+from domino_env._kernels.search.worth import win_chance
 from domino_env.arena import compare
-from domino_env.bots.master import win_chances
 from domino_env.game import live_match
 
 
@@ -63,9 +64,8 @@ def open_endgames(rules, seeds):
 
 @given(valid_rules(), st.integers(0, 1000))
 def test_every_bot_plays_legally_under_any_rules(rules, seed):
-    bots = [
-        load_bot(spec, seed) for spec in ("heuristic", "search:rollouts=8", "master:rollouts=8")
-    ]
+    specs = ["heuristic", "beginner", "casual", "club", "search:rollouts=8", "master:rollouts=8"]
+    bots = [load_bot(spec, seed) for spec in specs]
     for game in itertools.islice(random_play(rules, seed), seed % 9, 100, 9):
         for bot in bots * (not game.over):
             assert bot.choose(game.view(game.turn)) in game.legal_moves()
@@ -109,20 +109,19 @@ def test_search_plays_the_endgame_perfectly(fields):
 
 def test_the_solver_plays_for_the_team():
     rules = Rules.preset("block-partnership", max_pip=4, hand_size=3, target=0)
-    bot, mattered = load_bot("search", 1), 0
+    mattered, rng = 0, np.zeros(1, np.uint64)
     for seed in range(30):
         game = Game(rules, seed)
         game.play(game.legal_moves()[0])
         if game.over:
             continue
-        view = game.view(game.turn)
         values = {
             encode(rules, move): minimax(after(game, move), net_points)[rules.side_of(game.turn)]
             for move in game.legal_moves()
         }
-        best = bot._solve(
-            view, live_match(game).match, np.array(list(values)), np.zeros(1, np.uint64)
-        )
+        deals, moves = np.array([live_match(game).match]), np.array(list(values), np.int16)
+        best, worth, exact = solve(new_line(deals.dtype), deals, moves, False, 10_000, rng)
+        assert (worth, exact) == (max(values.values()), True)
         assert best == max(values, key=values.get)
         mattered += len(set(values.values())) > 1
     assert mattered > 10
@@ -142,18 +141,57 @@ def test_master_gives_up_points_to_win_the_match():
     assert thrown_away
 
 
-def test_master_values_a_rollout_by_the_match_and_not_by_its_points():
-    view = position("draw", "6-5 6-4 6-2 3-3 2-1 4-2 1-0", "", scores=[90, 80])
-    scores = np.array([[150, 80], [100, 80], [99, 80], [90, 99], [90, 100]], float)
-    winners = np.array([0, 0, NOBODY, NOBODY, 1])
-    rout, win, ahead, behind, loss = load_bot("master")._worth(view, scores, winners)
-    assert rout == win > ahead > behind > loss
+def chance(preset, *scores, **fields):
+    """Side 0's chance to win from these scores, with the `fields` of the engine's match."""
+    (match,) = new_matches(Rules.preset(preset), 1)
+    match["table"]["scores"][: len(scores)] = scores
+    for name, value in fields.items():
+        match[name] = value
+    return win_chance(match, 0)
+
+
+def test_a_rollout_is_worth_the_match_and_not_its_points():
+    rout, win = (chance("draw", own, 80, over=True, winner=0) for own in (150, 100))
+    assert 1 == rout == win > chance("draw", 99, 80) > chance("draw", 90, 99) > 0
 
 
 def test_a_lead_counts_for_more_near_the_end_of_a_match():
-    scores = np.array([[0, 0], [20, 0], [90, 70]], float)
-    even, early, late = win_chances(Rules(), scores)[:, 0]
-    assert 0.5 == even < early < late < 1
+    assert 0.5 == chance("draw", 0, 0) < chance("draw", 20, 0) < chance("draw", 90, 70) < 1
+    early, late = (chance("mexican-train", 10, 50, 50, 50, rounds=rounds) for rounds in (1, 12))
+    assert 0.25 < early < late < 1
+
+
+def test_a_streak_is_worth_little_until_it_is_nearly_whole():
+    assert [chance("jamaican", wins, 0) for wins in (0, 4, 5)] == [0.5, 0.625, 0.75]
+    assert chance("jamaican", 0, 5) == 0.25
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        Rules.preset("mexican-train", 2, max_pip=3, hand_size=4, target=0),
+        Rules.preset("chicken-foot", 2, max_pip=4, hand_size=7, target=0),
+        Rules.preset("fives-and-threes", max_pip=4, hand_size=7, draw="forced", target=0),
+    ],
+    ids=["trains", "foot", "threes"],
+)
+@pytest.mark.parametrize("name", ["search", "master"])
+def test_the_later_games_end_perfectly_too(name, rules):
+    def saved(game):
+        return net_points(game)[::-1] if rules.lowest_wins else net_points(game)
+
+    bot, mattered = load_bot(name, 1), 0
+    for game in open_endgames(rules, range(30)):
+        values = {move: minimax(after(game, move), saved)[game.turn] for move in game.legal_moves()}
+        assert values[bot.choose(game.view(game.turn))] == max(values.values())
+        mattered += len(set(values.values())) > 1
+    assert mattered > 5
+
+
+@pytest.mark.parametrize("preset", ["draw", "all-fives", "block-partnership"])
+def test_each_level_beats_the_one_below(preset):
+    for lower, higher in itertools.pairwise(["random", "beginner", "casual", "club"]):
+        assert least_points(higher, lower, Rules.preset(preset), 10_000) > 0
 
 
 @pytest.mark.parametrize("name", ["search", "master"])
