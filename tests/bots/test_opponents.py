@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from domino_env import Game, IllegalMove, InvalidBot, PlayerView, Rules, load_bot
-from domino_env._engine import jit
+from domino_env._engine import cache
 from domino_env._engine.moves import encode
 from domino_env._engine.packing import new_matches
 from domino_env._kernels.search.endgame import new_line, solve
@@ -223,10 +223,10 @@ def test_a_seat_off_turn_gets_no_move(name):
 def test_an_edit_to_the_heuristic_recompiles_search(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
     search = tmp_path / "_kernels" / "search"
-    monkeypatch.setattr(jit, "_KERNELS", search.parent)
+    monkeypatch.setattr(cache, "_KERNELS", search.parent)
     search.mkdir(parents=True)
     folders = set()
     for source in ("FIVES = 1", "FIVES = 2"):
         (search.parent / "heuristic.py").write_text(source)
-        folders.add(jit._cache_folder.__wrapped__(search))
+        folders.add(cache._folder_for.__wrapped__(search))
     assert len(folders) == 2

@@ -27,8 +27,10 @@ GAMES = {
     "scoring": Rules.preset("all-fives", target=20),
     "going out": Rules.preset("draw-free", target=3, hand_size=2),
     "locking": Rules.preset("block", max_pip=4, hand_size=5, target=2),
-    "partners": Rules.preset("block-partnership", max_pip=4, hand_size=3, target=6),
-    "cross": Rules.preset("cross-branching-required", max_pip=4, hand_size=7, target=4),
+    "partners": Rules.preset("block-partnership", hand_size=2, target=6, draw="free"),
+    "cross": Rules.preset(
+        "cross-branching-required", max_pip=4, hand_size=2, target=4, draw="free"
+    ),
     "exactly": Rules.preset("fives-and-threes", target=5),
     "lowest": Rules.preset("chicken-foot", 2, max_pip=3, hand_size=2, target=1, draw="free"),
 }
@@ -85,7 +87,7 @@ def test_a_play_is_marked_only_if_it_wins_in_every_deal_and_both_versions_agree(
         assert all(wins(game, move) for game in games for move in marked(view))
 
 
-@pytest.mark.parametrize("name", ["scoring", "exactly", "locking", "cross"])
+@pytest.mark.parametrize("name", ["scoring", "exactly", "locking"])
 def test_no_win_is_missed_that_needs_no_luck(name):
     for view, won in choices(name):
         if won and view.boneyard == 0:

@@ -18,7 +18,6 @@ from domino_env._kernels.network.forward import INPUTS, Inputs, Layers, forward,
 from domino_env._kernels.search.workspace import Workspace, best_of, compilable
 
 Lane: TypeAlias = Any
-Answer: TypeAlias = Any
 
 LANES = 64
 IDLE = -1
@@ -126,12 +125,18 @@ def extended(path: int, word: int) -> int:
 
 
 @compiled
-def look_up(memo: Buffer, lane: Lane, match: Match) -> tuple[Answer, int]:
-    """The place in the memo for a lane's position, and its key there once it is answered."""
+def key_of(lane: Lane, match: Match) -> int:
+    """What the memo knows a lane's position by. It is never 0."""
     key, hand = lane.path, match.hands[match.table.turn]
     for number in range(match.table.rules.numbers):
         key = extended(key, hand[number] + 0)
-    return memo[key >> 32 & len(memo) - 1], key | 1
+    return int(key | 1)
+
+
+@compiled
+def place_of(key: int) -> int:
+    """Where in the memo a key's answer goes. It takes the place of any other."""
+    return key >> 32 & (1 << _MEMO_BITS) - 1
 
 
 @compiled
@@ -154,7 +159,8 @@ def _note(
 ) -> None:
     for row, lane in enumerate(waiting):
         table, best = matches[lane].table, best_of(logits[row], logits.shape[1])
-        slot, key = look_up(memo, lanes[lane], matches[lane])
+        key = key_of(lanes[lane], matches[lane])
+        slot = memo[place_of(key)]
         slot.key, slot.move, slot.value = key, move_of(table, best), values[row]
         if table.moves < len(past):
             slot.shortfall = (

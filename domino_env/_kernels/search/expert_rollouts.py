@@ -17,7 +17,8 @@ from domino_env._kernels.search.adviser import (
     Adviser,
     answer,
     extended,
-    look_up,
+    key_of,
+    place_of,
     start_afresh,
 )
 from domino_env._kernels.search.redealing import rewind
@@ -104,7 +105,8 @@ def _play_on(
                 is_open = options > 1 and keep_wins(table, hand, legal[:options]) == options
                 move = legal[0] + 0
                 if is_open:
-                    slot, key = look_up(memo, lane, match)
+                    key = key_of(lane, match)
+                    slot = memo[place_of(key)]
                     if slot.key != key:
                         waiting[count], count = index, count + 1
                         break
@@ -190,7 +192,8 @@ def _replay(
             move = past[table.moves]
             is_hint = table.turn != seen.turn and move < MISPLAY
             if is_hint and list_legal(table, match.hands[table.turn], legal) > 1:
-                slot, key = look_up(memo, lane, match)
+                key = key_of(lane, match)
+                slot = memo[place_of(key)]
                 if slot.key != key:
                     waiting[count], count = index, count + 1
                     break

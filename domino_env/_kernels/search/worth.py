@@ -46,7 +46,7 @@ def win_chance(match: Match, side: int) -> float:
     """Roughly how often a side wins a match between equals, from the scores between rounds."""
     rules, scores = match.table.rules, match.table.scores
     if match.over:
-        return 1.0 * (match.winner == side)
+        return 1.0 if match.winner == side else 0.0
     if rules.streak:  # one loss makes the match even again
         streak = max(scores[0], scores[1])
         edge = 0.5 / (1 << min(max(rules.target - streak, 0), 32)) * (streak > 0)
