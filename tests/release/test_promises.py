@@ -4,7 +4,10 @@ import json
 
 import pytest
 import snapshot
+from first_master import FirstMaster
 from helpers import DATA
+
+from domino_env.bots.loading import BUILT_IN
 
 RELEASE = json.loads((DATA / "formats" / "release-1.json").read_text())
 
@@ -31,6 +34,7 @@ def test_every_command_keeps_its_flags():
 
 
 @pytest.mark.parametrize("game", RELEASE["games"])
-def test_the_same_seeds_give_the_same_deals_observations_and_moves(game):
+def test_the_same_seeds_give_the_same_deals_observations_and_moves(game, monkeypatch):
+    monkeypatch.setitem(BUILT_IN, "master", FirstMaster)
     preset, players = game.split()
     assert snapshot.seeded(preset, int(players)) == RELEASE["games"][game]
