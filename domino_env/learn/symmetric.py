@@ -74,7 +74,7 @@ class SymmetricNetwork(nn.Module):
 
         game = self.read_game(observations[:, : at.values]).relu()
         fives = observations[:, at.fives, None, None]
-        if fives.any():
+        if not fives.is_cpu or fives.any():  # to ask a GPU would be to wait for it
             rows = torch.cat((rows, _remainders(rows) * fives), 1)
         features = rows.transpose(1, 2).flatten(0, 1)
         each = _per_number(self.read_numbers, features, self.tell_numbers(game))
@@ -95,7 +95,8 @@ class SymmetricNetwork(nn.Module):
         by_tile, by_game = self.weigh_move.weight.chunk(2, 1)
         in_game = nn.functional.linear(game, by_game, self.weigh_move.bias)
         moves = in_game.index_select(0, row) + self.kinds.index_select(0, kind)
-        moves = torch.addmm(moves, tiles if is_play.all() else tiles * is_play, by_tile.T)
+        all_plays = is_play.is_cpu and is_play.all()
+        moves = torch.addmm(moves, tiles if all_plays else tiles * is_play, by_tile.T)
         if facts.shape[1] > v2.MOVE_SUM:
             sums = self.sums.index_select(0, facts[:, v2.MOVE_SUM].long().clamp(max=MAX_SUM))
             moves = torch.addcmul(moves, sums, observations[row, self._at.fives, None] * is_play)

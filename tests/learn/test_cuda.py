@@ -38,6 +38,14 @@ def test_two_workers_learn_on_the_gpu_and_the_run_resumes_on_either_device(tmp_p
     assert RunFolder(tmp_path).read().updates == 22
 
 
+def test_a_users_network_learns_on_the_gpu(tmp_path):
+    own = {"network": "my_networks:Plain", "games": ["mexican-train"], "opponents": "past"}
+    config = TrainingConfig(**own, device="cuda", workers=1, updates=20, tables=256)
+    bots = [train(config, tmp_path, progress=False), "random"]
+    (pair,) = compare(bots, "mexican-train", rounds=4000, seed=1, workers=1, progress=False).pairs
+    assert pair.points_ci[0] > 0
+
+
 def test_maskable_ppo_trains_on_the_gpu(tmp_path, capsys):
     flags = "--algo=maskable-ppo", "--device=cuda", "--minutes=0.03"
     assert run(capsys, "train", *flags, "--out", tmp_path)[0] == 0

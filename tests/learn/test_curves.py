@@ -60,6 +60,12 @@ def test_seeds_become_a_mean_and_students_band(runs):
     )
 
 
+def test_the_first_format_of_updates_opens():
+    (first, second) = read_lines(DATA / "formats" / "updates-1.jsonl")
+    assert (first["update"], second["update"]) == (1, 2)
+    assert first.keys() == {"update", "decisions", *FIGURES.split()}
+
+
 def test_plot_replaces_its_own_pictures_and_no_others(runs, tmp_path, capsys):
     out = tmp_path / "figure.png"
     for flags in ([DATA / "formats" / "run-1"], ["--y=entropy", "--x=minutes"]):

@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from helpers import ROOT, V1_PRESETS
+from helpers import PRESETS, ROOT
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
@@ -48,7 +48,7 @@ def assert_same_steps(native, other, steps=30):
     assert ended > 3
 
 
-@pytest.mark.parametrize("preset", V1_PRESETS)
+@pytest.mark.parametrize("preset", PRESETS)
 def test_sb3s_checker_passes(preset):
     check_env(gymnasium.make(ID, rules=preset))
 
