@@ -8,7 +8,7 @@ install = (test -x $(1)/bin/pip || $(PYTHON) -m venv $(1)) && \
 # Installing skips bytecode, so let Python keep it: each new process would compile torch again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test browser test-wheel test-lowest test-trainers test-bounds test-thorough
+.PHONY: demo test runtime browser test-wheel test-lowest test-trainers test-bounds test-thorough
 
 demo: .venv/.train  ## Train a bot for a minute, and compare it with the baselines
 	out=runs/demo-$$(date +%Y%m%d-%H%M%S) && \
@@ -21,10 +21,13 @@ test: .venv/.dev tests/js/node_modules  ## Lint, type-check and test
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses auto --dist worksteal
 
-browser:  ## Install Debian's Chromium for the browser tests, which skip without it
-	command -v chromium >/dev/null && command -v chromedriver >/dev/null || \
+runtime: .venv-runtime/.ready  ## Build the WebAssembly modules again, after a change to compiled code
+	.venv-runtime/bin/python -m runtime.build
+
+browser:  ## Install Debian's Chromium and wasm2c, whose tests skip without them
+	(for tool in chromium chromedriver wasm2c cc; do command -v $$tool >/dev/null || exit; done) || \
 	{ as_root=$$([ $$(id -u) = 0 ] || echo sudo); \
-	  $$as_root apt-get update -qq && $$as_root apt-get install -y -qq chromium chromium-driver; }
+	  $$as_root apt-get update -qq && $$as_root apt-get install -y -qq chromium chromium-driver wabt gcc; }
 
 test-wheel: .venv/.dev  ## Build the wheel, and use it from a new environment outside the checkout
 	$(BIN)/pytest tests/installed/check_install.py
@@ -51,6 +54,10 @@ test-thorough: .venv/.dev  ## Many more examples, with the compiled code checkin
 	mkdir -p $(@D)
 	grep -oE '"[a-z0-9_-]+>=[0-9.]+' pyproject.toml | sed '/^"torch>/d; s/"//; s/>=/==/' > $(@D)/floors.txt
 	$(call install,$(@D),--constraint $(@D)/floors.txt --editable ".[dev]")
+	touch $@
+
+.venv-runtime/.ready: pyproject.toml runtime/requirements.txt
+	$(call install,$(@D),--editable . --requirement runtime/requirements.txt)
 	touch $@
 
 .venv-trainers/.ready: pyproject.toml constraints.txt training/requirements.txt

@@ -30,7 +30,7 @@ from domino_env.rules import Rules
 from domino_env.tiles import Move, Tile
 
 Ending = Literal["out", "blocked", "target"]
-_ENDINGS: tuple[Ending, ...] = ("out", "blocked", "target")
+ENDINGS: tuple[Ending, ...] = ("out", "blocked", "target")
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ class LiveMatch:
         self.rounds[-1][1].append(move)
         if ending:
             winner, award = somebody(match["round_winner"]), int(match["award"])
-            self.results.append(RoundResult(_ENDINGS[ending - 1], winner, award, self.tiles()))
+            self.results.append(RoundResult(ENDINGS[ending - 1], winner, award, self.tiles()))
             if not self.over:
                 self._deal()
         return move

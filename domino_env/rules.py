@@ -9,12 +9,19 @@ from pathlib import Path
 from typing import Any, Self
 
 from domino_env._io.files import PathLike, read_data, shipped
+from domino_env._options.option import filled_in
 from domino_env._options.table import MAX_PLAYERS, OPTIONS, Fields
 from domino_env._values import check_format, fields_of, located, one_of, shown
 from domino_env.errors import InvalidRules
 
-_FORMAT = 1
-_ALWAYS_WRITTEN = 18  # exports and programs that know only these first fields refuse any other
+FORMAT = 1
+ALWAYS_WRITTEN = 18  # exports and programs that know only these first fields refuse any other
+# Without an engine, and with one. As in a `Need`, each blank is a field.
+TOO_FEW_TILES = tuple(
+    f"{{players}} hands of {{hand_size}} need more than the set's {{tile_count}} tiles{less}: "
+    "lower hand_size or raise max_pip"
+    for less in ("", " less the engine")
+)
 
 FIELDS = tuple(OPTIONS)
 
@@ -69,7 +76,7 @@ class Rules(Fields):
         return {
             name: getattr(self, name)
             for place, (name, option) in enumerate(OPTIONS.items())
-            if place < _ALWAYS_WRITTEN or getattr(self, name) != option.default
+            if place < ALWAYS_WRITTEN or getattr(self, name) != option.default
         }
 
     def replace(self, **fields: Any) -> Self:
@@ -138,6 +145,11 @@ def preset_tables(name: str) -> dict[int, Rules]:
     return tables
 
 
+def preset_fields(name: str) -> dict[str, Any]:
+    """The fields that a preset sets. Some may hold one value for each table size."""
+    return _inherit({"preset": name})
+
+
 def counts_rounds(rules: Rules) -> bool:
     """Whether play depends on how many rounds are finished, so that a position must say."""
     return rules.engine or rules.finish == "rounds"
@@ -161,7 +173,7 @@ def _preset_files() -> dict[str, dict[str, Any]]:
 def _inherit(data: object) -> dict[str, Any]:
     """The fields of `data` laid over those of its preset."""
     fields = fields_of(data, (*FIELDS, "preset", "format", "description"))
-    check_format(fields.pop("format", _FORMAT), _FORMAT)
+    check_format(fields.pop("format", FORMAT), FORMAT)
     fields.pop("description", None)
     if "preset" not in fields:
         return fields
@@ -187,9 +199,5 @@ def _read_field(name: str, value: object) -> Any:
 def _conflict(rules: Rules) -> str | None:
     """Why fields that are each valid make no game together."""
     if rules.players * rules.hand_size > rules.tile_count - rules.engine:
-        return (
-            f"{rules.players} hands of {shown(rules.hand_size)} need more than the set's "
-            f"{rules.tile_count} tiles{' less the engine' * rules.engine}: "
-            "lower hand_size or raise max_pip"
-        )
+        return filled_in(TOO_FEW_TILES[rules.engine], rules)
     return next(filter(None, (option.clash(name, rules) for name, option in OPTIONS.items())), None)

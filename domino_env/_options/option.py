@@ -1,11 +1,12 @@
 """`Option`: all that is known about one field of `Rules`, for checks, help, schemas and forms."""
 
 import dataclasses
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from domino_env._values import flag, one_of, whole
+from domino_env._values import flag, one_of, shown, whole
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,12 @@ class Need:
     allowed: Collection[object]
     when: tuple[object, ...] = ()
     says: str = ""
+
+    def complaint(self, name: str) -> str:
+        """What to say if the option `name` lacks it. Each blank is a field of the rules."""
+        subject = f"{name} = {{{name}}}" if self.when else name
+        allowed = " or ".join(map(written, self.allowed))
+        return self.says or f"{subject} needs {self.field} = {allowed}, not {{{self.field}}}"
 
 
 @dataclass(frozen=True)
@@ -61,11 +68,7 @@ class Option:
         for need in self.needs_of(value):
             found = getattr(rules, need.field)
             if found not in need.allowed:
-                if need.says:
-                    return need.says.format(rules)
-                subject = f"{name} = {written(value)}" if need.when else name
-                allowed = " or ".join(map(written, need.allowed))
-                return f"{subject} needs {need.field} = {allowed}, not {written(found)}"
+                return filled_in(need.complaint(name), rules)
         return None
 
 
@@ -80,6 +83,16 @@ def option(
     """A field of `Rules`. `label` names it in a form."""
     described = Option(default, label, summary, meanings, limits, needs)
     return dataclasses.field(default=default, metadata={Option: described})
+
+
+def filled_in(message: str, rules: object) -> str:
+    """`message` with the value of each field that it names in braces."""
+
+    def value_of(blank: re.Match[str]) -> str:
+        value = getattr(rules, blank[1])
+        return shown(value) if type(value) is int else written(value)
+
+    return re.sub(r"\{(\w+)\}", value_of, message)
 
 
 def written(value: object) -> str:

@@ -45,7 +45,7 @@ class Fields:
         "Teams",
         "Seats 0 and 2 play against 1 and 3.",
         {False: "each seat plays for itself", True: "seats 0 and 2 play against 1 and 3"},
-        Need("players", [4], says="teams need 4 players, not {0.players}"),
+        Need("players", [4], says="teams need 4 players, not {players}"),
     )
     layout: Literal["line", "cross", "spinner", "trains"] = option(
         "line",
@@ -301,7 +301,7 @@ class Fields:
             False: "scores are never wiped",
             True: "a win against a side that has points sets both scores back to 0",
         },
-        Need("sides", [2], says="streak needs two sides, not players = {0.players} without teams"),
+        Need("sides", [2], says="streak needs two sides, not players = {players} without teams"),
         Need("count", ["wins"]),
         Need("finish", ["round_end"]),
         Need("fives", [False]),

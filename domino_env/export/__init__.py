@@ -1,7 +1,8 @@
-"""Taking a trained bot out of Python. Every export is checked against the bot that it came from."""
+"""Taking the game and its bots out of Python. An export is checked against its source."""
 
 from domino_env.export.checking import Exported
 from domino_env.export.javascript import export_js
 from domino_env.export.onnx import export_onnx
+from domino_env.export.wasm import export_wasm
 
-__all__ = ["Exported", "export_js", "export_onnx"]
+__all__ = ["Exported", "export_js", "export_onnx", "export_wasm"]

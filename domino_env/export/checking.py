@@ -1,8 +1,14 @@
 """The checks before an export is written: what it would replace, and that it plays right."""
 
+import json
 import random
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,12 +18,14 @@ from domino_env._networks.files import MAX_BYTES
 from domino_env._networks.symmetric import Floats
 from domino_env._values import located
 from domino_env.bots.network import Network, VersionedNetwork
-from domino_env.errors import InvalidBot
+from domino_env.errors import DominoError, InvalidBot
 from domino_env.game import Game
 from domino_env.rules import Rules
 from domino_env.view import PlayerView
 
+POSITIONS = 400
 TOLERANCE = 1e-4
+_OTHER_MOVES = 0.04  # the share that may differ, because rounding can break a tie another way
 _LARGE = 10  # past this size the tolerance grows with the outputs, as rounding errors do
 
 
@@ -27,7 +35,7 @@ class Exported:
 
     files: tuple[Path, ...]
     runtime: str | None
-    """What ran the export. Without Node it is `None`, and only the weights were checked."""
+    """What ran the export. Without Node it is `None`, and no position was checked."""
     positions: int
     largest_difference: float
 
@@ -77,3 +85,34 @@ def difference(exported: ArrayLike, source: ArrayLike, what: str) -> float:
             f"the export's {what} differ from the bot's by {largest:.2g}, so nothing was written"
         )
     return largest
+
+
+def check_moves(exported: Sequence[object], source: Sequence[object]) -> None:
+    """Refuse an export whose moves are not those of its source."""
+    others = sum(got != wanted for got, wanted in zip(exported, source, strict=True))
+    if others > _OTHER_MOVES * len(source):
+        raise InvalidBot(
+            f"the export's moves differ from the bot's in {others} of {len(source)} positions, "
+            "so nothing was written"
+        )
+
+
+def has_node() -> bool:
+    """Whether JavaScript and WebAssembly can be checked."""
+    return shutil.which("node") is not None
+
+
+def run_in_node(files: Mapping[str, str | bytes], script: str, questions: Sequence[object]) -> Any:
+    """What the function `answer` of `script`, run beside `files`, makes of each question."""
+    whole = (
+        f'import {{ readFileSync }} from "node:fs";{script}'
+        'console.log(JSON.stringify(JSON.parse(readFileSync(0, "utf8")).map(answer)));'
+    )
+    with tempfile.TemporaryDirectory() as draft:
+        for name, content in {**files, "check.mjs": whole}.items():
+            Path(draft, name).write_bytes(content.encode() if isinstance(content, str) else content)
+        command, asked = [shutil.which("node") or "node", "check.mjs"], json.dumps(questions)
+        run = subprocess.run(command, cwd=draft, input=asked, capture_output=True, text=True)
+    if run.returncode:
+        raise DominoError(f"the export failed in Node (it needs 18 or later): {run.stderr[-500:]}")
+    return json.loads(run.stdout)

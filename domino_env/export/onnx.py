@@ -16,6 +16,7 @@ from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.network import NetworkBot, VersionedNetwork, points_unit
 from domino_env.errors import DominoError, InvalidBot
 from domino_env.export.checking import (
+    POSITIONS,
     Exported,
     check_network,
     earlier_output,
@@ -23,15 +24,13 @@ from domino_env.export.checking import (
     sample_views,
 )
 from domino_env.export.source import read_source
+from domino_env.export.vectors import telling_views
 from domino_env.rules import Rules, RulesLike, as_rules
 from domino_env.tiles import all_moves
 from domino_env.view import PlayerView
 
 if TYPE_CHECKING:
     from torch import nn
-
-_POSITIONS = 400
-_TEST_VECTORS = 8
 
 
 def export_onnx(
@@ -54,7 +53,7 @@ def export_onnx(
     for output, is_ours in ((path, _is_model), (beside, _is_description)):
         if (earlier := earlier_output(output)) and not is_ours(earlier):
             raise DominoError(f"{output} is not an earlier export: move it, or choose another name")
-    views = sample_views(rules, _POSITIONS)
+    views = sample_views(rules, POSITIONS)
     network, model = _convert(bot, rules, observation_version, views)
     if observation_version not in (None, network.observation_version):
         raise InvalidBot(
@@ -70,7 +69,7 @@ def export_onnx(
 
 def seal(model: Any, network: VersionedNetwork, rules: Rules) -> OnnxNetwork:
     """`model` with the description of `network`, if it passes that description's test vectors."""
-    views = sample_views(rules, _POSITIONS)[:: _POSITIONS // _TEST_VECTORS]
+    views = telling_views(rules, network.observation_version)
     model.ClearField("metadata_props")
     model.metadata_props.add(
         key=DESCRIPTION_KEY, value=json.dumps(_describe(network, rules, views))

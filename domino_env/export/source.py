@@ -1,6 +1,7 @@
 """The weights behind a bot that is to be exported."""
 
 from domino_env._networks.router import SpecialistRouter, router_of
+from domino_env.bots.base import name_of
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.network import NetworkBot
 from domino_env.errors import InvalidBot
@@ -12,11 +13,14 @@ def read_source(spec: BotSpec, rules: Rules | None) -> tuple[NetworkBot, Special
     bot = load_bot(spec)
     if not isinstance(bot, NetworkBot):
         raise InvalidBot(
-            f"{getattr(bot, 'name', type(bot).__name__)} is not a plain network, so it cannot be "
-            "exported: export expert or a trained bot, or use the bot or serve command"
+            f"{name_of(bot)} is not a plain network, which is all that ONNX holds: export expert "
+            "or a trained bot, or use --format js or wasm for any built-in bot"
         )
     if not (router := router_of(bot)):
-        raise InvalidBot(f"{bot.name} is already an export: use the bot file that it came from")
+        raise InvalidBot(
+            f"{bot.name} is already an export, or a network of your own design: use the bot file "
+            "that it came from, or run it as ONNX"
+        )
     if rules is None:
         return bot, router
     bot.check_fit(rules)

@@ -1,38 +1,59 @@
 import functools
-import json
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from selenium.webdriver.support.wait import WebDriverWait
 
-from domino_env import PlayerView, load_bot
+from domino_env import Rules
 from domino_env.export import export_js
 
+GUARDED = """<!DOCTYPE html><link rel="icon" href="data:,">
+<meta http-equiv="Content-Security-Policy" content="script-src 'self' {}">
+<script type="module" src="guarded.mjs"></script>"""
+SCRIPT = """import { Game, choose } from "./bot.mjs";
+try {
+  const game = new Game({ target: 0 }, { seed: 1 });
+  while (!game.over) game.play(choose(game.position(game.turn)));
+  document.title = "played";
+} catch (error) {
+  document.title = error.message;
+}"""
 
-@pytest.fixture
-def page(tmp_path):
-    export_js("expert", tmp_path, "cross")
-    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    export_js("expert", folder, Rules(target=1))
+    (folder / "guarded.mjs").write_text(SCRIPT)
+    (folder / "strict.html").write_text(GUARDED.format(""))
+    (folder / "allowed.html").write_text(GUARDED.format("'wasm-unsafe-eval'"))
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=folder)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever).start()
-        yield f"http://127.0.0.1:{server.server_port}/example.html"
+        yield f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
 
 
-def test_the_example_page_makes_the_bots_move(browser, page):
+def test_the_example_is_a_whole_game_against_master_in_a_worker(browser, site):
     browser.get_log("browser")
-    browser.get(page)
-    box, button, move = (
-        browser.find_element("id", name) for name in ("position", "choose", "move")
-    )
-    WebDriverWait(browser, 30).until(lambda _: move.text.startswith("The bot plays"))
-    position = json.loads(box.get_property("value"))
-    assert move.text == f"The bot plays {load_bot('expert').choose(PlayerView.from_dict(position))}"
-
-    browser.execute_script(
-        "arguments[0].value = arguments[1]", box, json.dumps(position | {"hand": []})
-    )
-    button.click()
-    assert "it has 0 tiles" in move.text
+    browser.get(f"{site}/example.html")
+    assert 'const BOT = "master"' in browser.page_source
+    wait, status = WebDriverWait(browser, 60, 0.05), browser.find_element("id", "status")
+    while (
+        button := wait.until(lambda _: browser.find_element("tag name", "button"))
+    ).text != "Play again":
+        button.click()
+    assert status.text.endswith("won the match.")
+    assert "Seat 1: " in browser.find_element("id", "log").text
     assert browser.get_log("browser") == []
+
+
+@pytest.mark.parametrize(
+    ("page", "title"),
+    [("allowed", "played"), ("strict", "add 'wasm-unsafe-eval' to its script-src")],
+)
+def test_a_content_security_policy_must_allow_webassembly(browser, site, page, title):
+    browser.get(f"{site}/{page}.html")
+    assert title in WebDriverWait(browser, 60, 0.05).until(lambda _: browser.title)
+    browser.get_log("browser")

@@ -1,19 +1,19 @@
 import json
 import random
 import subprocess
+from itertools import islice
 
 import numpy as np
 import onnx
 import pytest
-from exporting import ARCHITECTURES, FLAT, preset_views, require, require_node, write_random_bot
-from helpers import DATA, ROOT, run
+from exporting import ARCHITECTURES, FLAT, JS, preset_views, require_package, write_random_bot
+from helpers import DATA, ROOT, random_play, run
 
 from domino_env import DominoError, InvalidBot, PlayerView, Rules, load_bot
 from domino_env.arena import compare
 from domino_env.export import export_js, export_onnx, graphs
 from domino_env.export.checking import inputs_of, sample_views
 
-JS = ROOT / "tests" / "js"
 SAMPLE = DATA / "formats" / "bot-1.onnx"
 
 
@@ -39,9 +39,7 @@ def test_onnxruntime_gives_pythons_logits(cases):
 
 
 def test_onnxruntime_web_gives_pythons_logits(cases, tmp_path):
-    require_node()
-    installed = (JS / "node_modules" / "onnxruntime-web").is_dir()
-    require(installed, "onnxruntime-web is not installed: run npm install in tests/js")
+    require_package("onnxruntime-web")
     files = [tmp_path / name for name in ("observations", "masks", "logits")]
     for path, observations, masks, logits in cases:
         observations.tofile(files[0])
@@ -65,6 +63,31 @@ def test_the_file_is_valid_and_describes_itself(cases):
         assert best == str(load_bot("expert").choose(view))
         hand = vector["observation"][slice(*description["observation"]["hand"])]
         assert np.tril(np.reshape(hand, (view.rules.max_pip + 1, -1))).sum() == len(view.hand)
+
+
+@pytest.mark.parametrize(
+    ("rules", "rare"),
+    [
+        (Rules(), {"passed", "drew", "scores", "opening_move"}),
+        (Rules.preset("cross"), {"passed", "duty", "may_hold_above_lead"}),
+        (
+            Rules(players=5, hand_size=4, misplay="forced_pass", target=9000),
+            {"misplayed", "move_wins"},
+        ),
+        (Rules.preset("mexican-train"), {"passed", "marked", "chaining", "move_wins"}),
+    ],
+)
+def test_the_test_vectors_set_every_feature_that_play_does(tmp_path, rules, rare):
+    description = json.loads(export_onnx("expert", tmp_path / "a.onnx", rules).files[1].read_text())
+
+    def features(observations):
+        parts = description["observation"].items()
+        return {name for name, part in parts if np.array(observations)[:, slice(*part)].any()}
+
+    played = [game.view(game.turn).observation() for game in islice(random_play(rules, 7), 500)]
+    vectors = [vector["observation"] for vector in description["test_vectors"]]
+    assert features(vectors) >= features(played) | rare
+    assert len(vectors) < 30
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES, ids=str)

@@ -61,6 +61,7 @@ print(env.render().ndim, importlib.util.find_spec("torch"), "venv" in domino_env
         command, "export", "expert", "--format", "js", "--rules", "draw", "--out", "js", cwd=home
     )
     assert (home / "js" / "bot.mjs").exists()
+    succeed(command, "export", "expert", "--format", "wasm", "--out", "bot.wasm", cwd=home)
 
 
 @pytest.mark.parametrize(("name", "extra"), [("train", "train"), ("serve", "serve")])

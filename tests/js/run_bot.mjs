@@ -1,21 +1,22 @@
-// node run_bot.mjs FOLDER < positions.json: what an exported bot makes of each position.
+// node run_bot.mjs FOLDER FUNCTION < questions.json: what a function of an export makes of each.
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 
-const bot = await import(pathToFileURL(`${process.argv[2]}/bot.mjs`));
-const base64 = (array) => Buffer.from(array.buffer).toString("base64");
+const [folder, source] = process.argv.slice(2);
+const bot = await import(pathToFileURL(`${folder}/bot.mjs`));
+const { default: respond } = await import(
+  `data:text/javascript,${encodeURIComponent(`export default ${source}`)}`
+);
 
-function answer(position) {
-  const known = {};
+globalThis.outcome = (attempt) => {
   try {
-    const { observation, mask } = bot.observe(position);
-    Object.assign(known, { observation: base64(observation), mask: base64(mask) });
-    known.legal = bot.legalMoves(position);
-    return { ...known, ...bot.evaluate(position) };
+    return attempt() ?? null;
   } catch (error) {
-    if (!(error instanceof bot.InvalidPosition)) throw error;
-    return { ...known, error: error.message };
+    return { error: error.name, message: error.message };
   }
-}
+};
+globalThis.digest = (array) =>
+  new Uint8Array(array.buffer).reduce((sum, byte, at) => sum + byte * (1 + (at % 1009)), 0);
 
-console.log(JSON.stringify(JSON.parse(readFileSync(0, "utf8")).map(answer)));
+const questions = JSON.parse(readFileSync(0, "utf8"));
+console.log(JSON.stringify(questions.map((each) => outcome(() => respond(each, bot)))));

@@ -1,0 +1,126 @@
+"""The memory of the WebAssembly modules, as both their build and an export see it.
+
+First come a module's stack and constants, then one `SHARED` record through which it talks to its
+host, and then whatever an export lays out: the networks' weights, and the room that bots work in.
+"""
+
+import itertools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from domino_env._engine.state import LARGE_MATCH, MAX_ACTIONS, MAX_MOVES, MAX_TILES, Buffer
+from domino_env._kernels.network.forward import Layers
+from domino_env._kernels.search.adviser import Adviser, new_adviser
+from domino_env._observations import NEWEST, observer_of
+from domino_env._options.table import MAX_PIP, MAX_PLAYERS
+
+PAGE = 1 << 16
+SHARED_AT = 8 * PAGE
+_ALIGNMENT = 64
+_LONGEST_OBSERVATION = observer_of(NEWEST, MAX_PIP, MAX_ACTIONS).size
+
+# A bot is one of these kinds and a setting: a strategy, its rollouts, or whether it takes wins.
+ABSENT, STRATEGY, SEARCH, MASTER, SYMMETRIC, FLAT = range(6)
+# What a native game passes to `choose`, from 1 up. Add to the end only. 0 is the exported bot.
+NUMBERED_BOTS = (
+    "random", "greedy", "heuristic", "search", "beginner", "casual", "club", "expert", "master",
+)  # fmt: skip
+
+SHARED = np.dtype(
+    [
+        ("match", LARGE_MATCH),  # a position uses only its table and one hand
+        ("rng", "u8", (1,)),
+        ("past", "i8", MAX_MOVES),  # the round's moves
+        ("past_count", "i4"),
+        ("tiles", "u1", MAX_TILES),
+        ("moves", "i2", MAX_ACTIONS),
+        ("scores", "f8", MAX_ACTIONS),  # these three go with `moves`, as in a `Workspace`
+        ("cost_lows", "f8", MAX_ACTIONS),
+        ("cost_highs", "f8", MAX_ACTIONS),
+        ("value", "f4"),
+        ("observation", "f4", _LONGEST_OBSERVATION),
+        ("mask", "i1", MAX_ACTIONS),
+        # For a native game: each bot's kind, setting, workspace and network
+        ("bots", "i4", (1 + len(NUMBERED_BOTS), 4)),
+        ("temperature", "f8"),  # of bot 0
+    ],
+    align=True,
+)
+
+
+class Head(NamedTuple):
+    """One half of a flat network. Each layer's weights are a row for each input, and its bias."""
+
+    widths: Buffer
+    weights: Buffer
+
+
+class FlatNetwork(NamedTuple):
+    version: int
+    uses_tanh: int
+    policy: Head
+    value: Head
+    space: Buffer  # two rows, as wide as any layer
+
+
+def largest_adviser(layers: Layers, version: int) -> Adviser:
+    """An adviser with room for any game. The module narrows it to the one in hand."""
+    return new_adviser(layers, version, MAX_PLAYERS, MAX_PIP + 1, _LONGEST_OBSERVATION, MAX_ACTIONS)
+
+
+class Segment(NamedTuple):
+    """Bytes that must lie at an address."""
+
+    address: int
+    data: bytes
+
+
+class Memory:
+    """Hands out the addresses after the shared record. All of it starts as zeros."""
+
+    def __init__(self) -> None:
+        self._end = SHARED_AT + SHARED.itemsize
+        self._arrays: dict[int, tuple[int, Buffer]] = {}  # by id, so they are kept alive too
+
+    @property
+    def pages(self) -> int:
+        """How large the module's memory must be."""
+        return -(-self._end // PAGE)
+
+    def lay_out(self, value: tuple[Any, ...], *filled: Buffer) -> Segment:
+        """A description of a tuple for `runtime.pointers`, and after it the `filled` arrays.
+
+        Other arrays in it only get room, which they keep if they come up again.
+        """
+        leaves = _leaves(value)
+        size = sum(1 + leaf.ndim if isinstance(leaf, np.ndarray) else 1 for leaf in leaves)
+        start = self._take(4 * size)
+        places = [self._address(array) - start for array in filled]
+        data = bytearray(self._end - start)
+        for place, array in zip(places, filled, strict=True):
+            data[place : place + array.nbytes] = array.astype(
+                array.dtype.newbyteorder("<")
+            ).tobytes()
+        words = itertools.chain.from_iterable(
+            (self._address(leaf), *leaf.shape) if isinstance(leaf, np.ndarray) else (leaf,)
+            for leaf in leaves
+        )
+        data[: 4 * size] = np.fromiter(words, "<i4").tobytes()
+        return Segment(start, bytes(data))
+
+    def _address(self, array: Buffer) -> int:
+        if id(array) not in self._arrays:
+            self._arrays[id(array)] = self._take(array.nbytes), array
+        return self._arrays[id(array)][0]
+
+    def _take(self, size: int) -> int:
+        start = -(-self._end // _ALIGNMENT) * _ALIGNMENT
+        self._end = start + size
+        return start
+
+
+def _leaves(value: object) -> list[Any]:
+    return (
+        [leaf for part in value for leaf in _leaves(part)] if isinstance(value, tuple) else [value]
+    )

@@ -1,0 +1,142 @@
+"""One game and its bots as a WebAssembly module that imports nothing, for native front ends."""
+
+import itertools
+import random
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from domino_env._engine.moves import encode
+from domino_env._engine.packing import pack_rules
+from domino_env._engine.state import NOBODY, OUT
+from domino_env._io.files import PathLike, shipped, write_atomically
+from domino_env._version import __version__
+from domino_env.bots.loading import BotSpec
+from domino_env.errors import DominoError
+from domino_env.export import memory
+from domino_env.export.checking import (
+    POSITIONS,
+    Exported,
+    check_moves,
+    earlier_output,
+    has_node,
+    run_in_node,
+)
+from domino_env.export.lineup import Lineup
+from domino_env.export.memory import NUMBERED_BOTS, SHARED, SHARED_AT, Segment
+from domino_env.game import Game
+from domino_env.rules import Rules, RulesLike, as_rules
+
+_HEADER = b"\0asm\1\0\0\0"
+_CUSTOM, _MEMORY, _DATA = 0, 5, 11
+_STAMP = b"\x0adomino-env"  # the name of a custom section, which holds the version
+_SEARCHED_POSITIONS = 50
+
+_CHECK = """
+const game = (await WebAssembly.instantiate(readFileSync("bot.wasm"))).instance.exports;
+function answer({ seed, move }) {
+  if (seed !== null) game.new_game(BigInt(seed));
+  const chosen = game.choose(0, 1n);
+  game.play(move);
+  game.next_round();
+  return chosen;
+}
+"""
+
+
+def export_wasm(bot: BotSpec, out: PathLike, rules: RulesLike = "draw") -> Exported:
+    """Write a module that deals, plays and scores games of `rules`, and chooses as `bot` does."""
+    path, rules = Path(out), as_rules(rules)
+    if path.suffix.lower() != ".wasm":
+        raise DominoError(f"{path} does not end in .wasm: name the file so, as in bot.wasm")
+    if (earlier := earlier_output(path)) and _STAMP not in earlier[:32]:
+        raise DominoError(f"{path} is not an earlier export: move it, or choose another name")
+    lineup = Lineup(bot, rules)
+    network = [lineup.place(lineup.router.general)] if lineup.router else []
+
+    def module(temperature: float) -> bytes:
+        workspaces = dict.fromkeys(player.workspace for player in lineup.players.values())
+        start = _start(lineup, rules, network[0].address if network else 0, temperature)
+        return _with_data([*start, *workspaces, *network], lineup.memory.pages)
+
+    positions = _check(module(0.0), lineup, rules) if has_node() else 0
+    write_atomically(path, module(lineup.players[lineup.name].temperature or 0.0))
+    return Exported((path,), "Node" if positions else None, positions, 0.0)
+
+
+def _start(lineup: Lineup, rules: Rules, network: int, temperature: float) -> Iterator[Segment]:
+    """The shared record before the first game: the rules, the bots, and a match that is over."""
+    shared = np.zeros(1, SHARED)
+    match = shared["match"]
+    match["table"]["rules"] = pack_rules(rules)
+    match["over"], match["ending"], match["winner"] = True, OUT, NOBODY
+    for number, name in enumerate((lineup.name, *NUMBERED_BOTS)):
+        if player := lineup.players.get(name):
+            shared["bots"][0, number] = (
+                player.kind,
+                player.setting,
+                player.workspace.address,
+                network,
+            )
+    shared["temperature"] = temperature
+    for name in ("match", "bots", "temperature"):
+        address = SHARED_AT + shared[name].ctypes.data - shared.ctypes.data
+        yield Segment(address, shared[name].tobytes())
+
+
+def _with_data(segments: list[Segment], pages: int) -> bytes:
+    """The built module, stamped, with a memory of this fixed size that starts with `segments`."""
+    sections = dict(_sections(shipped("export/built/native.wasm").read_bytes()))
+    sections[_MEMORY] = b"\1\1" + 2 * _number(pages)
+    count, rest = _read_number(sections[_DATA])
+    added = (b"\0\x41" + _number(at) + b"\x0b" + _sized(data) for at, data in segments)
+    sections[_DATA] = _number(count + len(segments)) + rest + b"".join(added)
+    stamped = {_CUSTOM: _STAMP + __version__.encode()} | sections
+    return _HEADER + b"".join(bytes([kind]) + _sized(body) for kind, body in stamped.items())
+
+
+def _sections(module: bytes) -> Iterator[tuple[int, bytes]]:
+    """The kind and body of each section but the custom ones."""
+    rest = module.removeprefix(_HEADER)
+    while rest:
+        kind, (size, rest) = rest[0], _read_number(rest[1:])
+        if kind != _CUSTOM:
+            yield kind, rest[:size]
+        rest = rest[size:]
+
+
+def _sized(data: bytes) -> bytes:
+    return _number(len(data)) + data
+
+
+def _number(value: int) -> bytes:
+    """LEB128 in five bytes, which reads the same as signed or unsigned below 2**31."""
+    return bytes(value >> shift & 127 | 128 * (shift < 28) for shift in range(0, 35, 7))
+
+
+def _read_number(data: bytes) -> tuple[int, bytes]:
+    size = 1 + next(index for index, byte in enumerate(data) if byte < 128)
+    return sum((byte & 127) << 7 * index for index, byte in enumerate(data[:size])), data[size:]
+
+
+def _check(module: bytes, lineup: Lineup, rules: Rules) -> int:
+    """Compare the module's choices with Python's in some random games, and count them."""
+
+    def turns() -> Iterator[tuple[dict[str, int | None], int]]:
+        for seed in itertools.count():
+            game, rng, first = Game(rules, seed), random.Random(seed), True
+            while not game.over:
+                wanted = lineup.twin(1).choose(game.view(game.turn))
+                move = game.play(rng.choice(game.legal_moves()))
+                yield (
+                    {"seed": seed if first else None, "move": encode(rules, move)},
+                    encode(rules, wanted),
+                )
+                first = False
+
+    searches = lineup.players[lineup.name].kind in (memory.SEARCH, memory.MASTER)
+    count = _SEARCHED_POSITIONS if searches else POSITIONS
+    questions, wanted = zip(*itertools.islice(turns(), count), strict=True)
+    check_moves(run_in_node({"bot.wasm": module}, _CHECK, questions), wanted)
+    return count

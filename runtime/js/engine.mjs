@@ -1,0 +1,59 @@
+// The engine, compiled to WebAssembly. It starts at its first use, with all the memory it needs.
+
+import { BINARY } from "./binary.mjs";
+import { LAYOUT } from "./constants.mjs";
+import { PAGES } from "./weights.mjs";
+
+const PAGE = 1 << 16;
+const loaded = new WeakSet();
+let memory;
+
+/** The module's functions. */
+export let calls;
+/** The records that they work on, with a typed array for each field. `options` are the rules. */
+export let shared, match, table, options;
+/** All of `match`, which includes its table and its rules. */
+export let matchBytes;
+
+export function start() {
+  if (calls) return;
+  const { exports } = new WebAssembly.Instance(compile());
+  exports.memory.grow(PAGES - exports.memory.buffer.byteLength / PAGE);
+  memory = exports.memory.buffer;
+  [shared, match, table, options] = LAYOUT.records.map(viewsOf);
+  matchBytes = new Uint8Array(memory, ...LAYOUT.match);
+  calls = exports;
+}
+
+/** Put a network or a workspace in memory, unless it is there, and return its address. */
+export function addressOf(segment) {
+  if (!segment) return 0;
+  if (!loaded.has(segment)) new Uint8Array(memory).set(decode(segment.data), segment.address);
+  loaded.add(segment);
+  return segment.address;
+}
+
+function compile() {
+  try {
+    return new WebAssembly.Module(decode(BINARY));
+  } catch (cause) {
+    throw new Error(
+      "the dominoes engine is WebAssembly, which cannot run here. If the page has a content " +
+        "security policy, add 'wasm-unsafe-eval' to its script-src. Otherwise use Node 18, or a " +
+        `browser from late 2023 on (${cause.message})`,
+      { cause },
+    );
+  }
+}
+
+function decode(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+  return bytes;
+}
+
+function viewsOf(fields) {
+  const view = ([type, address, length]) => new globalThis[type](memory, address, length);
+  return Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, view(field)]));
+}

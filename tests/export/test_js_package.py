@@ -1,0 +1,177 @@
+"""The folder that a JavaScript export writes."""
+
+import json
+import re
+import subprocess
+
+import pytest
+from exporting import FLAT, JS, ask, require_node, require_package, write_random_bot
+from helpers import ROOT, run
+
+from domino_env import DominoError, InvalidBot, __version__
+from domino_env._io.files import write_atomically
+from domino_env._options.table import CHOICES, OPTIONS
+from domino_env.export import export_js, lineup
+
+TYPED = """
+import { Game, InvalidPosition, analyse, choose, type Position, type Rules } from "domino-env-bot";
+
+const rules: Rules = { preset: "draw", layout: "line", target: 0 };
+const game = new Game(rules, { seed: 1 });
+const position: Position = game.position(game.turn);
+const costs: number[] = Object.values(analyse(position)).map(({ costCi }) => costCi[1]);
+while (!game.over) game.play(choose(game.position(game.turn), { bot: "master", seed: 1 }));
+console.log(Game.fromRecord(game.record()).results[0].ending, costs[0], InvalidPosition.name);
+// @ts-expect-error
+const wrong: Rules = { layout: "circle" };
+"""
+
+
+@pytest.fixture
+def without_node(monkeypatch):
+    """Its check would only slow these tests down."""
+    monkeypatch.setenv("PATH", "")
+
+
+def output(*command, cwd):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_npm_installs_it_and_it_passes_strict_typescript_and_bundles(tmp_path):
+    require_package("typescript")
+    require_package("esbuild")
+    export_js("expert", tmp_path / "bot", "draw")
+    (tmp_path / "package.json").write_text('{"type": "module"}')
+    output("npm", "install", "--offline", "--no-audit", "--install-links", "./bot", cwd=tmp_path)
+    package = json.loads((tmp_path / "node_modules/domino-env-bot/package.json").read_text())
+    assert package["version"] == __version__
+
+    tools = JS / "node_modules" / ".bin"
+    (tmp_path / "game.ts").write_text(TYPED)
+    options = "--strict", "--noEmit", "--module", "nodenext", "--target", "es2022"
+    output(tools / "tsc", *options, "game.ts", cwd=tmp_path)
+    # An iife cannot hold a top-level await, and the bundle lies where no file of the export does.
+    options = "--bundle", "--minify", "--format=iife", "--outfile=out/game.cjs"
+    output(tools / "esbuild", "game.ts", *options, cwd=tmp_path)
+    assert output("node", "out/game.cjs", cwd=tmp_path).split()[0] in ("out", "blocked")
+
+    (example,) = re.findall(r"```js\n(.*?)```", (tmp_path / "bot/README.md").read_text(), re.S)
+    assert re.fullmatch(
+        r"\[ \d+, \d+ \] \d\n", output("node", "--input-type=module", "-e", example, cwd=tmp_path)
+    )
+
+
+def test_the_manuals_javascript_runs(expert):
+    examples = re.findall(r"```js\n(.*?)```", (ROOT / "docs/exporting.md").read_text(), re.S)
+    assert examples
+    for example in examples:
+        code = example.replace('"./bot/bot.mjs"', '"./bot.mjs"')
+        output("node", "--input-type=module", "--eval", code, cwd=expert)
+
+
+def test_the_type_declarations_cover_every_export_member_and_rule(expert):
+    declared = (expert / "bot.d.mts").read_text()
+    asked = "(_, bot) => [Object.keys(bot), Object.getOwnPropertyNames(bot.Game.prototype)]"
+    ((exports, members),) = ask(expert, asked)
+    assert sorted(re.findall(r"export (?:function|class) (\w+)", declared)) == exports
+    game = declared.partition("export class Game")[2].partition("\n}")[0]
+    assert set(re.findall(r"^  (?:readonly )?(\w+)[(:]", game, re.M)) == set(members)
+    for name in OPTIONS:
+        assert f"  {name}?: {' | '.join(map(json.dumps, CHOICES.get(name, ())))}" in declared
+
+
+def test_the_code_names_no_option_but_those_that_shape_its_text():
+    code = "".join(path.read_text() for path in (ROOT / "runtime" / "js").glob("*.mjs"))
+    named = {name for name in OPTIONS if re.search(rf"(rules|options)\.{name}\b", code)}
+    assert named == {"players", "max_pip", "hand_size", "layout", "engine"}
+
+
+def test_the_example_is_under_a_hundred_lines(expert):
+    assert sum(len(path.read_text().splitlines()) for path in expert.glob("example*")) < 100
+
+
+@pytest.mark.parametrize("game", ["cross", "mexican-train", "chicken-foot", "muggins", "dominican"])
+def test_the_expert_for_one_game_is_under_a_megabyte_and_a_half(tmp_path, without_node, game):
+    exported = export_js("expert", tmp_path, game)
+    assert (exported.runtime, exported.positions) == (None, 0)
+    assert sum(path.stat().st_size for path in exported.files) < 1_500_000
+
+
+def test_the_command_says_what_it_checked(capsys, tmp_path):
+    require_node()
+    status, out, _ = run(
+        capsys, "export", "expert", "--format", "js", "--rules", "cross", "--out", tmp_path
+    )
+    assert (status, "In Node it matches expert on 400 positions" in out) == (0, True)
+
+
+@pytest.mark.parametrize("bot", ["expert", "heuristic"])
+def test_an_export_that_differs_from_its_source_is_not_written(tmp_path, monkeypatch, bot):
+    require_node()
+    monkeypatch.setattr(lineup, "INPUTS", {1: lineup.INPUTS[1]._replace(fives=0)})
+    monkeypatch.setattr(lineup.Lineup, "twin", lambda _, seed: lineup.CompiledBot("random", seed))
+    with pytest.raises(InvalidBot, match="differ from the bot's"):
+        export_js(bot, tmp_path / "bad", "draw")
+    assert not (tmp_path / "bad").exists()
+
+
+def test_only_an_earlier_export_is_replaced(tmp_path, without_node):
+    bot = write_random_bot(tmp_path / "bot.safetensors", FLAT)
+    assert export_js(bot, tmp_path) == export_js(bot, tmp_path)
+    (tmp_path / "game.mjs").write_text("mine")
+    with pytest.raises(DominoError, match=r"game\.mjs of its own"):
+        export_js(bot, tmp_path)
+    with pytest.raises(DominoError, match="cannot export into"):
+        export_js(bot, tmp_path / "game.mjs")
+    assert (tmp_path / "game.mjs").read_text() == "mine"
+
+
+def test_a_first_release_export_is_replaced_and_its_folder_keeps_its_own_package(
+    tmp_path, without_node
+):
+    earlier = {"weights.mjs": "// Written by domino-env export.\n", "bot.mjs": "// A dominoes bot"}
+    own = {"package.json": '{"name": "my-game"}', "README.md": "My game"}
+    for name, text in (earlier | own).items():
+        (tmp_path / name).write_text(text)
+    written = {path.name for path in export_js("club", tmp_path).files}
+    assert "Game" in (tmp_path / "bot.mjs").read_text()
+    assert {name: (tmp_path / name).read_text() for name in own.keys() - written} == own
+
+
+@pytest.mark.parametrize("written", [1, 6])
+def test_an_interrupted_export_can_be_run_again(tmp_path, monkeypatch, without_node, written):
+    def interrupted(path, text):
+        if len(list(tmp_path.iterdir())) == written:
+            raise KeyboardInterrupt
+        write_atomically(path, text)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("domino_env.export.javascript.write_atomically", interrupted)
+        export_js("club", tmp_path)
+    assert export_js("club", tmp_path).files == tuple(sorted(tmp_path.iterdir()))
+
+
+def test_names_alone_do_not_make_a_folder_an_export(tmp_path):
+    for name in ("bot.mjs", "weights.mjs"):
+        (tmp_path / name).write_text("mine")
+    with pytest.raises(DominoError, match=r"\.mjs of its own"):
+        export_js("expert", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("bot", "kind", "cause"),
+    [("greedy", "onnx", "not a plain network"), ("expert", "onx", "did you mean 'onnx'")],
+)
+def test_the_command_explains_what_it_cannot_export(capsys, tmp_path, bot, kind, cause):
+    status, _, err = run(capsys, "export", bot, "--format", kind, "--out", tmp_path / "out.onnx")
+    assert (status, cause in err) == (2, True)
+
+
+def test_a_bot_written_in_python_is_refused(tmp_path):
+    class Mine(lineup.SearchBot):
+        name = "mine"
+
+    with pytest.raises(InvalidBot, match="mine is Python code"):
+        export_js(Mine(), tmp_path)
