@@ -5,6 +5,7 @@ import functools
 import io
 import json
 import os
+import re
 import shutil
 import stat
 import tempfile
@@ -86,9 +87,20 @@ def parse(text: str, *, toml: bool = False) -> Any:
     except RecursionError:
         raise DominoError(TOO_DEEP) from None
     except ValueError as error:
-        raise DominoError(f"not valid {'TOML' if toml else 'JSON'}: {error}") from None
+        kind = "TOML" if toml else "JSON"
+        raise DominoError(f"not valid {kind}: {error}{_text_at(text, str(error))}") from None
     check_nesting(data)
     return data
+
+
+def _text_at(text: str, message: str) -> str:
+    """Quote what a parser stopped at, since a no-break space or a curly quote is hard to see."""
+    place = re.search(r"line (\d+),? column (\d+)(?:\)| \(char \d+\))$", message)
+    if not place:
+        return ""
+    line, column = map(int, place.groups())
+    found = text.split("\n", line)[line - 1][column - 1 : column + 11]
+    return f", at {found!a}" if found else ""
 
 
 def read_data(path: PathLike, kind: type[DominoError] = DominoError) -> Any:

@@ -48,8 +48,8 @@ class TrainingGame:
 
     def __post_init__(self) -> None:
         with located("", InvalidConfig):
-            if not (isinstance(self.rules, str) and self.rules.strip().lower() == RANDOM):
-                object.__setattr__(self, "rules", as_rules(self.rules))
+            mixed = isinstance(self.rules, str) and self.rules.strip().lower() == RANDOM
+            object.__setattr__(self, "rules", RANDOM if mixed else as_rules(self.rules))
             object.__setattr__(self, "matches", flag(self.matches, "matches"))
             object.__setattr__(self, "weight", real(self.weight, "weight", 1e-6, 1e6))
         if self.matches and isinstance(self.rules, Rules) and self.rules.target == 0:

@@ -27,6 +27,20 @@ def test_other_bytes_are_refused_with_the_fix(data):
         decode(data)
 
 
+@pytest.mark.parametrize(
+    ("text", "toml", "quoted"),
+    [
+        ("format = 1\nplayers =\xa03\n", True, r"'\xa03'"),
+        ("```toml\nplayers = 3\n```", True, "'```toml'"),
+        ('{"format": 1,\n \u201cseat": 0}', False, r"""'\u201cseat": 0}'"""),
+    ],
+)
+def test_a_syntax_error_quotes_what_may_be_hard_to_see(text, toml, quoted):
+    with pytest.raises(DominoError) as refusal:
+        parse(text, toml=toml)
+    assert str(refusal.value).endswith(f", at {quoted}")
+
+
 BLOW_UPS = {
     "key": ("a." * 5000 + "a = ", "nested"),
     "quoted key": ("""\"a" . 'b'.""" * 2500 + "a = ", "nested"),

@@ -268,3 +268,7 @@ def test_the_command_line_overrides_the_config(tmp_path, capsys):
 def test_shipped_configs_open_by_name(path):
     config = TrainingConfig.from_file(path.stem)
     assert TrainingConfig.from_dict(json.loads(json.dumps(config.to_dict()))) == config
+
+
+def test_random_rules_are_stored_in_one_spelling():
+    assert TrainingConfig.from_dict({"rules": " RANDOM"}).games == (TrainingGame("random"),)
