@@ -61,7 +61,7 @@ test-thorough: .venv/.dev  ## Many more examples, with the compiled code checkin
 	touch $@
 
 .venv-trainers/.ready: pyproject.toml constraints.txt training/requirements.txt
-	$(call install,.venv-trainers,--editable . hypothesis --requirement training/requirements.txt)
+	$(call install,.venv-trainers,--editable ".[train]" hypothesis --requirement training/requirements.txt)
 	touch $@
 
 tests/js/node_modules: tests/js/package.json

@@ -12,7 +12,7 @@ Policy = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 
 
 @torch.no_grad()
-def report(policy: Policy, rounds: int, opponent: str = "random") -> None:
+def report(policy: Policy, rounds: int, opponent: str = "greedy") -> None:
     """Print the net points a round of `draw` for `policy`, which gives logits."""
     games = gymnasium.make_vec(
         "domino_env/Dominoes-v0",

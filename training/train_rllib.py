@@ -13,20 +13,22 @@ import numpy as np
 import ray
 import torch
 from evaluation import report
-from gymnasium import spaces
 from pettingzoo.utils import BaseWrapper
 from ray.rllib.algorithms.ppo import PPOConfig
+from ray.rllib.core.columns import Columns
+from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
+from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.env.env_context import EnvContext
 from ray.rllib.env.wrappers.pettingzoo_env import PettingZooEnv
-from ray.rllib.examples.rl_modules.classes.action_masking_rlm import ActionMaskingTorchRLModule
 from ray.tune.registry import register_env
 
 import domino_env
+from domino_env.learn import SymmetricNetwork
 
 
 class ForRLlib(BaseWrapper):
-    """RLlib's masking module wants the key `observations` and a float32 mask."""
+    """Plays the forced moves itself: they are most of the steps, and teach nothing."""
 
     def __init__(self, env: Any, context: EnvContext) -> None:
         super().__init__(env)
@@ -37,19 +39,37 @@ class ForRLlib(BaseWrapper):
             # RLlib adds up the run's seed, the runner and the game, so most games would be shared.
             seed = int(np.random.default_rng([*self.run_and_runner, seed]).integers(2**63))
         super().reset(seed, options)
+        self.play_forced_moves()
+        if self.env.game.over:  # RLlib needs a first decision
+            self.reset()
 
-    def observation_space(self, agent: str) -> spaces.Dict:
-        space = self.env.observation_space(agent)
-        mask = spaces.Box(0, 1, space["action_mask"].shape, np.float32)
-        return spaces.Dict(observations=space["observation"], action_mask=mask)
+    def step(self, action: Any) -> None:
+        super().step(action)
+        self.play_forced_moves()
 
-    def observe(self, agent: str) -> dict[str, Any]:
-        seen = self.env.observe(agent)
-        return {"observations": seen["observation"], "action_mask": np.float32(seen["action_mask"])}
+    def play_forced_moves(self) -> None:
+        game = self.env.game
+        while len(moves := game.legal_moves()) == 1:
+            super().step(game.view(game.turn).action(moves[0]))
 
     def last(self, observe: bool = True) -> tuple[Any, ...]:
         seen, points, *rest = super().last(observe)
         return seen, points / 24, *rest  # PPO learns best from rewards of about 1
+
+
+class Network(TorchRLModule, ValueFunctionAPI):
+    """The number-symmetric network, which applies the mask itself."""
+
+    def setup(self) -> None:
+        self.network = SymmetricNetwork()
+
+    def _forward(self, batch: dict[str, Any], **_: Any) -> dict[str, Any]:
+        seen = batch[Columns.OBS]
+        logits, values = self.network(seen["observation"], seen["action_mask"])
+        return {Columns.ACTION_DIST_INPUTS: logits, Columns.EMBEDDINGS: values}
+
+    def compute_values(self, batch: dict[str, Any], embeddings: Any = None) -> Any:
+        return self._forward(batch)[Columns.EMBEDDINGS] if embeddings is None else embeddings
 
 
 def make_env(context: EnvContext) -> PettingZooEnv:
@@ -70,7 +90,7 @@ def start_ray_on_loopback(cpus: int) -> None:
         ray.init("local", num_cpus=cpus, include_dashboard=False, _node_ip_address="127.0.0.1")
 
 
-def train(steps: int, seed: int, runners: int) -> Any:
+def train(steps: int, seed: int, runners: int) -> torch.nn.Module:
     register_env("dominoes", make_env)
     config = (
         PPOConfig()
@@ -78,15 +98,14 @@ def train(steps: int, seed: int, runners: int) -> Any:
         .environment("dominoes", env_config={"seed": seed}, disable_env_checking=True)
         .env_runners(num_env_runners=runners, num_envs_per_env_runner=16)
         .multi_agent(policies={"shared"}, policy_mapping_fn=lambda *_, **__: "shared")
-        .rl_module(
-            rl_module_spec=RLModuleSpec(ActionMaskingTorchRLModule),
-            model_config={"fcnet_hiddens": [128, 128], "vf_share_layers": False},
-        )
+        .rl_module(rl_module_spec=RLModuleSpec(Network))
         .training(
-            train_batch_size_per_learner=4096,
-            minibatch_size=512,
-            num_epochs=3,
-            lr=1e-3,
+            train_batch_size_per_learner=2048,
+            minibatch_size=256,
+            num_epochs=2,
+            lr=2e-3,
+            entropy_coeff=0.01,
+            vf_loss_coeff=0.5,
             gamma=1.0,
             lambda_=0.7,
             use_kl_loss=False,
@@ -97,19 +116,14 @@ def train(steps: int, seed: int, runners: int) -> Any:
     while done < steps:
         done = algorithm.train()["env_runners"]["num_env_steps_sampled_lifetime"]
         print(f"{done:,.0f} steps on {runners} env runners", flush=True)
-    module = algorithm.get_module("shared")
+    network = algorithm.get_module("shared").network
     algorithm.stop()
-    return module
-
-
-def logits_of(module: Any, observations: torch.Tensor, masks: torch.Tensor) -> Any:
-    seen = {"observations": observations, "action_mask": masks.float()}
-    return module.forward_inference({"obs": seen})["action_dist_inputs"]
+    return network
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=20_000)
+    parser.add_argument("--steps", type=int, default=60_000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=10_000, help="for the final measurement")
     parser.add_argument("--runners", type=int, default=2)
@@ -121,7 +135,7 @@ if __name__ == "__main__":
     else:
         start_ray_on_loopback(arguments.runners + 1)
     try:
-        module = train(arguments.steps, arguments.seed, arguments.runners)
+        network = train(arguments.steps, arguments.seed, arguments.runners)
     finally:
         ray.shutdown()
-    report(lambda observations, masks: logits_of(module, observations, masks), arguments.rounds)
+    report(lambda *seen: network(*seen)[0], arguments.rounds)

@@ -15,12 +15,12 @@ from gymnasium.wrappers import TransformObservation, TransformReward
 from tianshou.algorithm import PPO
 from tianshou.algorithm.modelfree.reinforce import DiscreteActorPolicy
 from tianshou.algorithm.optim import AdamOptimizerFactory
-from tianshou.data import Collector, VectorReplayBuffer
+from tianshou.data import Batch, Collector, VectorReplayBuffer
 from tianshou.env import DummyVectorEnv
 from tianshou.trainer import OnPolicyTrainerParams
 from tianshou.utils.net.common import MLP
 
-import domino_env  # noqa: F401 registers the environment
+from domino_env.learn import SymmetricNetwork
 
 GAMES, STEPS = 64, 64
 
@@ -44,9 +44,10 @@ def make_envs(seed: int) -> DummyVectorEnv:
     return envs
 
 
-class Actor(MLP):
+class Actor(SymmetricNetwork):
     def forward(self, obs: Any, state: Any = None, info: Any = None) -> tuple[torch.Tensor, None]:
-        return super().forward(obs.obs).masked_fill(~torch.as_tensor(obs.mask), -1e9), None
+        logits, _ = super().forward(torch.as_tensor(obs.obs), torch.as_tensor(obs.mask))
+        return logits, None
 
 
 class Critic(MLP):
@@ -59,7 +60,7 @@ def train(steps: int, seed: int) -> Actor:
     envs = make_envs(seed)
     space = make_env().observation_space
     inputs, actions = spaces.flatdim(space["obs"]), spaces.flatdim(space["mask"])
-    actor = Actor(input_dim=inputs, output_dim=actions, hidden_sizes=[128, 128])
+    actor = Actor()
     ppo = PPO(
         policy=DiscreteActorPolicy(
             actor=actor,
@@ -67,7 +68,7 @@ def train(steps: int, seed: int) -> Actor:
             action_space=spaces.Discrete(actions),
         ),
         critic=Critic(input_dim=inputs, output_dim=1, hidden_sizes=[128, 128]),
-        optim=AdamOptimizerFactory(lr=1e-3),
+        optim=AdamOptimizerFactory(lr=2e-3),
         gamma=1.0,
         gae_lambda=0.7,
     )
@@ -92,4 +93,4 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     actor = train(arguments.steps, arguments.seed)
-    report(lambda observations, _: actor.model(observations), arguments.rounds)
+    report(lambda seen, mask: actor(Batch(obs=seen, mask=mask))[0], arguments.rounds)

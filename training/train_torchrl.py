@@ -15,9 +15,9 @@ from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor, ValueOpe
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
-import domino_env  # noqa: F401 registers the environment
+from domino_env.learn import SymmetricNetwork
 
-GAMES, STEPS, MINIBATCH = 512, 16, 512
+GAMES, STEPS, MINIBATCH = 512, 8, 512
 
 
 class Dominoes(EnvBase):
@@ -67,18 +67,17 @@ def train(steps: int, seed: int) -> torch.nn.Module:
     env = Dominoes(GAMES)
     # Game i takes seed + i, so neighbouring seeds would share their games.
     env.set_seed(seed * GAMES)
-    inputs, actions = env.latest["observation"].shape[1], env.latest["mask"].shape[1]
-    network, value = (MLP(inputs, outputs, num_cells=[128, 128]) for outputs in (actions, 1))
+    network = SymmetricNetwork()
     actor = ProbabilisticActor(
-        TensorDictModule(network, ["observation"], ["logits"]),
+        TensorDictModule(network, ["observation", "mask"], ["logits", "_"]),
         in_keys=["logits", "mask"],
         distribution_class=MaskedCategorical,
         return_log_prob=True,
     )
-    critic = ValueOperator(value)
+    critic = ValueOperator(MLP(env.latest["observation"].shape[1], 1, num_cells=[128, 128]))
     add_advantages = GAE(gamma=1.0, lmbda=0.7, value_network=critic, average_gae=True)
     loss = ClipPPOLoss(actor, critic, entropy_coeff=0.01)
-    optimizer = torch.optim.Adam(loss.parameters(), 1e-3)
+    optimizer = torch.optim.Adam(loss.parameters(), 2e-3)
 
     collector = Collector(
         env, actor, frames_per_batch=GAMES * STEPS, auto_register_policy_transforms=False
@@ -98,10 +97,10 @@ def train(steps: int, seed: int) -> torch.nn.Module:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=1_000_000)
+    parser.add_argument("--steps", type=int, default=400_000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=10_000, help="for the final measurement")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     network = train(arguments.steps, arguments.seed)
-    report(lambda observations, _: network(observations), arguments.rounds)
+    report(lambda *seen: network(*seen)[0], arguments.rounds)

@@ -6,7 +6,6 @@ import subprocess
 import sys
 
 import gymnasium
-import numpy as np
 import pytest
 import torch
 from helpers import ROOT
@@ -37,7 +36,7 @@ def test_this_is_the_oldest_gymnasium_that_we_support():
 def test_the_script_trains_and_reports(library):
     # Each trains with illegal="raise", so an ignored mask would end it.
     out = python(f"train_{library}.py", "--steps", 1, "--rounds", 200)
-    assert re.search(r"[+-][\d.]+ ± [\d.]+ points a round from random, 200 rounds\n$", out)
+    assert re.search(r"[+-][\d.]+ ± [\d.]+ points a round from greedy, 200 rounds\n$", out)
 
 
 def test_ray_stays_on_loopback_without_its_api_server():
@@ -69,7 +68,7 @@ def test_rllibs_check_ignores_masks_and_passes_by_forfeit():
     assert isinstance(refusal.value.__cause__, domino_env.IllegalMove)
 
 
-def test_rllib_gets_its_keys_in_float32_and_both_seats_final_rewards():
+def test_rllib_gets_only_real_decisions_and_both_seats_final_rewards():
     from ray.rllib.env.env_context import EnvContext
     from train_rllib import make_env
 
@@ -77,9 +76,7 @@ def test_rllib_gets_its_keys_in_float32_and_both_seats_final_rewards():
     seen, _ = env.reset(seed=0)
     while not over:
         ((agent, each),) = seen.items()
-        assert {name: part.dtype for name, part in each.items()} == dict.fromkeys(
-            ("observations", "action_mask"), np.float32
-        )
+        assert each["action_mask"].sum() > 1
         seen, rewards, ended, _, _ = env.step({agent: each["action_mask"].argmax()})
         over = ended["__all__"]
     assert rewards["player_0"] == -rewards["player_1"] != 0
