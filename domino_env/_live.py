@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from domino_env._engine.causes import NO_MISPLAY
 from domino_env._engine.dealing import due_to_lead, start_round
-from domino_env._engine.hands import tiles_of
+from domino_env._engine.hands import pack_deal, tiles_of
 from domino_env._engine.moves import decode, encode
 from domino_env._engine.packing import new_matches
 from domino_env._engine.play import REFUSED
@@ -48,12 +48,14 @@ class LiveMatch:
 
     Seats and action numbers are trusted to be in range. `rounds` has each round's deal and moves,
     and `deals_to_come` those that were given and are yet to be used, the next one last.
+    `results` and `final_tables` have an entry for each round that has ended.
     """
 
     def __init__(self, rules: Rules, matches: NDArray[np.void], deals: list[Buffer]) -> None:
         self.rules = rules
         self.rounds: list[tuple[Buffer, list[Move]]] = []
         self.results: list[RoundResult] = []
+        self.final_tables: list[bytes] = []
         self.deals_to_come = deals[::-1]
         self._hold(matches)
 
@@ -122,6 +124,12 @@ class LiveMatch:
                 raise self._refuse(code)
             return self._note(made, ending)
 
+    def restack(self, deal: list[Tile]) -> None:
+        """Replace this round's deal with one that differs only in the order of the boneyard."""
+        with self.lock:
+            self.match["deal"][: len(deal)] = packed = pack_deal(deal)
+            self.rounds[-1] = packed, self.rounds[-1][1]
+
     def _refuse(self, code: int) -> IllegalMove:
         return IllegalMove(refusal(self.rules, self.match, decode(self.rules.players, code)))
 
@@ -132,6 +140,7 @@ class LiveMatch:
         if ending:
             winner, award = somebody(match["round_winner"]), int(match["award"])
             self.results.append(RoundResult(ENDINGS[ending - 1], winner, award, self.tiles()))
+            self.final_tables.append(self.tables.tobytes())
             if not self.over:
                 self._deal()
         return move
@@ -153,11 +162,11 @@ class LiveMatch:
     def __getstate__(self) -> tuple[Any, ...]:
         with self.lock:
             rounds = [(deal, list(moves)) for deal, moves in self.rounds]
-            lists = list(self.deals_to_come), rounds, list(self.results)
+            lists = list(self.deals_to_come), rounds, list(self.results), list(self.final_tables)
             return self.rules, self._matches.tobytes(), *lists
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.rules, match, self.deals_to_come, self.rounds, self.results = state
+        self.rules, match, self.deals_to_come, self.rounds, self.results, self.final_tables = state
         self._hold(np.frombuffer(bytearray(match), match_dtype(self.rules.players)))
 
 

@@ -14,6 +14,7 @@ from domino_env._engine.state import (
     Buffer,
 )
 from domino_env._live import LiveMatch, RoundResult, somebody
+from domino_env._recall import information_state
 from domino_env._refusals import upright
 from domino_env._values import check_format, fields_of, listed, located, whole
 from domino_env.errors import InvalidRecord
@@ -35,7 +36,8 @@ class Game:
         deals: Sequence[Sequence[object]] | None = None,
     ) -> None:
         rules = as_rules(rules)
-        self._live = LiveMatch.start(rules, streams(seed, 1), read_deals(deals or [], rules))
+        given = [] if deals is None else read_deals(deals, rules)
+        self._live = LiveMatch.start(rules, streams(seed, 1), given)
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any], seed: int | None = None) -> Self:
@@ -103,6 +105,13 @@ class Game:
         """What `seat` knows now."""
         seat = whole(seat, "seat", 0, self._live.rules.players - 1)
         return view_of(self._live, seat)
+
+    def information_state(self, seat: int) -> str:
+        """All that `seat` has seen: equal in two games just when it cannot tell them apart.
+
+        Unlike a view, it recalls earlier rounds, and which tiles the seat drew and when.
+        """
+        return information_state(self._live, whole(seat, "seat", 0, self._live.rules.players - 1))
 
     def legal_moves(self) -> list[Move]:
         """The legal moves of the seat to move."""

@@ -18,7 +18,7 @@ from domino_env.bots import sample_games
 from domino_env.bots.loading import BUILT_IN
 from domino_env.cli import app
 
-PACKAGES = ("", ".arena", ".bots", ".export", ".learn", ".learn.sb3", ".render")
+PACKAGES = ("", ".arena", ".bots", ".export", ".learn", ".learn.sb3", ".openspiel", ".render")
 # Import paths that saved Gymnasium specs and Stable-Baselines3 zips hold.
 SAVED = (
     "domino_env.envs.aec:DominoesAECEnv",

@@ -1,0 +1,123 @@
+"""A round in which the caller picks each tile as it is dealt or drawn. The engine plays it."""
+
+import copy
+import functools
+import math
+from typing import Self
+
+import numpy as np
+
+from domino_env._engine.hands import unpack_deal
+from domino_env._values import shown
+from domino_env.bots.sampling import sample_games
+from domino_env.errors import DominoError, IllegalMove
+from domino_env.game import Game, live_match
+from domino_env.rules import Rules
+from domino_env.tiles import Move, Tile, all_tiles
+from domino_env.view import PlayerView
+
+
+class ChanceRound:
+    """`taken` has each tile dealt or drawn, with its seat. `game` is `None` during the deal."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.taken: tuple[tuple[int, Tile], ...] = ()
+        self.game: Game | None = None
+        self.drawing = False  # the seat to move has chosen to draw, and waits for its tile
+
+    @property
+    def needs_tile(self) -> bool:
+        """Whether chance moves next."""
+        return self.game is None or self.drawing
+
+    @property
+    def started(self) -> Game:
+        """The game, for callers that need the deal to be over."""
+        if self.game is None:
+            raise DominoError("the tiles are still being dealt: apply a chance outcome first")
+        return self.game
+
+    def chances(self) -> dict[Tile, float]:
+        """Each tile that could come next, from the blank up, with its chance."""
+        face_down = self._face_down()
+        plain = self._chance_to_stand(face_down)
+        odds = {tile: 1.0 if tile.is_double else plain for tile in face_down}
+        total = sum(odds.values())
+        return {tile: each / total for tile, each in odds.items() if each}
+
+    def give(self, tile: Tile) -> None:
+        """Deal `tile`, or make it the one that is drawn."""
+        rules = self.rules
+        if tile not in self.chances():
+            raise IllegalMove(f"{tile} cannot come next: choose one of chance_outcomes()")
+        if self.game is None:
+            self.taken += ((len(self.taken) // rules.hand_size, tile),)
+            if len(self.taken) == rules.players * rules.hand_size:
+                self.game = Game(rules, 0, [self._deal()])
+        else:
+            self.taken += ((self.game.turn, tile),)
+            live_match(self.game).restack(self._deal())
+            self.game.play(Move.DRAW)
+            self.drawing = False
+
+    def act(self, action: int) -> None:
+        """Take a legal action. A draw waits for `give`."""
+        live = live_match(self.started)
+        if action not in self.legal_actions():
+            raise IllegalMove(f"action {shown(action)} is not one of legal_actions()")
+        if action == Move.DRAW.to_action(self.rules):
+            self.drawing = True
+        else:
+            live.step(action, np.zeros(self.rules.players, np.float32), False)
+
+    def legal_actions(self) -> list[int]:
+        """Those of the seat to move, in order."""
+        live = live_match(self.started)
+        return [] if live.over else live.mask(live.turn).nonzero()[0].tolist()
+
+    def resample(self, seat: int, rng: np.random.Generator) -> list[Tile]:
+        """Tiles to give in place of those taken, such that `seat` would have seen the same."""
+        view = self.started.view(seat)
+        while True:
+            (sample,) = sample_games(view, 1, int(rng.integers(2**63)))
+            deal = unpack_deal(live_match(sample).rounds[0][0])
+            deal.sort(key=lambda tile: tile == view.engine)
+            # A view forgets which of its tiles were drawn, and in a cross that can decide the lead.
+            for place, (taker, tile) in enumerate(self.taken):
+                if taker == seat:
+                    deal[place] = tile
+            if Game(self.rules, 0, [deal]).view(seat).leader == view.leader:
+                return deal[: len(self.taken)]
+
+    def _face_down(self) -> list[Tile]:
+        gone = {tile for _, tile in self.taken} | {any_view(self.rules).engine}
+        return [tile for tile in all_tiles(self.rules.max_pip) if tile not in gone]
+
+    def _deal(self) -> list[Tile]:
+        """The whole set, with the tiles taken so far first, and any engine last."""
+        taken, engine = [tile for _, tile in self.taken], any_view(self.rules).engine
+        return taken + self._face_down() + ([engine] if engine else [])
+
+    def _chance_to_stand(self, face_down: list[Tile]) -> float:
+        """The chance that the deal is not void, if the next tile is no double.
+
+        Dealing again would make the tree endless, so void deals get no chance in the first place.
+        """
+        rules = self.rules
+        if rules.layout != "cross" or rules.engine or any(tile.is_double for _, tile in self.taken):
+            return 1.0
+        later, others = rules.players * rules.hand_size - len(self.taken) - 1, len(face_down) - 1
+        plain = max(others - (rules.max_pip + 1), 0)
+        return 1 - math.comb(plain, later) / math.comb(others, later)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        twin = copy.copy(self)  # all but the game is immutable
+        twin.game = copy.copy(self.game)
+        return twin
+
+
+@functools.lru_cache(maxsize=256)
+def any_view(rules: Rules) -> PlayerView:
+    """The start of a first round, for what does not depend on the deal."""
+    return Game(rules, 0).view(0)
