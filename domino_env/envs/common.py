@@ -10,10 +10,12 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from domino_env._engine.intrinsics import CEILING
+from domino_env._observations import read_version
+from domino_env._stakes import all_pips, most_in_match
 from domino_env._values import one_of, shown, whole
 from domino_env.errors import DominoError, IllegalMove
 from domino_env.rules import Rules
-from domino_env.tiles import Move, all_tiles
+from domino_env.tiles import Move
 
 OnIllegal = Literal["forfeit", "raise"]
 
@@ -105,9 +107,7 @@ class Referee:
     def __init__(self, rules: Rules, for_points: bool, illegal: OnIllegal) -> None:
         self.raises = one_of(illegal, ("forfeit", "raise"), "value for illegal") == "raise"
         self._rules = rules
-        # In points, a forfeit must cost more than any honest loss.
-        all_pips = sum(tile.pips for tile in all_tiles(rules.max_pip))
-        self._fine = rules.target + all_pips if for_points else 1
+        self._fine = _fine_in_points(rules) if for_points else 1
         self._warned = False
 
     def forfeit(self, seat: int, error: IllegalMove) -> NDArray[np.float32]:
@@ -124,3 +124,11 @@ class Referee:
         rules = self._rules
         guilty = [rules.side_of(each) == rules.side_of(seat) for each in range(rules.players)]
         return np.where(guilty, -self._fine, self._fine / (rules.sides - 1)).astype(np.float32)
+
+
+def _fine_in_points(rules: Rules) -> int:
+    """More than any honest loss, so that no learner gains by forfeiting a lost game."""
+    if read_version(rules) == 1:
+        # As released. It is below the bound only where no target stops the fives in mid-round.
+        return rules.target + all_pips(rules)
+    return most_in_match(rules)

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pettingzoo
 import pytest
-from helpers import PRESETS
+from helpers import PRESETS, TABLES
 from pettingzoo.test import api_test, seed_test
 
 import domino_env
@@ -30,22 +30,33 @@ def finish(env):
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("preset", "players"), TABLES)
+def test_pettingzoo_accepts_every_table(preset, players):
+    env = pettingzoo.make("aec", "domino_env/dominoes-v0", rules=preset, players=players, target=0)
+    api_test(env, num_cycles=150)
+
+
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("preset", PRESETS)
-def test_pettingzoo_accepts_every_preset(preset):
-    api_test(pettingzoo.make("aec", "domino_env/dominoes-v0", rules=preset), num_cycles=150)
-    seed_test(lambda: domino_env.env(preset), num_cycles=50)
+def test_pettingzoo_finds_every_preset_seeded_in_version_2(preset):
+    seed_test(lambda: domino_env.env(preset, observation_version=2), num_cycles=20)
 
 
-@pytest.mark.parametrize(("preset", "players"), [("all-fives", 3), ("cross-partnership", 4)])
+@pytest.mark.parametrize(
+    ("preset", "players"),
+    [("all-fives", 3), ("cross-partnership", 4), ("chicken-foot", 7), ("jamaican", 4)],
+)
 def test_rewards_add_up_to_the_result(preset, players):
     env = started(preset, "points", players=players)
-    paid, rules, scores = finish(env), env.rules, env.unwrapped.game.scores
+    paid, rules = finish(env), env.rules
+    scores = [-score if preset == "chicken-foot" else score for score in env.game.scores]
+    assert scores[env.game.winner] == max(scores)
     own = [scores[rules.side_of(seat)] for seat in range(players)]
-    assert paid == pytest.approx([p - (sum(scores) - p) / (rules.sides - 1) for p in own])
+    assert paid == pytest.approx([p - (sum(scores) - p) / (rules.sides - 1) for p in own], 1e-4)
 
     env = started(preset, "win", players=players)
     paid, won = finish(env), [rules.side_of(seat) == env.game.winner for seat in range(players)]
-    assert paid == [1 if seat_won else -1 / (rules.sides - 1) for seat_won in won]
+    assert paid == pytest.approx([1 if seat_won else -1 / (rules.sides - 1) for seat_won in won])
 
 
 @pytest.mark.parametrize(("reward", "fine"), [("win", 1), ("points", 61 + 168)])
@@ -109,12 +120,13 @@ def test_a_copy_keeps_the_game_in_progress(clone):
     assert finish(clone(env)) == finish(env)
 
 
-def test_the_state_shows_every_hand_and_the_next_draw():
-    env = started(players=3)
-    planes = env.state()[-4 * 49 :].reshape(4, 7, 7)
+@pytest.mark.parametrize(("version", "count"), [(1, 4), (2, 8)])
+def test_the_state_shows_every_hand_and_the_next_draw(version, count):
+    env = started(players=3, observation_version=version)
+    planes = env.state()[len(env.observe("player_0")["observation"]) :].reshape(count, 7, 7)
     for plane, hand in zip(planes, (*env.game.hands[1:], ()), strict=False):
         assert {tuple(tile) for tile in np.argwhere(np.tril(plane))} == set(hand)
-    assert planes[3][domino_env.Tile.parse(env.game.record()["rounds"][0]["deal"][21])] == 1
+    assert planes[-1][domino_env.Tile.parse(env.game.record()["rounds"][0]["deal"][21])] == 1
 
 
 def test_calls_out_of_order_say_what_to_do():

@@ -4,7 +4,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.wrappers import RecordVideo
-from helpers import V1_PRESETS
+from helpers import PRESETS
 from moviepy import VideoFileClip
 from pettingzoo.test import render_test
 from test_gymnasium import ID, episode, make
@@ -13,7 +13,7 @@ import domino_env
 from domino_env import Game
 
 
-@pytest.mark.parametrize("preset", V1_PRESETS)
+@pytest.mark.parametrize("preset", PRESETS)
 def test_pettingzoos_render_test_passes(preset):
     render_test(lambda render_mode: domino_env.env(preset, render_mode=render_mode))
 

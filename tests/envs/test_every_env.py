@@ -64,6 +64,14 @@ def test_the_observation_version_can_be_named(make):
     assert opening(make(observation_version=1), seed=1) == opening(make(), seed=1)
     with pytest.raises(DominoError, match="observation_version"):
         make(observation_version=99)
+    assert opening(make(observation_version=2), seed=1) != opening(make(), seed=1)
+
+
+def test_version_2_is_the_default_where_version_1_is_refused(make):
+    named, default = (make(rules="chicken-foot", observation_version=each) for each in (2, None))
+    assert opening(named, seed=1) == opening(default, seed=1)
+    with pytest.raises(DominoError, match="version 1 cannot show branching = foot"):
+        make(rules="chicken-foot", observation_version=1)
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])

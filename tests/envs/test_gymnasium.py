@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from helpers import PRESETS, valid_rules
+from helpers import TABLES, valid_rules
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -62,9 +62,10 @@ class Dreamer:
 
 
 @pytest.mark.filterwarnings("ignore:.*forfeited")
-@pytest.mark.parametrize("preset", PRESETS)
-def test_gymnasiums_checker_passes(preset):
-    check_env(make(rules=preset))
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("preset", "players"), TABLES)
+def test_gymnasiums_checker_passes(preset, players):
+    check_env(make(rules=preset, players=players))
 
 
 @given(valid_rules(), st.integers(0, 999), st.sampled_from(["win", "points"]), st.booleans())

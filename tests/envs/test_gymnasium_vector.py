@@ -77,6 +77,8 @@ def test_it_agrees_with_single_environments_on_any_rules(rules, seed, mode, skip
         {"rules": "block-partnership", "opponents": ["random", Spy()], "partner": "expert"},
         {"rules": "all-fives", "players": 3, "reward": "points", "misplay": "forced_pass"},
         {"hand_size": 1, "players": 4},
+        {"rules": "mexican-train", "players": 8, "hand_size": 3, "reward": "points"},
+        {"observation_version": 2, "opponents": "expert"},
         {"max_episode_steps": 1, "hand_size": 1, "players": 4},
         {"max_episode_steps": 5, "disable_env_checker": True, "rules": "all-fives"},
     ],

@@ -1,7 +1,7 @@
 import numpy as np
 import pettingzoo
 import pytest
-from helpers import PRESETS
+from helpers import TABLES
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 import domino_env
@@ -13,10 +13,10 @@ def first_legal(observations):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("preset", PRESETS)
-def test_pettingzoo_accepts_every_preset(preset):
-    env = pettingzoo.make("parallel", "domino_env/dominoes-v0", rules=preset, illegal="raise")
-    parallel_api_test(env, num_cycles=60)
+@pytest.mark.parametrize(("preset", "players"), TABLES)
+def test_pettingzoo_accepts_every_table(preset, players):
+    options = {"rules": preset, "players": players, "target": 0, "illegal": "raise"}
+    parallel_api_test(pettingzoo.make("parallel", "domino_env/dominoes-v0", **options), 60)
 
 
 @pytest.mark.filterwarnings("ignore:.*forfeited")
@@ -24,8 +24,9 @@ def test_pettingzoo_finds_it_seeded():
     parallel_seed_test(domino_env.parallel_env)
 
 
-def test_it_plays_and_pays_as_the_turn_based_environment():
-    options = {"rules": "all-fives", "players": 3, "reward": "points", "target": 50}
+@pytest.mark.parametrize(("rules", "target"), [("all-fives", 50), ("mexican-train-short", 2)])
+def test_it_plays_and_pays_as_the_turn_based_environment(rules, target):
+    options = {"rules": rules, "players": 3, "reward": "points", "target": target}
     env, turns = domino_env.parallel_env(**options), domino_env.env(**options)
     observations, infos = env.reset(seed=2)
     turns.reset(seed=2)

@@ -51,6 +51,17 @@ def test_a_position_gets_hidden_tiles_from_the_seed(make, game, as_given):
     assert (len(set(hands)), hands[0]) == (4, hands[-1])
 
 
+@pytest.mark.parametrize("preset", ["mexican-train", "chicken-foot"])
+def test_a_later_round_of_an_engine_game_is_played_on(make, preset):
+    rules = Rules.preset(preset, 5, target=3)
+    states = random_play(rules, 1)
+    game = next(each for each in states if each.results and len(each.view(0).moves) == 30)
+    env, view = make(rules=rules), game.view(game.turn)
+    for options in ({"record": game.record()}, {"position": view.to_dict()}):
+        env.reset(seed=1, options=options)
+        assert env.game.view(view.seat) == view
+
+
 def test_the_seat_to_move_is_asked_first(game):
     env, view = domino_env.env(RULES), game.view(game.turn)
     env.reset(options={"position": game.view((game.turn + 1) % 3)})
@@ -86,6 +97,7 @@ def test_a_start_that_cannot_be_played_names_the_cause_and_keeps_the_episode(mak
         ({"position": finished.view(0)}, InvalidPosition, "finished game"),
         ({"record": game.view(0).to_dict()}, InvalidRecord, "unknown field"),
         ({"position": game.record()}, InvalidPosition, "unknown field"),
+        ({"deals": np.zeros((2, 28, 2), int)}, InvalidRecord, "deals must be a list"),
         ({"record": game.record(), "deals": []}, DominoError, "record and deals each"),
     ]:
         with pytest.raises(kind, match=cause):
