@@ -170,11 +170,10 @@ def _name_of(rules: Rules) -> str:
 @functools.lru_cache(maxsize=256)
 def _clauses(rules: Rules) -> list[str]:
     """The options that say how this game is played: the main ones, and any that is unusual."""
-    main = ("max_pip", "hand_size", "layout", "draw", "count", "target", "finish")
+    main = ("max_pip", "hand_size", "layout", "draw", "count", "finish")
     return [
-        f"{option.label}: {value}. {option.meaning(value).capitalize()}."
-        if option.limits
-        else f"{option.meaning(value).capitalize()}."
+        f"{option.label}: {value}." if option.limits else f"{option.meaning(value).capitalize()}."
         for name, option in OPTIONS.items()
         if (value := getattr(rules, name)) != option.default or name in main
+        if name not in ("players", "target")  # the table shows these
     ]

@@ -1,7 +1,7 @@
 // The felt: the tiles, the trains' signs, and the ends.
 
 import { catalogue } from "./api.js";
-import { follow, onScreen, view } from "./camera.js";
+import { TIGHT_LANE, follow, onScreen, view } from "./camera.js";
 import { $, classes, html, svg } from "./dom.js";
 import { placeMarkers, showMarkers } from "./markers.js";
 import { drawTile } from "./tiles.js";
@@ -19,6 +19,7 @@ export function showBoard(scene = BARE, marks = []) {
   shown = { scene, marks };
   $("facts").replaceChildren(...scene.facts.map((fact) => html("span", {}, fact)));
   $("total").replaceChildren(...(scene.total == null ? [] : ["Ends ", html("b", {}, scene.total)]));
+  $("view").style.setProperty("--trains", scene.trains.length);
   $("board").ariaLabel = `${scene.tiles.length} tiles on the table`;
   draw(before.round !== scene.round || before === BARE);
   if (scene.scored && scene.step === before.step + 1) celebrate(scene);
@@ -81,10 +82,12 @@ function place() {
   $("camera").style.transform = `translate(${left}px, ${top}px) scale(${unit})`;
   $("camera").style.setProperty("--spread", spread);
   $("camera").classList.toggle("small", catalogue.faces[scene.max_pip].radius * unit < SMALLEST_PIP);
-  scene.trains.forEach(({ start }, at) => {
-    const [x, y] = onScreen(start);
-    const above = y - Math.max(unit, 11) - 18;
-    $("signs").children[at].style.translate = `${Math.max(4, x + 4)}px ${above}px`;
+  const starts = scene.trains.map(({ start }) => onScreen(start));
+  const tight = starts.length > 0 && starts[1][1] - starts[0][1] < TIGHT_LANE - 0.01;
+  $("signs").classList.toggle("tight", tight);
+  starts.forEach(([x, y], at) => {
+    const corner = tight ? [2, y - 8] : [Math.max(4, x + 4), y - Math.max(unit, 11) - 18];
+    $("signs").children[at].style.translate = `${corner[0]}px ${corner[1]}px`;
   });
   placeMarkers();
 }

@@ -8,6 +8,9 @@ const LEGIBLE = 9; // trains lose their oldest tiles from view before they shrin
 const MARGIN = 18;
 const OVERRUN = 4; // units
 const WIDEST_LANE = 84;
+const GUTTER = 70;
+/** Trains closer than this have their signs beside them, in a gutter, rather than above. */
+export const TIGHT_LANE = 38;
 const GLIDE = 320; // milliseconds
 
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
@@ -44,14 +47,16 @@ function fitting({ crop = true } = {}) {
   const [across, down] = [0, 1].map((axis) => extent(points.map((point) => point[axis])));
   const [width, height] = [size.width, size.height].map((side) => Math.max(side - 2 * MARGIN, 40));
   const most = Math.min(LARGEST_FIT, height / down.span);
-  let unit = Math.min(most, width / across.span);
-  if (!pitch) return { x: across.middle, y: down.middle, unit, spread: 1 };
+  if (!pitch) return { x: across.middle, y: down.middle, unit: Math.min(most, width / across.span), spread: 1 };
 
-  if (crop) unit = Math.max(unit, Math.min(most, LEGIBLE, width / (extent(ends.map(([x]) => x)).span + 4)));
-  const spread = Math.max(1, Math.min(height / down.span, WIDEST_LANE / pitch) / unit);
-  const half = width / 2 / unit;
-  const x = Math.max(across.low + half, across.low + across.span - half);
-  return { x, y: down.middle - 0.4, unit, spread };
+  const lane = Math.min((pitch * height) / down.span, WIDEST_LANE);
+  const gutter = lane < TIGHT_LANE ? GUTTER : 0;
+  const room = Math.max(width - gutter, 40);
+  const cropped = crop ? Math.min(LEGIBLE, room / (extent(ends.map(([x]) => x)).span + 4)) : 0;
+  const unit = Math.min(most, Math.max(room / across.span, cropped));
+  const left = across.low + Math.max(0, across.span - room / unit);
+  const x = left + (width / 2 - gutter) / unit;
+  return { x, y: down.middle - 0.4, unit, spread: Math.max(1, lane / pitch / unit) };
 }
 
 function extent(values) {

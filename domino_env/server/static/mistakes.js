@@ -87,5 +87,5 @@ function summary(mistakes, judged) {
   if (!judged) return "There was never a choice to make.";
   const decisions = `${judged} decision${judged > 1 ? "s" : ""}`;
   if (!mistakes) return `No clear mistake in ${decisions}.`;
-  return `${mistakes} of ${decisions} could have been better. The worst come first.`;
+  return `${mistakes} of ${decisions} fell short, the worst first.`;
 }

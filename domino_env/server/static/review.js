@@ -77,17 +77,18 @@ async function load(place) {
 function show({ scene, story, played }, verdict) {
   const seat = Number($("whose").value);
   const better = verdict?.cost > 0 ? verdict.best : null;
+  const look = { played: true, wrong: better };
   const holder = (tile) => {
-    const className = classes({ played: tile === played?.tile, best: tile === better?.tile });
+    const className = classes({ ...(tile === played?.tile && look), best: tile === better?.tile });
     return html("span", { className }, standingTile(tile));
   };
   const isSeen = (at) => at === seat || scene.counted || $("reveal").ariaPressed === "true";
   const seats = scene.seats.map((each, at) => (isSeen(at) ? each : { ...each, hand: null }));
   showSeats({ ...scene, seats }, seat, holder);
   showNews(story, scene.duty);
-  const marks = (move, look) => move?.ends.slice(0, 1).map((id) => ({ id, look })) ?? [];
+  const marks = (move, style) => move?.ends.slice(0, 1).map((id) => ({ id, look: style })) ?? [];
   const shared = better?.ends.includes(played.ends[0]);
-  showBoard(scene, [...marks(played, { played: true, best: shared }), ...marks(better, { best: true })]);
+  showBoard(scene, [...marks(played, { ...look, best: shared }), ...marks(better, { best: true })]);
   if (!verdict) return;
   const chips = verdict.moves.map((move) => ({
     words: move.words,

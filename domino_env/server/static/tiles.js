@@ -21,9 +21,9 @@ export function drawTile(numbers, [dx, dy]) {
     const way = half ? 1 : -1;
     const dots = pips.map(([across, along]) => `M${way + along} ${across}h0`).join("");
     const pen = { stroke: colour, "stroke-width": 2 * radius, transform: turn };
-    const at = { x: way * dx, y: way * dy + 0.52, fill: colour };
+    const at = { x: way * dx, y: way * dy + 0.5, fill: colour };
     tile.append(svg("path", { class: "pips", d: dots, ...pen }));
-    tile.append(svg("text", { class: "numeral", ...at }, number));
+    tile.append(svg("text", { class: number > 9 ? "numeral long" : "numeral", ...at }, number));
   });
   return tile;
 }
