@@ -10,8 +10,7 @@ import typer
 from domino_env._io.files import check_writable, write_atomically
 from domino_env._values import whole
 from domino_env.cli.options import PlayersOption, RulesOption, SeedOption, SetOption, read_rules
-from domino_env.errors import DominoError, InvalidBot
-from domino_env.rules import Rules
+from domino_env.errors import DominoError
 
 
 def play(
@@ -37,9 +36,7 @@ def play(
     from domino_env.play.terminal import Terminal
 
     game = read_rules(rules, players, settings)
-    default = _default_bot(game)
-    specs, seats = specs or [default], game.players - (not watch)
-    hints = default if hints == "expert" else hints
+    specs, seats = specs or ["expert"], game.players - (not watch)
     if len(specs) not in (1, seats):
         raise DominoError(f"the table seats {seats} bot{'s' * (seats > 1)}, not {len(specs)}")
     if record and os.path.lexists(record):
@@ -56,14 +53,3 @@ def play(
     for _ in Terminal(session, bots, bots[hints]).rounds():
         if record:
             write_atomically(record, json.dumps(session.record()) + "\n")
-
-
-def _default_bot(rules: Rules) -> str:
-    """`expert`, or `heuristic` for rules that `expert` does not play."""
-    from domino_env.bots import load_bot
-
-    try:
-        load_bot("expert").check_fit(rules)
-    except InvalidBot:
-        return "heuristic"
-    return "expert"

@@ -9,7 +9,7 @@ const verdicts = new Map(); // by position, so that nothing is judged twice
 let listing = 0; // a newer list stops an older one
 let current = null;
 
-/** A decision's moves with their costs, the best first, and the cost of the one that was played. */
+/** A decision's moves with their costs, the best first, and whether the one played was a mistake. */
 export async function judge(decision) {
   const key = JSON.stringify(decision.position);
   if (!verdicts.has(key)) verdicts.set(key, call("POST", "analyse", decision.position));
@@ -20,12 +20,17 @@ export async function judge(decision) {
   const moves = decision.moves.map((move) => ({ ...move, ...analysis.moves[move.move] }));
   moves.sort((first, second) => first.cost - second.cost);
   const played = moves.find(({ move }) => move === decision.played);
-  return { moves, best: moves[0], played, cost: played.cost, unit: analysis.unit };
+  const best = moves.find(({ move }) => move === analysis.best);
+  return { moves, best, played, mistaken: isWorse(played), unit: analysis.unit };
 }
+
+/** Whether a move is behind the best by more than the analysis could be out. */
+export const isWorse = (move) => move.cost_ci[0] > 0;
 
 /** How far a move is behind the best one. */
 export function costOf({ cost }, { unit }) {
-  return unit === "points" ? `−${cost.toFixed(1)} points` : `−${(100 * cost).toFixed(1)}% to win`;
+  const [amount, of] = unit === "points" ? [cost, " points"] : [100 * cost, "% to win"];
+  return `−${Math.max(amount, 0.01).toFixed(amount < 0.1 ? 2 : 1)}${of}`;
 }
 
 /** List the mistakes of `seat` in `rounds`. A click on one calls `goTo` with its round and step. */
@@ -43,7 +48,7 @@ export async function listMistakes(match, seat, rounds, goTo) {
       const verdict = await judge(decision);
       if (mine !== listing) return;
       judged += 1;
-      if (verdict.cost > 0) insert(mistakes, verdict.cost, entry(decision, verdict, goTo));
+      if (verdict.mistaken) insert(mistakes, verdict.played.cost, entry(decision, verdict, goTo));
     }
     if (mine !== listing) return;
   }

@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 import { showBoard } from "./board.js";
 import { $, classes, html } from "./dom.js";
-import { costOf, judge, listMistakes, markCurrent, stopListing } from "./mistakes.js";
+import { costOf, isWorse, judge, listMistakes, markCurrent, stopListing } from "./mistakes.js";
 import { showAdvice, showNews, showProblem, showSeats } from "./seats.js";
 import { standingTile } from "./tiles.js";
 
@@ -76,7 +76,7 @@ async function load(place) {
 
 function show({ scene, story, played }, verdict) {
   const seat = Number($("whose").value);
-  const better = verdict?.cost > 0 ? verdict.best : null;
+  const better = verdict?.mistaken ? verdict.best : null;
   const look = { played: true, wrong: better };
   const holder = (tile) => {
     const className = classes({ ...(tile === played?.tile && look), best: tile === better?.tile });
@@ -92,9 +92,10 @@ function show({ scene, story, played }, verdict) {
   if (!verdict) return;
   const chips = verdict.moves.map((move) => ({
     words: move.words,
-    figure: move === verdict.best ? "best" : costOf(move, verdict),
+    figure: move === verdict.best ? "best" : isWorse(move) ? costOf(move, verdict) : "close",
     best: move === verdict.best,
-    played: move.move === played.move,
+    played: move === verdict.played,
+    wrong: move === verdict.played && verdict.mistaken,
   }));
   // The move that was played comes second at the latest, so that it is never scrolled out of view.
   showAdvice(" ", chips.sort((first, second) => second.best - first.best || second.played - first.played));

@@ -59,10 +59,10 @@ export function showNews(caption, prompt) {
 
 /** Show `title` and then a chip for each of `moves`, or hide the strip if there is no title. */
 export function showAdvice(title, moves = []) {
-  const chips = moves.map(({ words, figure, best, played }) =>
+  const chips = moves.map(({ words, figure, best, played, wrong }) =>
     html(
       "span",
-      { className: classes({ chip: true, best, played }) },
+      { className: classes({ chip: true, best, played, wrong }) },
       words,
       html("b", {}, figure),
       played ? html("i", {}, "played") : "",
