@@ -9,6 +9,7 @@ from domino_env._values import fields_of, whole
 from domino_env.game import Game
 from domino_env.render.scene import Scene, scene_after, scene_of
 from domino_env.tiles import Move
+from domino_env.view import PlayerView
 
 
 class Replay:
@@ -34,29 +35,35 @@ class Replay:
 
     def scenes(self, first: int, last: int) -> Iterator[Scene]:
         """Every step of these rounds, the last included."""
-        game = self.game_at(first, 0)
+        game = self._dealt(first)
         for number in range(first, last + 1):
-            aims = self._aims.get(number, {})
-            yield (scene := dataclasses.replace(scene_of(game), names=self.names, aims=aims))
-            for move in self.moves(number):
-                yield (scene := scene_after(scene, game, move))
+            yield from self._walk(game, number)
+
+    def steps(self, number: int, start: int = 0) -> Iterator[tuple[Scene, PlayerView]]:
+        """Each step of a round from `start` on, with the view of the seat that moves next."""
+        start = whole(start, "step", 0, len(self.moves(number)))
+        game = self._dealt(number)
+        for scene in itertools.islice(self._walk(game, number), start, None):
+            yield scene, game.view(game.turn)
 
     def scene_at(self, number: int, step: int) -> Scene:
         """The table after `step` moves of a round."""
-        return next(itertools.islice(self.scenes(number, number), self._step(number, step), None))
-
-    def game_at(self, number: int, step: int) -> Game:
-        """The game after `step` moves of a round."""
-        moves = self.moves(number)[: self._step(number, step)]
-        game = Game(self.rules, deals=[item["deal"] for item in self._rounds])
-        for move in itertools.chain(*map(self.moves, range(1, number)), moves):
-            game.play(move)
-        return game
+        return next(self.steps(number, step))[0]
 
     def moves(self, number: int) -> list[Move]:
         """The moves of a round."""
         item = self._rounds[whole(number, "round", 1, len(self._rounds)) - 1]
         return list(map(Move.parse, item["moves"]))
 
-    def _step(self, number: int, step: int) -> int:
-        return whole(step, "step", 0, len(self.moves(number)))
+    def _dealt(self, number: int) -> Game:
+        """The game at the start of a round."""
+        game = Game(self.rules, deals=[item["deal"] for item in self._rounds])
+        for move in itertools.chain(*map(self.moves, range(1, number))):
+            game.play(move)
+        return game
+
+    def _walk(self, game: Game, number: int) -> Iterator[Scene]:
+        aims = self._aims.get(number, {})
+        yield (scene := dataclasses.replace(scene_of(game), names=self.names, aims=aims))
+        for move in self.moves(number):
+            yield (scene := scene_after(scene, game, move))

@@ -103,10 +103,12 @@ def outcome(scene: Scene) -> str:
 
 
 def verdict(scene: Scene) -> str:
-    """Who won the match, once it is over."""
+    """Who won the match, or why it goes on past its target."""
     rules, winner = scene.rules, scene.winner
     if not (scene.over and scene.result):
-        return ""
+        reached = (scene.round or 0) if rules.finish == "rounds" else max(scene.scores)
+        overtime = scene.result and 0 < rules.target <= reached
+        return "First place is shared, so there is another round." if overtime else ""
     if winner is None:
         return "Nobody won the match."
     won = f"{side_name(scene, winner)} won the match"

@@ -37,18 +37,18 @@ def review_of_record(record: Any) -> Json:
 def describe_step(match: Any, number: int, step: int, seat: int) -> Json:
     """The table after `step` moves of a round, and the move that was made next."""
     replay = _replay_of(match)
-    scene = replay.scene_at(number, step)
+    steps = replay.steps(number, step)
+    scene, view = next(steps)
     shown = {"scene": describe_scene(scene, seat), "story": words.caption(scene)}
     if step == replay.lengths[number - 1]:
         return shown
-    assert scene.turn is not None
-    move, view = replay.moves(number)[step], replay.game_at(number, step).view(scene.turn)
+    move = replay.moves(number)[step]
     played = describe_move(scene, move)
     if played["ends"] and not move.misplay:
-        covered = replay.scene_at(number, step + 1).layout.tiles[-1].covers
+        covered = next(steps)[0].layout.tiles[-1].covers
         played["ends"] = [covered and covered.name]
     return shown | {
-        "story": f"{scene.names[scene.turn]} {words.chosen(scene, move)}.",
+        "story": f"{scene.names[view.seat]} {words.chosen(scene, move)}.",
         "played": played,
         "decision": _decision(scene, view, str(move)),
     }
@@ -57,12 +57,11 @@ def describe_step(match: Any, number: int, step: int, seat: int) -> Json:
 def describe_decisions(match: Any, number: int, seat: int) -> list[Json]:
     """Each turn of a round in which `seat` had a choice."""
     replay = _replay_of(match)
-    game, decisions = replay.game_at(number, 0), []
-    for scene, move in zip(replay.scenes(number, number), replay.moves(number), strict=False):
-        if scene.turn == seat and (decision := _decision(scene, game.view(seat), str(move))):
-            decisions.append(decision)
-        game.play(move)
-    return decisions
+    return [
+        decision
+        for (scene, view), move in zip(replay.steps(number), replay.moves(number), strict=False)
+        if view.seat == seat and (decision := _decision(scene, view, str(move)))
+    ]
 
 
 def _decision(scene: Scene, view: PlayerView, played: str) -> Json | None:

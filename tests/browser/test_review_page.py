@@ -11,9 +11,8 @@ from domino_env.render.replay import Replay
 def mistakes_in(page, record):
     """The cost, the step and the analysis of each of seat 0's mistakes in round 1, worst first."""
     replay, found = Replay(record), []
-    for step, move in enumerate(replay.moves(1)):
-        view = replay.game_at(1, step).view(0)
-        if len(view.legal_moves()) > 1:
+    for step, (move, (_, view)) in enumerate(zip(replay.moves(1), replay.steps(1), strict=False)):
+        if view.seat == 0 and len(view.legal_moves()) > 1:
             analysis = page.api.post("analyse", json=view.to_dict()).json()
             if (verdict := analysis["moves"][str(move)])["cost_ci"][0] > 0:
                 found.append((verdict["cost"], step, analysis["best"]))

@@ -116,3 +116,11 @@ def test_a_double_on_a_train_names_its_owner():
     yours = dataclasses.replace(scene, names=(words.YOU, "casual"))
     assert words.duty(yours) == "The 1-1 on your train must be covered."
     assert words.caption(yours) == "You played 1-1. Your turn."
+
+
+def test_a_shared_first_place_explains_the_extra_round():
+    rules = Rules(max_pip=2, hand_size=1, draw="none", finish="rounds", target=1)
+    scene, _ = played(rules, "1-1 1-0", "1-1")
+    assert words.verdict(scene) == "Seat 0 won the match, 1 to 0."
+    scene, _ = played(rules, "1-1 0-0", "1-1")
+    assert words.verdict(scene) == "First place is shared, so there is another round."
