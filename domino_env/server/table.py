@@ -3,10 +3,8 @@
 Games are touched only on the event loop, so they need no locks.
 """
 
-import functools
 from typing import Annotated, Any
 
-import anyio
 from fastapi import APIRouter, Depends
 from fastapi.responses import JSONResponse
 
@@ -20,7 +18,7 @@ from domino_env.server.catalogue import describe_catalogue
 from domino_env.server.display import Json, describe_session
 from domino_env.server.guards import read_json
 from domino_env.server.lobby import Lobby
-from domino_env.server.roster import Roster
+from domino_env.server.roster import Queue, Roster
 
 Body = Annotated[Any, Depends(read_json)]
 
@@ -28,8 +26,7 @@ Body = Annotated[Any, Depends(read_json)]
 def table_routes(roster: Roster, lobby: Lobby) -> APIRouter:
     """Start a game, play it, and review a record."""
     routes = APIRouter(prefix="/api")
-    aside = functools.partial(anyio.to_thread.run_sync, limiter=anyio.CapacityLimiter(1))
-    catalogue = functools.cache(lambda: describe_catalogue(roster))
+    reviewer = Queue("a review")
 
     def shown(key: str) -> Json:
         session = lobby.find(key)
@@ -37,7 +34,7 @@ def table_routes(roster: Roster, lobby: Lobby) -> APIRouter:
 
     @routes.get("/setup")
     async def setup() -> Json:
-        return catalogue()
+        return describe_catalogue(roster)
 
     @routes.post("/games", status_code=201)
     async def start(body: Body) -> Json:
@@ -95,14 +92,14 @@ def table_routes(roster: Roster, lobby: Lobby) -> APIRouter:
 
     @routes.post("/review")
     async def review_record(body: Body) -> Any:
-        return await aside(review.review_of_record, body)
+        return await reviewer.run(lambda: review.review_of_record(body))
 
     @routes.post("/review/step")
     async def review_step(body: Body, round: int, step: int, seat: int) -> Any:
-        return await aside(review.describe_step, body, round, step, seat)
+        return await reviewer.run(lambda: review.describe_step(body, round, step, seat))
 
     @routes.post("/review/decisions")
     async def review_decisions(body: Body, round: int, seat: int) -> Any:
-        return await aside(review.describe_decisions, body, round, seat)
+        return await reviewer.run(lambda: review.describe_decisions(body, round, seat))
 
     return routes

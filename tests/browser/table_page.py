@@ -58,7 +58,7 @@ class Page:
         return self.read(selector, "element.getBoundingClientRect().toJSON()")
 
     def until(self, condition):
-        return WebDriverWait(self.browser, 90, 0.02).until(lambda _: condition())
+        return WebDriverWait(self.browser, 120, 0.05).until(lambda _: condition())
 
     def settled(self):
         """Wait until the person has something to do, and say what the game waits for."""

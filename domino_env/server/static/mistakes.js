@@ -8,6 +8,7 @@ const MOST_LISTED = 12;
 const verdicts = new Map(); // by position, so that nothing is judged twice
 let listing = 0; // a newer list stops an older one
 let current = null;
+let hasAnswered = false; // until then, the server may be compiling
 
 /** A decision's moves with their costs, the best first, and whether the one played was a mistake. */
 export async function judge(decision) {
@@ -17,6 +18,7 @@ export async function judge(decision) {
     verdicts.delete(key);
     throw error;
   });
+  hasAnswered = true;
   const moves = decision.moves.map((move) => ({ ...move, ...analysis.moves[move.move] }));
   moves.sort((first, second) => first.cost - second.cost);
   const played = moves.find(({ move }) => move === decision.played);
@@ -39,12 +41,14 @@ export async function listMistakes(match, seat, rounds, goTo) {
   const mistakes = [];
   let judged = 0;
   $("mistakes").replaceChildren();
+  $("progress").textContent = "Judging…";
   $("lessons").ariaBusy = true;
   for (const round of rounds.toReversed()) {
-    $("progress").textContent = `Judging round ${round}…`;
     const decisions = await call("POST", `review/decisions?round=${round}&seat=${seat}`, match);
-    for (const decision of decisions) {
+    for (const [done, decision] of decisions.entries()) {
       if (mine !== listing) return;
+      const waiting = hasAnswered ? `${done + 1} of ${decisions.length}` : "the first is slow";
+      $("progress").textContent = `Judging round ${round}: ${waiting}…`;
       const verdict = await judge(decision);
       if (mine !== listing) return;
       judged += 1;
