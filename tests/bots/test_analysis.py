@@ -128,3 +128,9 @@ def test_ctrl_c_leaves_the_decisions_judged_so_far(record, capsys, monkeypatch):
     monkeypatch.setattr(review, "analyse", interrupted)
     status, out, _ = run(capsys, "analyse", record, "--json")
     assert (status, len(json.loads(out)["decisions"])) == (130, 2)
+
+
+def test_rollouts_end_where_rounds_leave_no_choice_and_may_score_nothing():
+    game = Game(Rules(hand_size=1), 0)
+    (verdict,) = analyse(game.view(game.turn), 0).values()
+    assert 0.4 < verdict.value < 0.7

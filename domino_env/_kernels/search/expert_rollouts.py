@@ -96,7 +96,9 @@ def _play_on(
                     worths[lane.job], lane.job = worth_to(seat, match, for_win), IDLE
                 else:  # the network's values are best compared only with each other
                     lane.path = extended(lane.path, lane.job)
-                    match.shuffler[0] = lane.job // len(moves)
+                    # Each round gets a deal of its own, or one that scores nothing would recur.
+                    deal = lane.job // len(moves)
+                    match.shuffler[0] = deal + ((match.rounds - deals[deal].rounds - 1) << 32)
                     deal_round(match)
                 continue
             else:
