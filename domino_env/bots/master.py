@@ -20,7 +20,7 @@ class MasterBot(SearchBot):
 
     name = "master"
 
-    def __init__(self, seed: int | None = None, rollouts: int = 2000) -> None:
+    def __init__(self, seed: int | None = None, rollouts: int = 8000) -> None:
         super().__init__(seed, rollouts)
 
     def _search(self, view: PlayerView, work: Workspace) -> int:

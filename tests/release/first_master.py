@@ -17,5 +17,5 @@ class FirstMaster(SearchBot):
         count, mask = list_options(tables, hand, work.moves, work.scores), view.action_mask()
         logits, _ = load_bot("expert-v1").evaluate(view.observation()[None], mask[None])
         work.scores[:count] += logits[0, np.flatnonzero(mask)]
-        style = Style(0.3, 0.005 * min(view.hand_sizes) ** 2, 4.0, 1.3, view.rules.target > 0)
+        style = Style(0.3, 0.005 * min(view.hand_sizes) ** 2, 4.0, 1.3, 40, view.rules.target > 0)
         return overrule(tables, hand, past, self._seed.copy(), self.rollouts, work, count, style)

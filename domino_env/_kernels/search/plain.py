@@ -22,7 +22,6 @@ from domino_env._kernels.search.workspace import (
 from domino_env._kernels.search.worth import reward_for_unit, unit_of
 
 STRIDE = 8
-_MOVES_A_ROLLOUT = 40  # what the solver may make in the time of one
 
 
 class Style(NamedTuple):
@@ -32,6 +31,7 @@ class Style(NamedTuple):
     doubt: float  # the lead that would make up for 1 of prior, if the rollouts had no noise
     caution: float  # how much the variance of a lead adds to that
     skill: float  # of the other players, whose choices hint at their tiles
+    patience: int  # how many moves the solver may make, in place of each rollout
     for_win: bool
 
 
@@ -44,7 +44,7 @@ def search(
     if count == 1:
         return count
     _add_merits(tables, hand, work.moves[:count], work.scores)
-    style = Style(0.075, 0.03, 8.0, 0.5, False)
+    style = Style(0.075, 0.03, 8.0, 0.5, 40, False)
     return overrule(tables, hand, past, rng, rollouts, work, count, style)
 
 
@@ -69,7 +69,7 @@ def overrule(
     if not sample_deals(tables, hand, past, STRIDE, rng, deals):
         return 0
     if not order_matters(tables) and have_same_hands(deals):
-        settle(work, count, style.for_win, rollouts * _MOVES_A_ROLLOUT, rng)
+        settle(work, count, style.for_win, rollouts * style.patience, rng)
     elif wanted:
         deals, weights = work.deals[:wanted], work.weights[:wanted]
         weigh_deals(deals, past, style.skill, weights)

@@ -1,0 +1,67 @@
+"""How true and how quick `analyse` is, as Markdown: python benchmarks/analysis.py"""
+
+import itertools
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from domino_env import Game, Rules, load_bot
+from domino_env.bots import analyse
+from domino_env.play.review import review
+
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from best_response import exact_values
+
+FIRST_SEED = 1000  # the tests and the tuning use lower ones
+SMALL = (("block", 3, 4), ("draw", 3, 4), ("all-fives", 3, 4), ("block", 4, 4))
+WHOLE = (
+    ("draw", 2),
+    ("cross", 2),
+    ("all-fives", 2),
+    ("block-partnership", 4),
+    ("mexican-train", 4),
+)
+EXPERT = load_bot("expert")
+
+
+def accuracy(rules: Rules, rounds: int) -> str:
+    """The mean and the largest errors in value, and how many intervals cover the exact cost."""
+    errors, covered = [], []
+    for seed in range(FIRST_SEED, FIRST_SEED + rounds):
+        game, player = Game(rules, seed), load_bot("casual", seed)
+        while not game.over:
+            view = game.view(game.turn)
+            if len(view.legal_moves()) > 1:
+                exact = exact_values(game, EXPERT)
+                for move, verdict in analyse(view, seed).items():
+                    cost, (low, high) = max(exact.values()) - exact[move], verdict.cost_ci
+                    errors.append(abs(verdict.value - exact[move]))
+                    covered.append(low - 1e-9 <= cost <= high + 1e-9)
+            game.play(player.choose(view))
+    close = np.mean(np.array(errors) <= 0.5)
+    return f"{len(errors)} | {np.mean(errors):.2f} | {close:.0%} | {np.mean(covered):.0%}"
+
+
+def seconds(rules: Rules, rounds: int) -> str:
+    """The mean and the longest time to judge every seat's decisions of a round."""
+    times = []
+    for seed in range(rounds):
+        game = Game(rules, seed)
+        while not game.over:
+            game.play(EXPERT.choose(game.view(game.turn)))
+        list(itertools.islice(review(game, [1], range(rules.players), 0), 1))  # loads the code
+        began = time.process_time()
+        list(review(game, [1], range(rules.players), 0))
+        times.append(time.process_time() - began)
+    return f"{np.mean(times):.2f} | {max(times):.2f}"
+
+
+if __name__ == "__main__":
+    for name, max_pip, hand_size in SMALL:
+        rules = Rules.preset(name, max_pip=max_pip, hand_size=hand_size, target=0, rounding="exact")
+        print(f"| `{name}`, double-{max_pip} | {accuracy(rules, 25)} |", flush=True)
+    for name, players in WHOLE:
+        rules = Rules.preset(name, players, target=0)
+        print(f"| `{name}`, {players} | {seconds(rules, 4)} |", flush=True)

@@ -1,0 +1,67 @@
+"""What `master` gains on `expert`, as Markdown: python benchmarks/master.py [GAME:PLAYERS:ROUNDS...]
+
+`master` plays one side against `expert`. Wherever it departs from the expert's move, both moves are
+played out by the expert on the true hands, for many orders of the boneyard. Summed over a round,
+the differences have the same mean as `domino-env compare` gives, without the luck of the draw.
+"""
+
+import sys
+import time
+
+import numpy as np
+
+from domino_env import Game, Move, Rules, load_bot
+from domino_env._engine.moves import encode
+from domino_env._kernels.search.expert_rollouts import TO_THE_END, roll_out
+from domino_env._kernels.search.workspace import new_workspace
+from domino_env.bots.master import adviser_for
+from domino_env.game import live_match
+
+FIRST_SEED = 20_261_227  # no tuning used these deals
+ORDERS = 32
+GAMES = ("block-partnership:4:4000", "dominican:4:4000", "cross:2:2000", "draw:2:2000")
+GAMES += ("all-fives:2:2000", "mexican-train:2:1000", "chicken-foot:4:1000")
+
+
+def advantage(game: Game, move: Move, usual: Move, random: np.random.Generator) -> float:
+    """The net points by which `move` beats the `usual` one, if the expert plays on."""
+    rules, match, left = game.rules, live_match(game).match, game.view(0).boneyard
+    work, orders = new_workspace(rules.players, 2 * ORDERS), ORDERS if rules.draw != "none" else 1
+    places = np.arange(rules.tile_count - rules.engine)[::-1][:left]
+    places += places >= match["set_aside"]
+    work.deals[:] = match
+    for deal in work.deals["deal"]:
+        deal[places] = random.permutation(deal[places])
+    work.tried[:2] = encode(rules, move), encode(rules, usual)
+    roll_out(work, orders, 2, False, TO_THE_END, 1 << 30, adviser_for(rules))
+    return float(work.worths[: 2 * orders].reshape(-1, 2).mean(0) @ (1, -1))
+
+
+def measure(name: str, players: int, rounds: int) -> None:
+    rules, random = Rules.preset(name, players, target=0), np.random.default_rng(FIRST_SEED)
+    master, expert = load_bot("master", 0), load_bot("expert")
+    gains, seconds = np.zeros(rounds), []
+    for index in range(-4, rounds):  # the first few load the compiled code
+        game, gain = Game(rules, FIRST_SEED + index), 0.0
+        while not game.over:
+            if len(legal := game.legal_moves()) == 1:
+                game.play(legal[0])
+                continue
+            view = game.view(game.turn)
+            move = usual = expert.choose(view)
+            if rules.side_of(game.turn) == index % rules.sides:
+                began = time.process_time()
+                move = master.choose(view)
+                seconds += [time.process_time() - began] * (index >= 0)
+            gain += advantage(game, move, usual, random) if move != usual else 0.0
+            game.play(move)
+        gains[max(index, 0)] = gain
+    points = f"{gains.mean():+.2f} ± {1.96 * gains.std(ddof=1) / rounds**0.5:.2f}"
+    speed = f"{1000 * np.mean(seconds):.0f}, {1000 * np.percentile(seconds, 99):.0f}"
+    print(f"| `{name}`, {players} | {rounds:,} | {points} | {speed} |", flush=True)
+
+
+if __name__ == "__main__":
+    for spec in sys.argv[1:] or GAMES:
+        preset, *numbers = spec.split(":")
+        measure(preset, *map(int, numbers))
