@@ -1,4 +1,4 @@
-"""What `master` gains on `expert`, as Markdown: python benchmarks/master.py [GAME:PLAYERS:ROUNDS...]
+"""What `master` gains on `expert`, as Markdown: python benchmarks/master.py [GAME:SEATS:ROUNDS...]
 
 `master` plays one side against `expert`. Wherever it departs from the expert's move, both moves are
 played out by the expert on the true hands, for many orders of the boneyard. Summed over a round,

@@ -10,12 +10,12 @@ from domino_env._engine.rng import roll
 from domino_env._engine.state import Buffer, Hand, Table
 
 # How many times in a hundred a level has each thing in mind as it moves.
-_PASSES, _PLAYED_TILE, _OWN_TILE, _SUM = range(4)
+_PASSES, _CHOICES, _PLAYED_TILE, _OWN_TILE, _SUM = range(5)
 ATTENTION = np.array(
     [
-        (0, 0, 0, 40),  # beginner
-        (30, 40, 58, 75),  # casual
-        (90, 85, 92, 100),  # club
+        (0, 0, 0, 0, 40),  # beginner
+        (55, 20, 55, 60, 75),  # casual
+        (95, 80, 90, 94, 100),  # club
     ]
 )
 
@@ -26,7 +26,8 @@ def lose_track(level: int, table: Table, hand: Hand, legal: Buffer, rng: Buffer)
     rules, attention = table.rules, ATTENTION[level]
     rules.fives = rules.fives and _recalls(rng, attention[_SUM])
     for seat in range(rules.players):
-        scale_and_add(table.left_open[seat], EVERY_LANE, 0, 0)  # none reads the others' choices
+        if not _recalls(rng, attention[_CHOICES]):
+            scale_and_add(table.left_open[seat], EVERY_LANE, 0, 0)
         if not _recalls(rng, attention[_PASSES]):
             scale_and_add(table.may_hold[seat], EVERY_LANE, 0, table.hand_sizes[seat])
     for high in range(rules.numbers):

@@ -27,7 +27,7 @@ _SOLVER_MOVES = 200_000
 _FEW_TILES = 16  # with no more than these to come, rollouts go on to the round's end
 # The standard error of a lead, in a round's usual award, that no number of deals would remove:
 _CHOICE_ERROR = 0.02  # for each move that the network chooses in a rollout
-_VALUE_ERROR = 0.03  # if its value ends the rollout
+_VALUE_ERROR = 0.1  # if its value ends the rollout
 _ONE_DEAL_ERROR = 0.2  # if all tiles are known, but are too many to solve
 
 
