@@ -1,8 +1,8 @@
-"""The tables of docs/bots.md, as Markdown.
+"""The tables of `expert` in docs/bots.md, as Markdown.
 
-python benchmarks/strength.py [greedy] [heuristic] [mixes] [general] [trial] [search] [master]
+python benchmarks/strength.py [greedy] [heuristic] [first] [search] [mixes] [PRESET ...]
 
-`trial` runs only when it is named, since its opponents must be trained first.
+Presets narrow the table against `heuristic`, which has them all by default.
 """
 
 import sys
@@ -12,18 +12,19 @@ import numpy as np
 from domino_env import Rules
 from domino_env.arena import compare
 from domino_env.learn.mixes import random_max_pip, random_rules
+from domino_env.rules import preset_tables
 
 SEED = 20_261_225  # no training, and no choice between checkpoints, uses this one
-MAIN_GAMES = (("draw", 2), ("draw", 4), ("cross", 2), ("cross", 4), ("block-partnership", 4))
+PRESETS = [name for name in sys.argv[1:] if name in Rules.presets()]
 
 
-def points(bot: str, opponent: str, rules: Rules, rounds: int, seed: int = SEED) -> str:
-    (pair,) = compare([bot, opponent], rules, rounds=rounds, seed=seed, progress=False).pairs
+def points(opponent: str, rules: Rules, rounds: int) -> str:
+    (pair,) = compare(["expert", opponent], rules, rounds=rounds, seed=SEED, progress=False).pairs
     return f"{pair.points:+.2f} ± {pair.points_ci[1] - pair.points:.2f}"
 
 
-def wins(bot: str, opponent: str, rules: Rules, matches: int) -> str:
-    (pair,) = compare([bot, opponent], rules, matches=matches, seed=SEED, progress=False).pairs
+def wins(opponent: str, rules: Rules, matches: int) -> str:
+    (pair,) = compare(["expert", opponent], rules, matches=matches, seed=SEED, progress=False).pairs
     low, high = pair.win_rate_ci
     return f"{pair.win_rate:.1%} ± {50 * (high - low):.1f}"
 
@@ -33,60 +34,44 @@ def row(*cells: object) -> None:
 
 
 def greedy() -> None:
-    for name, players in MAIN_GAMES:
-        rules = Rules.preset(name, players)
-        results = points("expert", "greedy", rules, 100_000), wins("expert", "greedy", rules, 2000)
-        row(f"`{name}`, {players}", *results)
+    for name in ("draw", "cross", "block-partnership", "mexican-train"):
+        rules = Rules.preset(name)
+        row(f"`{name}`, {rules.players}", points("greedy", rules, 20_000))
 
 
 def heuristic() -> None:
-    for name in Rules.presets():
-        cells = []
-        for players in (2, 3, 4):
-            if players < Rules.preset(name).players:
-                cells.append("")
-                continue
-            pairing = "expert", "heuristic", Rules.preset(name, players)
-            cells.append(f"{points(*pairing, 12_000)}; {wins(*pairing, 1200)}")
+    for name in PRESETS or Rules.presets():
+        tables = preset_tables(name)
+        cells = (points("heuristic", tables[n], 12_000) if n in tables else "" for n in range(2, 9))
         row(f"`{name}`", *cells)
+
+
+def first() -> None:
+    """Against `expert-v1`."""
+    for name in ("cross", "block-partnership"):
+        row(f"`{name}`", points("expert-v1", Rules.preset(name), 60_000))
+    for players, rules in preset_tables("cross-round5").items():
+        row(f"`cross-round5`, {players}", points("expert-v1", rules, 12_000))
+    house = Rules.preset("block-partnership", first_lead="highest")
+    row("`block-partnership`, highest leads, against `heuristic`", wins("heuristic", house, 2000))
+
+
+def search() -> None:
+    for name in ("draw", "cross", "all-fives"):
+        row(f"`{name}`, 2", wins("search", Rules.preset(name), 2000))
 
 
 def mixes() -> None:
     random = np.random.default_rng(SEED)
     for _ in range(30):
-        rules = random_rules(random, random_max_pip(random), matches=False, held_out=True)
+        max_pip = random_max_pip(random)
+        rules = random_rules(random, max_pip, matches=False, held_out=True, observation_version=2)
         shape = rules.players, rules.max_pip, rules.hand_size, rules.layout, rules.draw, rules.count
-        row(*shape, points("expert", "heuristic", rules, 12_000))
-
-
-def general() -> None:
-    """This table decides which specialists are shipped, so it has deals of its own."""
-    for name, players in (*MAIN_GAMES, ("all-fives", 2)):
-        pairing = "expert", "checkpoints/expert.safetensors", Rules.preset(name, players)
-        row(f"`{name}`, {players}", points(*pairing, 60_000, SEED + 1))
-
-
-def trial() -> None:
-    for name, players in MAIN_GAMES:
-        run, rules = f"runs/trial-{name}-{players}", Rules.preset(name, players)
-        results = points(run, "greedy", rules, 40_000), points("expert", run, rules, 60_000)
-        row(f"`{name}`, {players}", *results)
-
-
-def search() -> None:
-    for name, rounds in (("draw", 16_000), ("cross", 2000), ("all-fives", 40_000)):
-        players = "expert", "search", Rules.preset(name)
-        row(f"`{name}`, 2", f"{rounds:,}", points(*players, rounds), wins(*players, 300))
-
-
-def master() -> None:
-    for name, rounds in (("cross", 2000), ("block-partnership", 6000)):
-        row(f"`{name}`", f"{rounds:,}", points("master", "expert", Rules.preset(name), rounds))
+        row(*shape, points("heuristic", rules, 3000))
 
 
 if __name__ == "__main__":
-    parts = greedy, heuristic, mixes, general, trial, search, master
-    tables = {each.__name__: each for each in parts}
-    for table in sys.argv[1:] or [name for name in tables if name != "trial"]:
+    tables = {each.__name__: each for each in (greedy, heuristic, first, search, mixes)}
+    for table in [name for name in sys.argv[1:] if name not in PRESETS] or tables:
         print(f"\n{table}")
         tables[table]()
