@@ -1,10 +1,18 @@
 #!/bin/sh
-# The recipe for the shipped bots. The stages named base are not shipped: the others start from them.
-# Run it from the project's root. After an interruption, run it again.
+# The recipe for the networks in checkpoints/v2. Run it from the project's root.
+# After an interruption, run it again. With the argument v1 it trains the first release's networks
+# instead, and leaves them in runs/: the shipped ones are expert-v1, which never changes.
 set -eu
 
-for name in base base-mixes expert expert-draw expert-draw-2 expert-cross expert-cross-4 \
-    base-all-fives expert-all-fives expert-block-partnership; do
+if [ "${1:-}" = v1 ]; then
+    stages="base base-mixes expert expert-draw expert-draw-2 expert-cross expert-cross-4
+        base-all-fives expert-all-fives expert-block-partnership"
+else
+    stages="base-trains general-trains general-mixes expert-caribbean expert-fives
+        expert-partnership base-cross-2 expert-cross-2"
+fi
+
+for name in $stages; do
     out="runs/$name"
     if [ -e "$out/finished" ]; then
         continue
@@ -13,8 +21,8 @@ for name in base base-mixes expert expert-draw expert-draw-2 expert-cross expert
     else
         domino-env train "$name" --out "$out"
     fi
-    case "$name" in
-    expert*) cp "$out/bot.safetensors" "checkpoints/$name.safetensors" ;;
-    esac
+    if [ -e "checkpoints/v2/$name.safetensors" ]; then
+        cp "$out/bot.safetensors" "checkpoints/v2/$name.safetensors"
+    fi
     touch "$out/finished"
 done
