@@ -16,7 +16,7 @@ from domino_env.export import export_js
 from domino_env.export.checking import sample_views
 
 GAMES = ("draw", "cross", "all-fives", "block-partnership", "mexican-train")
-POSITIONS = {"expert": 1000, "master": 60}
+POSITIONS = {"expert": 500, "master": 40}
 WARM_UP = 10
 TIMER = f"""
 import {{ readFileSync }} from "node:fs";
