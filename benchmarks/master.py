@@ -12,13 +12,14 @@ import numpy as np
 
 from domino_env import Game, Move, Rules, load_bot
 from domino_env._engine.moves import encode
-from domino_env._kernels.search.expert_rollouts import TO_THE_END, roll_out
+from domino_env._kernels.search.expert_rollouts import roll_out
 from domino_env._kernels.search.workspace import new_workspace
 from domino_env.bots.master import adviser_for
 from domino_env.game import live_match
 
 FIRST_SEED = 20_261_227  # no tuning used these deals
 ORDERS = 32
+DEPTH = 10_000  # longer than any round, so the expert makes every move and nothing is solved
 GAMES = ("block-partnership:4:4000", "dominican:4:4000", "cross:2:2000", "draw:2:2000")
 GAMES += ("all-fives:2:2000", "mexican-train:2:1000", "chicken-foot:4:1000")
 
@@ -33,7 +34,7 @@ def advantage(game: Game, move: Move, usual: Move, random: np.random.Generator) 
     for deal in work.deals["deal"]:
         deal[places] = random.permutation(deal[places])
     work.tried[:2] = encode(rules, move), encode(rules, usual)
-    roll_out(work, orders, 2, False, TO_THE_END, 1 << 30, adviser_for(rules))
+    roll_out(work, orders, 2, False, DEPTH, 1 << 30, adviser_for(rules))
     return float(work.worths[: 2 * orders].reshape(-1, 2).mean(0) @ (1, -1))
 
 

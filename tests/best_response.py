@@ -33,7 +33,8 @@ def exact_best_response(rules, bot) -> float:
 def exact_values(game, bot):
     """The net points to come after each move of the seat on turn, if it plays on at its best.
 
-    Every deal that agrees with its view counts the same. The other seat plays as `bot` does.
+    Every deal that agrees with its view counts the same. The other seat plays as `bot` does, and
+    perfectly once the boneyard is empty.
     """
     view, seat, size = game.view(game.turn), game.turn, game.rules.hand_size
     dealt = list(map(Tile.parse, game.record()["rounds"][0]["deal"]))
@@ -55,7 +56,7 @@ def exact_values(game, bot):
 
     def value(move):
         following = [then for world in worlds for then in _after(world, move)]
-        return _value(following, seat, policy) / total - so_far
+        return _value(following, seat, policy, perfect_when_open=True) / total - so_far
 
     return {move: value(move) for move in view.legal_moves()}
 
@@ -86,7 +87,7 @@ def policy_of(bot, view):
     return dict.fromkeys(moves, 1 / len(moves))
 
 
-def _value(worlds, seat, policy):
+def _value(worlds, seat, policy, perfect_when_open=False):
     """What `worlds` add to the seat's expectation. It could tell none apart before this move."""
     total, alike = 0.0, defaultdict(list)
     for world in worlds:
@@ -94,11 +95,12 @@ def _value(worlds, seat, policy):
             total += world.chance * (world.game.scores[seat] - world.game.scores[1 - seat])
         else:
             alike[world.game.view(seat)].append(world)
+    value = functools.partial(_value, seat=seat, policy=policy, perfect_when_open=perfect_when_open)
     for view, group in alike.items():
-        if view.on_turn:
-            total += max(
-                _value([then for world in group for then in _after(world, move)], seat, policy)
-                for move in view.legal_moves()
+        if view.on_turn or (perfect_when_open and not view.boneyard):
+            total += (max if view.on_turn else min)(
+                value([then for world in group for then in _after(world, move)])
+                for move in group[0].game.legal_moves()
             )
         else:
             following = [
@@ -107,7 +109,7 @@ def _value(worlds, seat, policy):
                 for move, chance in policy(world.game.view(1 - seat)).items()
                 for then in _after(world, move, chance)
             ]
-            total += _value(following, seat, policy)
+            total += value(following)
     return total
 
 

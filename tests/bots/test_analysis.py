@@ -19,7 +19,7 @@ def decisions(rules, seeds):
     return (game for game in games if len(game.legal_moves()) > 1)
 
 
-@pytest.mark.parametrize("preset", ["block"])
+@pytest.mark.parametrize("preset", ["block", "draw"])
 def test_values_are_close_to_the_exact_ones_and_intervals_cover_the_costs(preset):
     rules, expert = Rules.preset(preset, max_pip=3, hand_size=4, target=0), load_bot("expert")
     errors, covered = [], []
