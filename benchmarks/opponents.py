@@ -10,11 +10,11 @@ import numpy as np
 from domino_env import Game, Rules, load_bot
 
 GAMES = (("draw", 2), ("cross", 2), ("cross", 4), ("all-fives", 2), ("block-partnership", 4))
-ROUNDS = {"search": 60, "master": 20}
+ROUNDS = 60
 
 
-def milliseconds(name: str, rules: Rules, rounds: int) -> list[float]:
-    bot, times = load_bot(name, seed=0), []
+def milliseconds(rules: Rules, rounds: int) -> list[float]:
+    bot, times = load_bot("search", seed=0), []
     for seed in range(rounds):
         game = Game(rules, seed)
         while not game.over:
@@ -28,13 +28,12 @@ def milliseconds(name: str, rules: Rules, rounds: int) -> list[float]:
 
 
 def main() -> None:
-    for name, rounds in ROUNDS.items():
-        milliseconds(name, Rules(hand_size=14, target=0), 1)  # loads the solver
-        milliseconds(name, Rules(target=0), 1)
-        for preset, players in GAMES:
-            times = milliseconds(name, Rules.preset(preset, players, target=0), rounds)
-            mean, slow = np.mean(times), np.percentile(times, 99)
-            print(f"{name}, {preset}, {players}: {mean:.1f} ms a move (99th percentile {slow:.1f})")
+    milliseconds(Rules(hand_size=14, target=0), 1)  # loads the solver
+    milliseconds(Rules(target=0), 1)
+    for preset, players in GAMES:
+        times = milliseconds(Rules.preset(preset, players, target=0), ROUNDS)
+        mean, slow = np.mean(times), np.percentile(times, 99)
+        print(f"{preset}, {players}: {mean:.1f} ms a move (99th percentile {slow:.1f})")
 
 
 if __name__ == "__main__":
