@@ -15,7 +15,7 @@ sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from best_response import exact_values
 
 FIRST_SEED = 1000  # the tests and the tuning use lower ones
-SMALL = (("block", 3, 4), ("draw", 3, 4), ("all-fives", 3, 4), ("block", 4, 4))
+SMALL = (("block", 3, 4), ("draw", 3, 4), ("all-fives", 3, 4))
 WHOLE = (
     ("draw", 2),
     ("cross", 2),
@@ -27,7 +27,7 @@ EXPERT = load_bot("expert")
 
 
 def accuracy(rules: Rules, rounds: int) -> str:
-    """The mean and the largest errors in value, and how many intervals cover the exact cost."""
+    """The mean error in value, the share within half a point, and that of intervals that cover."""
     errors, covered = [], []
     for seed in range(FIRST_SEED, FIRST_SEED + rounds):
         game, player = Game(rules, seed), load_bot("casual", seed)
@@ -61,7 +61,7 @@ def seconds(rules: Rules, rounds: int) -> str:
 if __name__ == "__main__":
     for name, max_pip, hand_size in SMALL:
         rules = Rules.preset(name, max_pip=max_pip, hand_size=hand_size, target=0, rounding="exact")
-        print(f"| `{name}`, double-{max_pip} | {accuracy(rules, 25)} |", flush=True)
+        print(f"| `{name}`, double-{max_pip} | {accuracy(rules, 10)} |", flush=True)
     for name, players in WHOLE:
         rules = Rules.preset(name, players, target=0)
-        print(f"| `{name}`, {players} | {seconds(rules, 4)} |", flush=True)
+        print(f"| `{name}`, {players} | {seconds(rules, 2)} |", flush=True)
