@@ -70,7 +70,7 @@ class BatchGame:
         self._skip_forced = flag(skip_forced, "skip_forced")
         threads = min(whole(threads, "threads", 1, MAX_THREADS), size)
         edges = [size * part // threads for part in range(threads + 1)]
-        self._parts = [slice(*pair) for pair in itertools.pairwise(edges)]
+        self._parts = list(itertools.pairwise(edges))
         self._observer = observer = observer_for(rules, observation_version)
         self._lock = threading.RLock()  # the engine trusts that a judged action is still legal
         self._rows = np.arange(size)
@@ -185,7 +185,7 @@ class BatchGame:
             self._stacks.pop(row, None)
             if live.deals_to_come:
                 self._stacks[row] = live.deals_to_come
-            self._show(slice(row, row + 1))
+            self._show(row, row + 1)
 
     def bot_actions(self, bot: BotSpec) -> NDArray[np.int64]:
         """What `bot`, or a bot of that name, would play in each game. Nothing is played."""
@@ -228,14 +228,9 @@ class BatchGame:
 
     def _step_plainly(self, actions: Buffer, rewards: Floats) -> NDArray[np.bool_]:
         done, history = np.empty(self._size, np.bool_), self._history
-        seen = self._observations, self._legal, self._turns
+        seen = self._observations, self._legal, self._masks, self._turns
         arrays = self._matches, actions, rewards, done, *seen, history.starts, history.shufflers
-
-        def step(at: slice) -> None:
-            step_all(self._for_points, history.now, *[array[at] for array in arrays])
-            self._masks[at] = self._legal[at]
-
-        self._spread(step)
+        self._spread(step_all, self._for_points, history.now, *arrays)
         return done
 
     def _step_in_stages(self, actions: Buffer, rewards: Floats) -> NDArray[np.bool_]:
@@ -277,16 +272,18 @@ class BatchGame:
                 if not stacks[row]:
                     del stacks[row]
 
-    def _show(self, at: slice) -> None:
+    def _show(self, start: int, stop: int) -> None:
+        at = slice(start, stop)
         rows, turns = self._rows[at], self._matches["table"]["turn"][at].copy()
         self._observer.observe_rows(self._matches, rows, turns, self._observations[at])
         mask_rows(self._matches, rows, self._legal[at])
         self._masks[at], self._turns[at] = self._legal[at], turns
 
-    def _spread(self, work: Callable[[slice], None]) -> None:
+    def _spread(self, work: Callable[..., None], *arguments: object) -> None:
+        """Have each thread call `work` with the start and stop of its rows, then `arguments`."""
         first, *rest = self._parts
-        others = [_helpers(len(rest), os.getpid()).submit(work, part) for part in rest]
-        work(first)
+        others = [_helpers(len(rest), os.getpid()).submit(work, *at, *arguments) for at in rest]
+        work(*first, *arguments)
         for other in others:
             other.result()
 

@@ -95,7 +95,7 @@ def _shuffle(match: Match) -> None:
     count = 0
     for high in range(match.table.rules.numbers):
         for low in range(high + 1):
-            place = roll(match.shuffler, count + 1)
+            place = roll(match.shuffler, count + 1) & 127  # spares a check for a minus sign
             deal[count] = deal[place]
             deal[place] = high << 4 | low
             count += 1

@@ -21,6 +21,8 @@ _I1, _I32, _I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
 _ZERO = _I64(0)
 _BITS_OF_BYTES = np.arange(256)[:, None] >> np.arange(8) & 1
 _FLAGS = ir.VectorType(_I1, LANES)
+_SUITS = ir.VectorType(ir.IntType(16), LANES)
+_DOUBLES = _SUITS([1 << number for number in range(LANES - 1)] + [0])
 
 
 def _count_bits(_: Any, bits: Any) -> Any:
@@ -70,6 +72,44 @@ def _write_counts(_: Any, out: Any, start: Any, length: Any, counts: Any, scale:
     return types.void(out, types.int64, types.int64, counts, types.float32), emit
 
 
+def _doubles_of(_: Any, hand: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        suits = builder.load(_lanes(context, builder, hand, args[0]), align=1)
+        doubles = builder.icmp_signed("!=", builder.and_(suits, _DOUBLES), _SUITS(None))
+        return builder.zext(builder.bitcast(doubles, ir.IntType(LANES)), _I64)
+
+    return types.int64(hand), emit
+
+
+def _count_suits(_: Any, hand: Any, counts: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        suits = builder.load(_lanes(context, builder, hand, args[0]), align=1)
+        sizes = _call(builder, f"llvm.ctpop.v{LANES}i16", _SUITS, suits)
+        address = _lanes(context, builder, counts, args[1])
+        builder.store(builder.trunc(sizes, ir.VectorType(ir.IntType(8), LANES)), address, align=1)
+        doubles = builder.icmp_signed("!=", builder.and_(suits, _DOUBLES), _SUITS(None))
+        halves = builder.add(sizes, builder.zext(doubles, _SUITS))
+        pips = builder.mul(halves, _SUITS(list(range(LANES))))
+        total = _call(builder, f"llvm.vector.reduce.add.v{LANES}i16", _SUITS.element, pips)
+        return builder.zext(total, _I64)
+
+    return types.int64(hand, counts), emit
+
+
+def _all_but(_: Any, hand: Any, other: Any, suit: Any, out: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        first, second = (
+            builder.load(_lanes(context, builder, signature.args[at], args[at]), align=1)
+            for at in (0, 1)
+        )
+        full = repeat(builder, builder.trunc(args[2], _SUITS.element))
+        whole_set = builder.select(_flags(builder, args[2]), full, _SUITS(None))
+        rest = builder.and_(whole_set, builder.not_(builder.or_(first, second)))
+        builder.store(rest, _lanes(context, builder, out, args[3]), align=1)
+
+    return types.void(hand, other, types.int64, out), emit
+
+
 def _at_least(_: Any, counts: Any, least: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         values = builder.load(_lanes(context, builder, counts, args[0]), align=1)
@@ -93,11 +133,18 @@ def _prefetch(_: Any, array: Any, byte: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         data = context.make_array(array)(context, builder, args[0]).data
         address = builder.gep(builder.bitcast(data, cgutils.voidptr_t), [args[1]])
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(hint, [address, _I32(1), _I32(3), _I32(1)])  # to write, to keep, data
+        hints = _I32(1), _I32(3), _I32(1)  # to write, to keep, data
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
 
     return types.void(array, types.int64), emit
+
+
+def _copy_bytes(_: Any, source: Any, target: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        old, new = (context.make_array(source)(context, builder, array) for array in args)
+        cgutils.raw_memcpy(builder, new.data, old.data, old.nitems, old.itemsize)
+
+    return types.void(source, source), emit
 
 
 def _scratch_copy(_: Any, record: Any) -> Any:
@@ -125,6 +172,11 @@ def repeat(builder: Any, value: Any, count: int = LANES) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(_I32, count)(None))
 
 
+def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+
 def _flags(builder: Any, bits: Any) -> Any:
     return builder.bitcast(builder.trunc(bits, ir.IntType(LANES)), _FLAGS)
 
@@ -142,13 +194,9 @@ def _store(context: Any, builder: Any, out: Any, args: Any, lanes: Callable[...,
 
     if _has_quick_masks(context):
         values, address = lanes(_ZERO, LANES), target(_ZERO, LANES)
-        store = cgutils.get_or_insert_function(
-            builder.module,
-            ir.FunctionType(ir.VoidType(), [values.type, address.type, _I32, _FLAGS]),
-            f"llvm.masked.store.v{LANES}{values.type.element.intrinsic_name}.p0",
-        )
+        store = f"llvm.masked.store.v{LANES}{values.type.element.intrinsic_name}.p0"
         wanted = _flags(builder, builder.sub(builder.shl(_I64(1), length), _I64(1)))
-        builder.call(store, [values, address, _I32(1), wanted])
+        _call(builder, store, ir.VoidType(), values, address, _I32(1), wanted)
         return
     # Two plain stores, one flush with each end, may overlap in the middle.
     done = builder.append_basic_block()
@@ -180,6 +228,15 @@ if TYPE_CHECKING:
     def write_counts(out: Any, start: int, length: int, counts: Any, scale: float) -> None:
         """Write the first `length` of `LANES` counts, scaled and capped at `CEILING`."""
 
+    def doubles_of(hand: Any) -> int:
+        """A bit for each double in `hand`."""
+
+    def count_suits(hand: Any, counts: Any) -> int:
+        """Set `LANES` bytes to the number of tiles in each suit, and return all their pips."""
+
+    def all_but(hand: Any, other: Any, suit: int, out: Any) -> None:
+        """Give `out` the tiles in neither hand, of the set in which a full suit is `suit`."""
+
     def at_least(counts: Any, least: int) -> int:
         """A bit for each of `LANES` counts that is `least` or more."""
 
@@ -189,11 +246,18 @@ if TYPE_CHECKING:
     def prefetch(array: Any, byte: int) -> None:
         """Start to bring this byte of `array` into the cache. An address outside it is harmless."""
 
+    def copy_bytes(source: Any, target: Any) -> None:
+        """Copy an unbroken array to another like it. Numba's own way would allocate."""
+
     def scratch_copy(record: Any) -> Any:
         """A copy on the stack. It lasts until the caller returns, or runs this line again."""
 
 else:
+    copy_bytes = intrinsic(_copy_bytes)
     scratch_copy = intrinsic(_scratch_copy)
+    doubles_of = intrinsic(_doubles_of)
+    count_suits = intrinsic(_count_suits)
+    all_but = intrinsic(_all_but)
     at_least = intrinsic(_at_least)
     scale_and_add = intrinsic(_scale_and_add)
     prefetch = intrinsic(_prefetch)

@@ -81,7 +81,10 @@ def _is_blocked(match: Match) -> bool:
     table = match.table
     if to_draw(table):
         return False
+    live = live_numbers(table)
+    if at_least(match.hands[table.turn], 1) & live:  # as is usual
+        return False
     held = 0
     for seat in range(table.rules.players):
         held |= at_least(match.hands[seat], 1)
-    return not held & live_numbers(table)
+    return not held & live

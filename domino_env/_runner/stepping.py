@@ -2,7 +2,7 @@
 
 from domino_env._engine.actions import move_of, write_mask
 from domino_env._engine.dealing import deal_round, reset_match
-from domino_env._engine.intrinsics import prefetch
+from domino_env._engine.intrinsics import copy_bytes, prefetch
 from domino_env._engine.jit import compiled
 from domino_env._engine.legal import list_legal
 from domino_env._engine.moves import MISPLAY
@@ -32,6 +32,8 @@ def first_refused(matches: Buffer, masks: Buffer, actions: Buffer) -> int:
 
 @compiled
 def step_all(
+    start: int,
+    stop: int,
     for_points: bool,
     now: int,
     matches: Buffer,
@@ -40,19 +42,22 @@ def step_all(
     done: Buffer,
     observations: Buffer,
     masks: Buffer,
+    copies: Buffer,
     turns: Buffer,
     starts: Buffer,
     shufflers: Buffer,
 ) -> None:
     """The plain step in one pass: play, restart what is over, and show version 1 to each mover.
 
-    A match that restarts leaves `now` in `starts`, and its generator in `shufflers`.
+    `copies` get the masks too. A match that restarts leaves `now` in `starts`, and its generator
+    in `shufflers`.
     """
-    for row in range(len(matches)):
+    for row in range(max(start, 0), stop):
         match = matches[row]
         table = match.table
         # A batch outgrows the cache. Memory is fetched while the rules run, a little at a time.
         _fetch(observations, row, 0, 2)
+        prefetch(masks, (row + 2) * masks.strides[0])
         if not match.over:
             move = _judged(table, masks[row], actions[row])
             play_for_rewards(match, move, for_points, rewards[row])
@@ -68,6 +73,7 @@ def step_all(
         write_mask(table, hand, masks[row])
         turns[row] = table.turn
         _fetch(matches, row + 2, 0, 1)
+    copy_bytes(masks[start:stop], copies[start:stop])
 
 
 @compiled

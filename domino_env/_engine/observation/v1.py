@@ -12,7 +12,16 @@ import numpy as np
 from domino_env._engine.dealing import dealt_tile
 from domino_env._engine.hands import DOUBLES_RANK
 from domino_env._engine.inference import ABOVE_LEAD
-from domino_env._engine.intrinsics import CEILING, LANES, count_bits, write_bits, write_counts
+from domino_env._engine.intrinsics import (
+    CEILING,
+    LANES,
+    all_but,
+    count_suits,
+    doubles_of,
+    scratch_copy,
+    write_bits,
+    write_counts,
+)
 from domino_env._engine.jit import compiled
 from domino_env._engine.layouts.spinner import lost_by_covering, sum_of_ends
 from domino_env._engine.legal import draws_left
@@ -107,6 +116,7 @@ HIDDEN_PLANES = SEATS  # the three other hands and the boneyard, which only crit
 
 _FLAGS = len(RULE_FLAGS)
 _NUMBERS = np.arange(LANES, dtype=np.int8)
+_SCRATCH = np.zeros(1, np.dtype([("unseen", "i2", LANES), ("counts", "i1", LANES)]))
 # Looking these up is quicker than converting, dividing and capping.
 _QUARTERS = np.minimum(np.arange(128) / 4, CEILING).astype(np.float32)
 _EIGHTHS = np.minimum(np.arange(128) / 8, CEILING).astype(np.float32)
@@ -167,10 +177,10 @@ def observe_rows(matches: Buffer, rows: Buffer, seats: Buffer, observations: Buf
 def write_sizes(rules: Options, start: int, out: Buffer) -> None:
     """Write the five values from `is_match` on."""
     out[start] = rules.target > 0
-    out[start + 1] = min(rules.target, 1024) * (1 / 256)
-    out[start + 2] = _EIGHTHS[rules.max_pip]
-    out[start + 3] = _EIGHTHS[rules.hand_size]
-    out[start + 4] = _QUARTERS[rules.draw_limit]
+    out[start + 1] = np.float32(min(rules.target, 1024)) * np.float32(1 / 256)
+    out[start + 2] = _EIGHTHS[rules.max_pip & 127]
+    out[start + 3] = _EIGHTHS[rules.hand_size & 127]
+    out[start + 4] = _QUARTERS[rules.draw_limit & 127]
 
 
 @compiled
@@ -191,7 +201,7 @@ def _write_seats(table: Table, observer: int, numbers: int, out: Buffer) -> None
         out[HAND_SIZES + place] = _EIGHTHS[tiles]
         out[MAY_HOLD_ABOVE_LEAD + place] = np.float32(table.may_hold[seat, ABOVE_LEAD]) * per_tile
         out[SCORES + place] = min(np.float32(score) * per_point, np.float32(CEILING))
-        out[POINTS_TO_GO + place] = min(max(target - score, 0), 512) * (1 / 128)
+        out[POINTS_TO_GO + place] = np.float32(min(max(target - score, 0), 512)) / np.float32(128)
 
         row = VALUES + place * numbers
         write_counts(out, row + MAY_HOLD * numbers, numbers, table.may_hold[seat], per_tile)
@@ -213,27 +223,24 @@ def write_tiles(
     table: Table, hand: Hand, numbers: int, rows: int, planes: int, out: Buffer
 ) -> None:
     """Write what the seat holds and has seen. `rows` and `planes` are where those start."""
-    pips = unseen_pips = doubles = seen_doubles = 0
     for number in range(numbers):
-        own, placed = hand[number] & 0x1FFF, table.placed[number] & 0x1FFF
-        write_bits(out, planes + number * numbers, numbers, own)
-        write_bits(out, planes + (numbers + number) * numbers, numbers, placed)
-        held, unseen = count_bits(own), (numbers - count_bits(own | placed)) & 15
-        out[rows + IN_HAND * numbers + number] = _QUARTERS[held]
-        out[rows + UNSEEN * numbers + number] = _QUARTERS[unseen]
-        pips += number * (held + (own >> number & 1))
-        unseen_pips += number * (unseen + (~(own | placed) >> number & 1))
-        doubles |= own & 1 << number
-        seen_doubles |= (own | placed) & 1 << number
+        write_bits(out, planes + number * numbers, numbers, hand[number])
+        write_bits(out, planes + (numbers + number) * numbers, numbers, table.placed[number])
+    scratch = scratch_copy(_SCRATCH[0])
+    all_but(hand, table.placed, (1 << numbers) - 1, scratch.unseen)
+    pips = count_suits(hand, scratch.counts)
+    write_counts(out, rows + IN_HAND * numbers, numbers, scratch.counts, 1 / 4)
+    unseen_pips = count_suits(scratch.unseen, scratch.counts)
+    write_counts(out, rows + UNSEEN * numbers, numbers, scratch.counts, 1 / 4)
     per_number = ONE_OVER[(numbers - 1) & 15]
     above_lead = -1 << min(max(table.lead_rank - DOUBLES_RANK, 0), LANES)
     write_counts(out, rows + NUMBER * numbers, numbers, _NUMBERS, per_number)
-    write_bits(out, rows + DOUBLE_IN_HAND * numbers, numbers, doubles)
-    write_bits(out, rows + DOUBLE_UNSEEN * numbers, numbers, ~seen_doubles)
+    write_bits(out, rows + DOUBLE_IN_HAND * numbers, numbers, doubles_of(hand))
+    write_bits(out, rows + DOUBLE_UNSEEN * numbers, numbers, doubles_of(scratch.unseen))
     write_bits(out, rows + DOUBLE_ABOVE_LEAD * numbers, numbers, above_lead)
     out[PIPS] = min(pips * per_number * (1 / 8), CEILING)
     out[UNSEEN_PIPS] = unseen_pips * per_number * (1 / 32)
-    out[BONEYARD] = min(table.boneyard, 64) * (1 / 16)
+    out[BONEYARD] = np.float32(min(table.boneyard, 64)) / np.float32(16)
     out[DRAWS_LEFT] = _QUARTERS[min(draws_left(table), 4)]
 
 
@@ -247,7 +254,7 @@ def write_layout(table: Table, numbers: int, rows: int, out: Buffer) -> None:
     write_bits(out, rows + PLAYABLE * numbers, numbers, playable)
     write_counts(out, rows + ENDS * numbers, numbers, table.ends, 1 / 2)
     write_bits(out, rows + DUTY * numbers, numbers, 0)
-    out[rows + DUTY * numbers + (table.duty & 15)] = table.duty_sides * (1 / 2)
+    out[rows + DUTY * numbers + (table.duty & 15)] = np.float32(table.duty_sides) / np.float32(2)
     write_counts(out, rows + DOUBLE_ENDS * numbers, numbers, table.double_ends, 1 / 2)
     write_bits(out, rows + SPINNER * numbers, numbers, table.spinners)
     write_bits(out, rows + SUM_WITHOUT_END * numbers, numbers, 0)
