@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import from_dtype, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -156,6 +156,22 @@ def _scratch_copy(_: Any, record: Any) -> Any:
         return copy
 
     return record(record), emit
+
+
+def blank_holder(*dtypes: Any) -> Callable[[Any], Any]:
+    """A function from a record to zeros on the stack, of that of `dtypes` which starts with one."""
+    holders = {from_dtype(dtype[0]): from_dtype(dtype) for dtype in dtypes}
+
+    def typed(_: Any, part: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            blank = cgutils.alloca_once(builder, context.get_data_type(holders[part]))
+            blank.align = 8
+            cgutils.memset(builder, blank, cgutils.intp_t(holders[part].size), 0)
+            return blank
+
+        return holders[part](part), emit
+
+    return intrinsic(typed)  # type: ignore[no-any-return]
 
 
 def _lanes(

@@ -34,6 +34,8 @@ _OPTIONS = {
 # Numba names compiled code by counters that every process starts anew. Two processes could cache
 # a function for the two sizes of record under one name, and a third that loaded both would crash.
 bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(48))
+# It also spells out the types of every call for a debugging message, and a record's are long.
+types.Record.__repr__ = functools.cache(types.Record.__repr__)
 
 
 def compiled(function: Function) -> Function:
@@ -101,7 +103,10 @@ class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
         for function in self._final_module.functions:
             if function.linkage == llvm.Linkage.linkonce_odr:
                 function.linkage = "internal"
-        passes = self.codegen._pass_builder()
+        # Our loops are short, so unrolled copies would cost compilation and gain nothing.
+        tuning = llvm.create_pipeline_tuning_options(3)
+        tuning.loop_unrolling = tuning.loop_interleaving = tuning.slp_vectorization = False
+        passes = llvm.create_pass_builder(self.codegen._tm, tuning)
         passes.getModulePassManager().run(self._final_module, passes)
 
 

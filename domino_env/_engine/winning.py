@@ -1,18 +1,25 @@
 """Whether a play wins the match at once, as far as the seat that makes it can be sure."""
 
-import numpy as np
-
 from domino_env._engine.hands import add_tile, unseen_in_suit
-from domino_env._engine.intrinsics import LANES, at_least, lowest_bit, scratch_copy
+from domino_env._engine.intrinsics import LANES, at_least, blank_holder, lowest_bit, scratch_copy
 from domino_env._engine.jit import compiled
 from domino_env._engine.layouts.placing import live_numbers, place
 from domino_env._engine.layouts.spinner import points_for, sum_of_ends
 from domino_env._engine.legal import to_draw
 from domino_env._engine.moves import DRAW
 from domino_env._engine.scoring import end_round, score, side_of, wins_at_once
-from domino_env._engine.state import BLOCKED, LARGE_MATCH, OUT, PENALTY, Buffer, Hand, Table
+from domino_env._engine.state import (
+    BLOCKED,
+    LARGE_MATCH,
+    OUT,
+    PENALTY,
+    SMALL_MATCH,
+    Buffer,
+    Hand,
+    Table,
+)
 
-_BLANK = np.zeros(1, LARGE_MATCH)
+_blank_match_for = blank_holder(SMALL_MATCH, LARGE_MATCH)
 _HEAVIEST = 100  # a double blank may count this much
 
 
@@ -78,7 +85,7 @@ def _is_locked(after: Table, hand: Hand) -> bool:
 @compiled
 def _wins_by_ending(after: Table, hand: Hand, play: int, ending: int, heavy_partner: int) -> bool:
     """Score the round with each opponent holding the lightest tiles that it could."""
-    match, seat = scratch_copy(_BLANK[0]), after.turn
+    match, seat = _blank_match_for(after), after.turn
     table, rules = match.table, after.rules
     table.rules, table.leader, match.rounds = rules, after.leader, after.round
     for number in range(LANES):

@@ -1,5 +1,6 @@
 """`Roster`: the bots named at start-up. A request can pick among them, and do no more."""
 
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TypeVar
@@ -8,32 +9,47 @@ import anyio
 from fastapi import HTTPException
 
 from domino_env._values import one_of
-from domino_env.bots.base import Bot, check_fit
+from domino_env.bots.base import Bot, check_fit, is_stateless
 from domino_env.errors import DominoError
 from domino_env.rules import Rules
 from domino_env.view import PlayerView
 
 MAX_WAITING = 64
+_QUICK_SECONDS = 0.002
 
 Thought = TypeVar("Thought")
 
 
 class Queue:
-    """Work is done off the event loop, one piece at a time."""
+    """Work is done off the event loop, one piece at a time.
 
-    def __init__(self, name: str) -> None:
+    Work that is `pure` neither waits nor minds company. It stays on the loop for as long as it
+    proves quick, because a trip to a thread would cost more.
+    """
+
+    def __init__(self, name: str, pure: bool = False) -> None:
         self._name, self._turn, self._waiting = name, anyio.CapacityLimiter(1), 0
+        self._pure, self._was_quick = pure, False
 
     async def run(self, work: Callable[[], Thought]) -> Thought:
         """Do `work` in its turn, unless too many are waiting already."""
+        if self._was_quick:
+            return self._timed(work)
         if self._waiting >= MAX_WAITING:
             problem = f"{MAX_WAITING} requests are waiting for {self._name}: try again in a moment"
             raise HTTPException(503, problem, {"Retry-After": "1"})
         self._waiting += 1
         try:
-            return await anyio.to_thread.run_sync(work, limiter=self._turn)
+            return await anyio.to_thread.run_sync(self._timed, work, limiter=self._turn)
         finally:
             self._waiting -= 1
+
+    def _timed(self, work: Callable[[], Thought]) -> Thought:
+        began = time.thread_time()
+        try:
+            return work()
+        finally:
+            self._was_quick = self._pure and time.thread_time() - began < _QUICK_SECONDS
 
 
 class Roster:
@@ -42,7 +58,7 @@ class Roster:
     def __init__(self, bots: Mapping[str, Bot]) -> None:
         self.names = list(bots)
         self._bots = dict(bots)
-        self._queues = {name: Queue(name) for name in bots}
+        self._queues = {name: Queue(name, is_stateless(bot)) for name, bot in bots.items()}
 
     def pick(self, name: object, rules: Rules) -> str:
         """The name of a bot that plays `rules`. Without one, the first bot's."""

@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from domino_env._engine.intrinsics import repeat
-from domino_env._engine.jit import compiled, outlined
+from domino_env._engine.jit import outlined
 from domino_env._engine.state import Buffer
 
 # A block of outputs stays in the processor's registers while the inputs stream past. It is either
@@ -49,7 +49,7 @@ def linear(layer: Buffer, inputs: Buffer, outputs: Buffer) -> None:
     multiply(layer[:-1], layer[-1], layer.shape[1], inputs, outputs, 0)
 
 
-@compiled
+@outlined
 def multiply(
     weights: Buffer, bias: Buffer, width: int, inputs: Buffer, outputs: Buffer, start: int
 ) -> None:
