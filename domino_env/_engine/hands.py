@@ -1,5 +1,7 @@
 """Sets of tiles, kept as one bit mask per number."""
 
+import functools
+
 import numpy as np
 
 from domino_env._engine.intrinsics import count_bits, lowest_bit
@@ -64,10 +66,16 @@ def top_rank(rules: Options, hand: Hand) -> int:
 
 def tiles_of(hand: Hand) -> tuple[Tile, ...]:
     """The tiles in `hand`, highest first."""
-    rows = [(high, row) for high, row in enumerate(hand.tolist()) if row]
-    return tuple(
-        Tile(high, low) for high, row in rows[::-1] for low in range(high, -1, -1) if row >> low & 1
-    )
+    tiles: tuple[Tile, ...] = ()
+    for high, row in enumerate(hand.tolist()):
+        if row:
+            tiles = _suit(high, row & (2 << high) - 1) + tiles
+    return tiles
+
+
+@functools.cache
+def _suit(high: int, lows: int) -> tuple[Tile, ...]:
+    return tuple(Tile(high, low) for low in range(high, -1, -1) if lows >> low & 1)
 
 
 def pack_deal(deal: list[Tile]) -> Buffer:

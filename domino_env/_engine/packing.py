@@ -26,6 +26,11 @@ def pack_rules(rules: Rules) -> NDArray[np.void]:
 
 def new_matches(rules: Rules, size: int) -> NDArray[np.void]:
     """`size` matches that have yet to be seeded and started. Smaller tables fit in them too."""
-    matches = np.zeros(size, match_dtype(rules.players))
+    return _blank_match(rules).repeat(size)
+
+
+@functools.lru_cache(maxsize=1024)
+def _blank_match(rules: Rules) -> NDArray[np.void]:
+    matches = np.zeros(1, match_dtype(rules.players))
     matches["table"]["rules"] = pack_rules(rules)
     return matches

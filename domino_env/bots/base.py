@@ -5,7 +5,7 @@ Everything that seats bots knows them by these protocols, and never by class.
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Protocol, TypeGuard, runtime_checkable
 
 import numpy as np
@@ -210,6 +210,12 @@ def opinion(bot: Bot, view: PlayerView) -> tuple[Move, dict[Move, float]]:
     """The bot's move, and its probability for each legal move. Without any, its move gets 1."""
     check_on_turn(view)
     with _unnamed():
+        # A subclass may have changed either half. Any fault shows again below, and is named there.
+        if both := vars(type(bot)).get("choose_and_weigh"):
+            with suppress(*FAULTS):
+                move, chances = both(bot, view)
+                if all(0 <= chance <= 1 for chance in chances.values()):
+                    return move, chances
         move = ask(bot, view)
         try:
             weigh = getattr(bot, "probabilities", None)

@@ -87,10 +87,18 @@ class NetworkBot:
         """The policy's probability for each legal move, at the bot's temperature if it has one."""
         observations, masks = self._read(view)
         logits, _ = self.evaluate(observations, masks)
-        (chances,) = _softmax(
-            logits, self._wanted(observations, masks), self.temperature or 1.0
-        ).tolist()
-        return {view.move(action): chances[action] for action in np.flatnonzero(masks).tolist()}
+        return self._chances(view, logits, masks, self._wanted(observations, masks))
+
+    def choose_and_weigh(self, view: PlayerView) -> tuple[Move, dict[Move, float]]:
+        """`choose` and `probabilities`, for at most one run of the network."""
+        (observations, masks), luck = self._read(view), self._random.random(1)
+        if np.count_nonzero(masks) == 1:
+            (move,) = view.legal_moves()
+            return move, {move: 1.0}
+        logits, _ = self.evaluate(observations, masks)
+        wanted = self._wanted(observations, masks)
+        move = view.move(self._pick(logits, wanted, luck).item())
+        return move, self._chances(view, logits, masks, wanted)
 
     def value(self, view: PlayerView) -> float:
         """What the seat to move expects: net points to come in a round, or a match's win reward."""
@@ -114,7 +122,17 @@ class NetworkBot:
     ) -> NDArray[np.int64]:
         """An action for each row. `luck`, from 0 up to 1, picks it if there is a temperature."""
         logits, _ = self.evaluate(observations, masks)
-        masks = self._wanted(observations, masks)
+        return self._pick(logits, self._wanted(observations, masks), luck)
+
+    def _chances(
+        self, view: PlayerView, logits: Floats, masks: NDArray[np.int8], wanted: NDArray[np.int8]
+    ) -> dict[Move, float]:
+        (chances,) = _softmax(logits, wanted, self.temperature or 1.0).tolist()
+        return {view.move(action): chances[action] for action in masks[0].nonzero()[0].tolist()}
+
+    def _pick(
+        self, logits: Floats, masks: NDArray[np.int8], luck: NDArray[np.float64]
+    ) -> NDArray[np.int64]:
         if not self.temperature:
             return np.asarray(np.where(masks, logits, -np.inf).argmax(1))
         totals = _softmax(logits, masks, self.temperature).cumsum(1)

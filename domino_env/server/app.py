@@ -1,11 +1,13 @@
 """The HTTP server: the bots' API, the table's API, and the pages."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import JSONResponse
+from fastapi.routing import APIRoute
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
@@ -81,17 +83,18 @@ def make_app(
     seed: int | None = None,
 ) -> FastAPI:
     """The server for `bots`, by name. `origins` are other sites whose pages may call it."""
+    doorman = Doorman(host, origins)
     app = FastAPI(
         title="domino-env",
         summary="Send a position, and get a bot's move.",
         version=__version__,
-        dependencies=[Depends(Doorman(host, origins))],
+        dependencies=[Depends(doorman)],
         # FastAPI's own pages load their scripts from another host, so /docs is one of ours.
         docs_url=None,
         redoc_url=None,
     )
     roster = Roster(bots)
-    app.include_router(_bot_routes(roster))
+    app.include_router(_bot_routes(roster, doorman))
     app.include_router(table_routes(roster, Lobby(max_games, seed)), include_in_schema=False)
     app.mount("/", _Pages(directory=shipped("server/static"), html=True))
     app.add_middleware(LastResort)
@@ -101,7 +104,7 @@ def make_app(
     return app
 
 
-def _bot_routes(roster: Roster) -> APIRouter:
+def _bot_routes(roster: Roster, doorman: Doorman) -> APIRouter:
     routes = APIRouter(prefix="/api")
     schema, analyst = position_schema(), Queue("an analysis")
     content = {"application/json": {"schema": schema, "example": schema["examples"][0]}}
@@ -124,19 +127,25 @@ def _bot_routes(roster: Roster) -> APIRouter:
             "openapi_extra": {"requestBody": {"required": True, "content": content}},
         }
 
-    @routes.post(
+    async def move(
+        request: Request,
+        bot: Annotated[str | None, Query(description="A bot's name. Default: the first.")] = None,
+    ) -> Response:
+        """Choose a move for the seat of a position."""
+        await doorman(request)
+        bot = fields_of(request.query_params, ["bot"]).get("bot")
+        view = PlayerView.from_dict(await read_json(request))
+        return JSONResponse(await roster.consult(bot, view, answer))
+
+    routes.add_api_route(
         "/move",
+        move,
+        methods=["POST"],
+        route_class_override=_DirectRoute,
         response_model=Answer,
         response_description="The move, and the probability of each legal move.",
         **takes_position(),
     )
-    async def move(
-        request: Request,
-        bot: Annotated[str | None, Query(description="A bot's name. Default: the first.")] = None,
-    ) -> dict[str, Any]:
-        """Choose a move for the seat of a position."""
-        fields_of(request.query_params, ["bot"])
-        return await roster.consult(bot, PlayerView.from_dict(await read_json(request)), answer)
 
     @routes.post(
         "/analyse",
@@ -171,6 +180,16 @@ def _bot_routes(roster: Roster) -> APIRouter:
         return schema
 
     return routes
+
+
+class _DirectRoute(APIRoute):
+    """Documented as any route is, but its function gets only the request, and must do all checks.
+
+    FastAPI's dependencies and validation would take longer than a bot's move.
+    """
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return self.endpoint
 
 
 class _Pages(StaticFiles):

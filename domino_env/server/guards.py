@@ -1,9 +1,9 @@
 """What the server refuses before it does any work."""
 
+import asyncio
 from collections.abc import Collection
 from typing import Any
 
-import anyio
 from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
 
@@ -21,7 +21,7 @@ async def read_json(request: Request) -> Any:
     if int(request.headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
         raise HTTPException(413, TOO_LARGE)
     try:
-        with anyio.fail_after(UPLOAD_SECONDS):
+        async with asyncio.timeout(UPLOAD_SECONDS):
             async for chunk in request.stream():
                 body += chunk
                 if len(body) > MAX_REQUEST_BYTES:
