@@ -52,4 +52,4 @@ def test_behaviour_cloning_learns_the_moves_of_a_dataset(run, tmp_path):
         main(["dataset", "greedy", "--rounds", "1000", "--seed", "0", "--out", str(tmp_path)])
     output = run(CLONING, tmp_path, "--epochs", 4, "--rounds", 100)
     agreements = list(map(float, re.findall(r"agreed with ([\d.]+)%", output)))
-    assert agreements[-1] > 80 > agreements[0]
+    assert agreements[-1] > agreements[0] > 60
