@@ -51,7 +51,7 @@ def browser():
 @pytest.fixture(scope="session")
 def address():
     """Where a server of the tests' own has its table."""
-    bots = ["--only", "--bot", "greedy", "--bot", "mine=random", "--bot", "expert"]
+    bots = ["--only", *(f"--bot={bot}" for bot in ("greedy", "mine=random", "casual", "beginner"))]
     command = [sys.executable, "-m", "domino_env", "serve", "--port", "0", "--seed", "1", *bots]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:

@@ -17,7 +17,7 @@ def tiles_down(count):
     return lambda game: len(game["scene"]["tiles"]) >= count and can_play(game)
 
 
-def test_every_preset_is_offered_in_its_family(page):
+def test_every_preset_is_offered_in_its_family_and_the_levels_in_order(page):
     groups = page.run(
         """return [...preset.children].map(
              (group) => [group.label, [...group.children].map((option) => option.value)])"""
@@ -28,6 +28,8 @@ def test_every_preset_is_offered_in_its_family(page):
         "mexican-train",
         "mexican-train-short",
     ]
+    levels = page.all("#level [label^=Levels] option")
+    assert [level.text for level in levels] == ["beginner", "casual"]
     page.fill("mexican-train", 8)
     assert page.one("#about").text.startswith(Rules.presets()["mexican-train"])
     for section in page.all("#setup summary")[::-1]:
