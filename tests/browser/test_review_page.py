@@ -66,9 +66,9 @@ def test_stepping_through_a_saved_record(page, tmp_path):
 
     page.one("#file").send_keys(str(tmp_path / "good.json"))
     page.until(lambda: page.one("#on").is_displayed())
-    page.press(Keys.ARROW_RIGHT, Keys.ARROW_RIGHT)
+    page.press(*[Keys.ARROW_RIGHT] * 3)  # the second move is a pass
     page.until(lambda: len(page.all("#tiles .face")) == 2)
-    page.press(Keys.ARROW_LEFT, Keys.ARROW_LEFT)
+    page.press(*[Keys.ARROW_LEFT] * 3)
     page.until(lambda: len(page.all(".chip")) == 7)
     assert not page.all("#tiles .face")
     assert page.texts(".chip.played")[0].startswith(game.record()["rounds"][0]["moves"][0])

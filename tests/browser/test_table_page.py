@@ -162,7 +162,17 @@ def test_a_crowded_table_is_legible_and_easy_to_tap(page, rules, players, tiles)
         page.check_layout()
 
 
-def test_pan_and_zoom(page):
+@pytest.fixture
+def own_tab(browser):
+    """Chromium sends no more made-up touches to a tab that has had some and then left the page."""
+    first = browser.current_window_handle
+    browser.switch_to.new_window("tab")
+    yield
+    browser.close()
+    browser.switch_to.window(first)
+
+
+def test_pan_and_zoom(own_tab, page):
     def width():
         return page.boxes("#tiles")[0]["width"]
 
