@@ -58,14 +58,27 @@ def test_run_1(tmp_path):
     assert (checkpoint.updates, len(checkpoint.history)) == (3, 2)
 
 
-def test_observation_1():
+def test_trains_in_a_record_a_position_and_a_bot_file():
+    stored = sample("trains-1.json")
+    game, view = Game.from_record(stored["record"]), PlayerView.from_dict(stored["position"])
+    assert (game.record(), game.view(game.turn)) == (stored["record"], view)
+    chances = load_bot(SAMPLES / "bot-1-observation-2.safetensors").probabilities(view)
+    assert {str(move): p for move, p in chances.items()} == pytest.approx(
+        stored["probabilities"], 1e-4
+    )
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_observations(version):
     """Bots that users have trained read exactly these numbers."""
-    for index, frozen in safetensors.numpy.load_file(SAMPLES / "observation-1.safetensors").items():
+    samples = safetensors.numpy.load_file(SAMPLES / f"observation-{version}.safetensors")
+    for index, frozen in samples.items():
         record = CASES[int(index)]["record"]
         first = record["rounds"][0]
         half = first | {"moves": first["moves"][: len(first["moves"]) // 2]}
-        view = Game.from_record(record | {"rounds": [half]}).view(1)
-        np.testing.assert_allclose(view.observation(), frozen, atol=1e-6)
+        game = Game.from_record(record | {"rounds": [half]})
+        view = game.view(1 if version == 1 else game.turn)
+        np.testing.assert_allclose(view.observation(version), frozen, atol=1e-6)
 
 
 def test_gymnasium_spec_1():
