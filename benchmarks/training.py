@@ -55,7 +55,7 @@ def main() -> None:
     parser.add_argument("--beside", type=Path, help="a checkout of another release")
     parser.add_argument("--games", nargs="+", choices=MARKS, default=list(MARKS))
     parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3])
-    parser.add_argument("--updates", type=int, default=50, help="the shortest run")
+    parser.add_argument("--updates", type=int, default=18, help="the shortest run")
     options = parser.parse_args()
     checkouts = [Path(__file__).parent.parent, *filter(None, [options.beside])]
     for game in options.games:
