@@ -73,7 +73,7 @@ PARTS: dict[str, tuple[int, list[Row]]] = {
         Row("as a vector opponent: `choose`", "steps/s", ("own_network", "vector", False)),
         Row("the same: `choose_batch`", "steps/s", ("own_network", "vector", True), 3, False),
     ]),
-    "dataset": (2, [
+    "dataset": (3, [
         Row("`dataset expert --states`", "rows/s", ("dataset", "--states"), None, False),
     ]),
     "training": (1, [
