@@ -49,11 +49,18 @@ def _back_end(keep: Any) -> Iterator[None]:
     def nothing(*_: Any) -> None:
         return None
 
+    freeze = cpu.CPUContext.make_constant_array
+
+    def freeze_bytes(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+        # NumPy's copy of a record has junk for padding, so that no two builds would be alike.
+        return freeze(context, builder, kind, array.view(f"V{array.itemsize}"))
+
     with ExitStack() as stack:
         for owner, name, replacement in (
             (codegen.CPUCodeLibrary, "add_ir_module", keep),
             (codegen.CPUCodeLibrary, "finalize", nothing),
             (lowering.BaseLower, "create_cpython_wrapper", nothing),
+            (cpu.CPUContext, "make_constant_array", freeze_bytes),
             (cpu.CPUContext, "get_executable", lambda *_: [].copy),  # any new built-in will do
         ):
             stack.enter_context(mock.patch.object(owner, name, replacement))
