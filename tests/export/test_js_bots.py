@@ -74,7 +74,7 @@ def test_a_temperature_samples_from_the_policy(expert):
 def test_mistaken_calls_are_named(expert):
     off_turn = POSITION | {"seat": 0, "hand": POSITION["hand"][1:]}
     mistakes = {
-        "unknown bot 'expert-v1': choose from": [POSITION, {"bot": "expert-v1"}],
+        "unknown bot 'expert-v1': did you mean 'expert'?": [POSITION, {"bot": "expert-v1"}],
         "unknown bot 'constructor'": [POSITION, {"bot": "constructor"}],
         "temperature must be a number": [POSITION, {"temperature": -1}],
         "only a network takes a temperature": [POSITION, {"bot": "club", "temperature": 1}],
