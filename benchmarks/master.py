@@ -20,8 +20,8 @@ from domino_env.game import live_match
 FIRST_SEED = 20_261_227  # no tuning used these deals
 ORDERS = 32
 DEPTH = 10_000  # longer than any round, so the expert makes every move and nothing is solved
-GAMES = ("block-partnership:4:4000", "dominican:4:4000", "cross:2:2000", "draw:2:2000")
-GAMES += ("all-fives:2:2000", "mexican-train:2:1000", "chicken-foot:4:1000")
+GAMES = ["block-partnership:4:4000", "dominican:4:4000", "cross:2:2000", "draw:2:2000"]
+GAMES += ["all-fives:2:2000", "mexican-train:2:1000", "chicken-foot:4:1000"]
 
 
 def advantage(game: Game, move: Move, usual: Move, random: np.random.Generator) -> float:

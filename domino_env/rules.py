@@ -101,8 +101,9 @@ class Rules(Fields):
     def action_count(self) -> int:
         """The size of the action space."""
         numbers = self.max_pip + 1
-        ends = {"spinner": 2 * numbers, "trains": self.players + 1}.get(self.layout, numbers)
-        return ends * numbers + 2
+        if self.layout == "trains":
+            return (self.players + 1) * numbers + 2
+        return numbers * numbers * (2 if self.layout == "spinner" else 1) + 2
 
     @property
     def lowest_wins(self) -> bool:

@@ -1,5 +1,6 @@
 """`PlayerView`: all that one seat knows, and nothing else."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +21,7 @@ from domino_env._positions import FORMAT, read_position
 from domino_env._values import located, whole
 from domino_env.errors import IllegalMove, InvalidPosition
 from domino_env.rules import Rules, counts_rounds
-from domino_env.tiles import Move, Tile
+from domino_env.tiles import Move, Tile, all_moves
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -76,7 +77,8 @@ class PlayerView:
     @property
     def turn(self) -> int:
         """The seat to move."""
-        return int(self._tables["turn"][0])
+        # It is the record's first field, and NumPy would take three times as long to read it.
+        return int.from_bytes(self._table_bytes[:8], sys.byteorder)
 
     @property
     def on_turn(self) -> bool:
@@ -162,9 +164,13 @@ class PlayerView:
 
     def move(self, action: int) -> Move:
         """The move that `action` stands for, for the seat to move."""
-        with located("", IllegalMove):
-            action = whole(action, "an action", 0, self.rules.action_count - 1)
-        return decode(self.rules.players, move_of_one(self._tables, action))
+        rules = self.rules
+        if type(action) is not int or not 0 <= action < rules.action_count:
+            with located("", IllegalMove):
+                action = whole(action, "an action", 0, rules.action_count - 1)
+        if rules.layout != "trains":
+            return all_moves(rules.max_pip)[action]
+        return decode(rules.players, move_of_one(self._tables, action))
 
     def observation(self, version: int | None = None) -> NDArray[np.float32]:
         """The flat observation that the environments give this seat."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from domino_env._networks.files import BotFile
-from domino_env._networks.symmetric import Floats, grow, numbers_in
+from domino_env._networks.symmetric import Floats, grow, version_of
 from domino_env._observations import rules_columns, rules_shown
 from domino_env.rules import FIELDS, Rules
 
@@ -39,7 +39,7 @@ class SpecialistRouter:
 
     def misfit(self, rules: Rules) -> str | None:
         """Why the router cannot play `rules`, if it cannot."""
-        return self._general_for(rules).misfit(rules)
+        return self.general.misfit(rules) and self._general_for(rules).misfit(rules)
 
     def network_for(self, games: Iterable[Rules | None]) -> BotFile:
         """The network that plays all of `games`, or else the general one."""
@@ -50,9 +50,10 @@ class SpecialistRouter:
         """The logit of every action and the value, for each row, from the network for its game."""
         seen, legal = np.asarray(observations, np.float32), np.asarray(masks)
         in_rows = seen.ndim == legal.ndim == 2 and 0 < len(seen) == len(legal)
-        if not (version := in_rows and self._version_of(seen.shape[1], legal.shape[1])):
+        version = in_rows and version_of(seen.shape[1], legal.shape[1])
+        if not version or self.observation_version not in (None, version):
             return self.general.evaluate(seen, legal)  # which says what is wrong
-        games = seen[:, rules_columns(version)]
+        games = seen.take(rules_columns(version), 1)
         if len(games) == 1 or (games == games[0]).all():
             return self._player_of(version, games[0]).evaluate(seen, legal)
         players = [self._player_of(version, game) for game in games]
@@ -61,11 +62,6 @@ class SpecialistRouter:
             rows = [player is network for player in players]
             logits[rows], values[rows] = network.evaluate(seen[rows], legal[rows])
         return logits, values
-
-    def _version_of(self, size: int, actions: int) -> int:
-        """The version that has observations of this size, if the router reads it, or else 0."""
-        versions = (self.observation_version,) if self.observation_version else (1, 2)
-        return next((version for version in versions if numbers_in(version, size, actions)), 0)
 
     def _player_of(self, version: int, game: Floats) -> BotFile:
         """`choose_batch` is given no rules, so they are read from the observation."""

@@ -5,6 +5,7 @@ vector per number and treats them all alike, and the same weights play with a se
 """
 
 import functools
+import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -33,6 +34,7 @@ Evaluate = Callable[[Floats, NDArray[np.int8]], tuple[Floats, Floats]]
 
 # How many numbers the set has, by the size of its observation in version 1.
 V1_NUMBERS = {v1.size(max_pip): max_pip + 1 for max_pip in range(2, MAX_PIP + 1)}
+_KEPT = threading.local()
 
 
 @dataclass(frozen=True)
@@ -115,9 +117,21 @@ def _evaluate(
             f"no game has observations {seen.shape} and masks {legal.shape} in version {version}"
         )
     logits, values = np.empty(legal.shape, np.float32), np.empty(len(seen), np.float32)
-    space = new_space(layers, numbers, len(seen))
+    space = (
+        _space_for_one(layers, numbers) if len(seen) == 1 else new_space(layers, numbers, len(seen))
+    )
     forward(layers, INPUTS[version], numbers, seen, legal, space, logits, values)
     return logits, values
+
+
+def _space_for_one(layers: Layers, numbers: int) -> Floats:
+    """Each thread keeps its space, since making one takes half as long as a position does."""
+    spaces: dict[tuple[int, int], Floats] = vars(_KEPT)
+    key = layers.kinds.shape[1], numbers
+    if key not in spaces:
+        spaces[key] = new_space(layers, numbers, 1)
+    spaces[key].fill(0)
+    return spaces[key]
 
 
 @functools.lru_cache(maxsize=1024)
@@ -131,6 +145,7 @@ def numbers_in(version: int, size: int, actions: int) -> int:
     return 0
 
 
+@functools.lru_cache(maxsize=1024)
 def version_of(size: int, actions: int) -> int:
     """The version in which some game has such observations and masks, or else 0."""
     return next((version for version in INPUTS if numbers_in(version, size, actions)), 0)

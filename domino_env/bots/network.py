@@ -71,7 +71,11 @@ class NetworkBot:
     def choose(self, view: PlayerView) -> Move:
         """A legal move for the seat of `view`."""
         observations, masks = self._read(view)
-        return view.move(self.choose_batch(observations, masks).item())
+        if self.temperature:
+            return view.move(self.choose_batch(observations, masks).item())
+        logits, _ = self.evaluate(observations, masks)
+        (legal,) = (self._wanted(observations, masks) if view.rules.target else masks)[0].nonzero()
+        return view.move(legal.item(logits.take(legal).argmax()))
 
     def choose_batch(self, observations: Floats, masks: NDArray[np.int8]) -> NDArray[np.int64]:
         """A legal action for each row."""
