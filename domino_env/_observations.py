@@ -54,6 +54,19 @@ def version_misfit(rules: Rules, version: int) -> str | None:
     return None
 
 
+def size_misfit(rules: Rules, version: int, inputs: int, actions: int, fix: str) -> str | None:
+    """Why a network of these fixed sizes cannot play `rules`, if it cannot."""
+    if reason := version_misfit(rules, version):
+        return reason
+    needed = observer_for(rules, version).size, rules.action_count
+    if needed == (inputs, actions):
+        return None
+    return (
+        f"it has {inputs} inputs and {actions} actions, and these rules have "
+        f"{needed[0]} and {needed[1]}: {fix}"
+    )
+
+
 def observer_for(rules: Rules, version: object = None) -> Observer:
     """The observer of `rules`, in `version` or else in their default one."""
     return observer_of(read_version(rules, version), rules.max_pip, rules.action_count)

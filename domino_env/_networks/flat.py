@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from domino_env._kernels.network.forward import ILLEGAL
 from domino_env._networks.symmetric import Evaluate, Floats, Weights
-from domino_env._observations import observer_for, version_misfit
+from domino_env._observations import size_misfit
 from domino_env.rules import Rules
 
 ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
@@ -42,15 +42,8 @@ class Flat:
 
     def misfit(self, rules: Rules) -> str | None:
         """Why the network cannot play `rules`, if it cannot."""
-        if reason := version_misfit(rules, self.observation_version):
-            return reason
-        needed = observer_for(rules, self.observation_version).size, rules.action_count
-        if needed == (self.inputs, self.actions):
-            return None
-        return (
-            f"it has {self.inputs} inputs and {self.actions} actions, and these rules have "
-            f"{needed[0]} and {needed[1]}: use the max_pip and layout that it was trained on"
-        )
+        fix = "use the max_pip and layout that it was trained on"
+        return size_misfit(rules, self.observation_version, self.inputs, self.actions, fix)
 
     def prepare(self, weights: Weights) -> Evaluate:
         """The function that runs a network of this shape with `weights`."""

@@ -19,7 +19,7 @@ from domino_env._networks.files import (
 )
 from domino_env._networks.onnx_model import loops, read_model
 from domino_env._networks.symmetric import Floats
-from domino_env._observations import observer_for, version_misfit
+from domino_env._observations import size_misfit
 from domino_env._values import check_format, listed, located, shown
 from domino_env.errors import InvalidBot
 from domino_env.rules import Rules
@@ -61,15 +61,8 @@ class OnnxNetwork:
 
     def misfit(self, rules: Rules) -> str | None:
         """Why the network cannot play `rules`, if it cannot."""
-        if reason := version_misfit(rules, self.observation_version):
-            return reason
-        needed = observer_for(rules, self.observation_version).size, rules.action_count
-        if needed == (self.inputs, self.actions):
-            return None
-        return (
-            f"it has {self.inputs} inputs and {self.actions} actions, and these rules have "
-            f"{needed[0]} and {needed[1]}: export the bot again for these rules"
-        )
+        fix = "export the bot again for these rules"
+        return size_misfit(rules, self.observation_version, self.inputs, self.actions, fix)
 
     def evaluate(self, observations: Floats, masks: NDArray[np.int8]) -> tuple[Floats, Floats]:
         """The logit of every action and the value, for each row."""
