@@ -8,7 +8,7 @@ if [ "${1:-}" = v1 ]; then
     stages="base base-mixes expert expert-draw expert-draw-2 expert-cross expert-cross-4
         base-all-fives expert-all-fives expert-block-partnership"
 else
-    stages="base-trains general-trains general-mixes expert-caribbean expert-fives
+    stages="base-trains expert-trains general-trains general-mixes expert-caribbean expert-fives
         expert-partnership base-cross-2 expert-cross-2"
 fi
 
