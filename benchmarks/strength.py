@@ -62,7 +62,7 @@ def search() -> None:
 
 
 def mixes() -> None:
-    random = np.random.default_rng(SEED)
+    random = np.random.default_rng(SEED + 1)
     for _ in range(30):
         max_pip = random_max_pip(random)
         rules = random_rules(random, max_pip, matches=False, held_out=True, observation_version=2)
