@@ -51,7 +51,7 @@ def interval(samples: list[float]) -> str:
     return f"{statistics.mean(samples):.1f} ± {margin:.1f}"
 
 
-def main(spec: str = "expert", rounds: str = "1000") -> None:
+def main(spec: str = "expert-v1", rounds: str = "1000") -> None:
     bot, wins, points = load_bot(spec, seed=0), [], []
     for deal in range(int(rounds) // 2):
         both = [net_points(bot, side, deal) for side in (0, 1)]
