@@ -230,6 +230,6 @@ def test_the_script_writes_a_bot(tmp_path, monkeypatch, capsys):
     out = tmp_path / "bot.safetensors"
     monkeypatch.syspath_prepend(ROOT / "training")
     monkeypatch.setattr(sys, "argv", ["", "--steps=1", "--rounds=50", f"--out={out}"])
-    runpy.run_path(ROOT / "training" / "train_sb3.py", run_name="__main__")
+    runpy.run_path(str(ROOT / "training" / "train_sb3.py"), run_name="__main__")
     assert "from greedy, 50 rounds" in capsys.readouterr().out
     assert BotFile.read(out).training["steps"] == 8192
