@@ -13,7 +13,7 @@ from domino_env._engine.positions import MAX_ROUND, most_points, replay, set_tab
 from domino_env._engine.state import MAX_MOVES, MAX_TILES, Buffer, Hand, Table
 from domino_env._refusals import upright, worded
 from domino_env._values import check_format, fields_of, flag, listed, located, one_of, whole
-from domino_env.errors import InvalidPosition
+from domino_env.errors import DominoError, InvalidPosition
 from domino_env.rules import Rules
 from domino_env.tiles import Move, read_tiles
 
@@ -42,18 +42,12 @@ def read_position(position: object) -> Position:
         with located("hand"):
             tiles = read_tiles(listed(fields["hand"], "it", MAX_TILES), rules)
         tables = _set_table(rules, fields)
-        moves, codes = [], []
-        for number, written in enumerate(listed(fields["moves"], "moves", MAX_MOVES), 1):
-            with located(f"move {number}"):
-                move = upright(Move.parse(written), tables[0])
-                moves.append(move)
-                codes.append(encode(rules, move) + MISPLAY * move.misplay)
-                _check(replay(tables, codes[-1]), rules, move)
+        moves, codes = _replay(rules, tables, listed(fields["moves"], "moves", MAX_MOVES))
         hand = np.zeros(LANES, np.int16)
-        cause, ended = take_hand(tables, seat, pack_deal(tiles), np.array(codes, np.int64), hand)
+        cause, ended = take_hand(tables, seat, pack_deal(tiles), codes, hand)
         _check(cause, rules)
         over = flag(fields.get("over", False), "over") or ended
-        return Position(rules, seat, tuple(moves), over, tables[0], hand)
+        return Position(rules, seat, moves, over, tables[0], hand)
 
 
 def _read_rules(given: Any) -> Rules:
@@ -84,6 +78,32 @@ def _set_table(rules: Rules, fields: dict[str, Any]) -> Buffer:
     rounds = whole(fields.get("round", 0), "round", 0, MAX_ROUND)
     _check(set_table(tables, rounds, leader, due, by_highest), rules)
     return tables
+
+
+def _replay(rules: Rules, tables: Buffer, texts: list[object]) -> tuple[tuple[Move, ...], Buffer]:
+    """Make the moves on the table, and give them both as objects and as the engine has them."""
+    moves: list[Move] = []
+    codes, known = [], _moves_met(rules)
+    try:
+        for text in texts:
+            if moves and type(text) is str and text in known:  # only the first may need turning
+                move, code = known[text]
+            else:
+                move = upright(Move.parse(text), tables[0])
+                code = encode(rules, move) + MISPLAY * move.misplay
+                known[str(move)] = move, code
+            _check(replay(tables, code), rules, move)
+            moves.append(move)
+            codes.append(code)
+    except DominoError as error:
+        raise InvalidPosition(f"move {len(moves) + 1}: {error}") from None
+    return tuple(moves), np.array(codes, np.int64)
+
+
+@functools.lru_cache(maxsize=128)
+def _moves_met(rules: Rules) -> dict[str, tuple[Move, int]]:
+    """Filled as moves are read, since reading one takes longer than making it does."""
+    return {}
 
 
 def _check(cause: int, rules: Rules, move: Move | None = None) -> None:

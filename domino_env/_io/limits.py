@@ -11,6 +11,7 @@ MAX_TOML_STRUCTURE = 256 * 2**10
 TOO_DEEP = f"the data is nested more than {MAX_NESTING} levels deep"
 TOO_LONG = f"a number or a name in it is longer than the limit of {MAX_DIGITS:,} characters"
 
+_NESTS = dict, list
 # A comment or a string. Each may be left open, so that no text is scanned twice.
 _TOML_PROSE = re.compile(
     "|".join(
@@ -41,11 +42,12 @@ def check_toml(text: str) -> None:
 
 def check_nesting(data: object, levels: int = MAX_NESTING) -> None:
     """Refuse lists and objects that lie more than `levels` deep."""
-    if isinstance(data, dict | list):
+    if isinstance(data, _NESTS):
         if levels == 0:
             raise DominoError(TOO_DEEP)
         for item in data.values() if isinstance(data, dict) else data:
-            check_nesting(item, levels - 1)
+            if isinstance(item, _NESTS):  # which spares most items a call
+                check_nesting(item, levels - 1)
 
 
 def short_integer(digits: str) -> int:

@@ -1,5 +1,6 @@
 """`Roster`: the bots named at start-up. A request can pick among them, and do no more."""
 
+import functools
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -59,6 +60,9 @@ class Roster:
         self.names = list(bots)
         self._bots = dict(bots)
         self._queues = {name: Queue(name, is_stateless(bot)) for name, bot in bots.items()}
+        self._check_fit = functools.lru_cache(1024)(
+            lambda name, rules: check_fit(self._bots[name], rules)
+        )
 
     def pick(self, name: object, rules: Rules) -> str:
         """The name of a bot that plays `rules`. Without one, the first bot's."""
@@ -68,15 +72,15 @@ class Roster:
             raise HTTPException(
                 404, f"{error}. Bots and their options are set at start-up"
             ) from None
-        check_fit(self._bots[picked], rules)
+        self._check_fit(picked, rules)
         return picked
 
     def able(self, rules: Rules) -> list[str]:
         """The names of the bots that play `rules`."""
         able = []
-        for name, bot in self._bots.items():
+        for name in self.names:
             with suppress(DominoError):
-                check_fit(bot, rules)
+                self._check_fit(name, rules)
                 able.append(name)
         return able
 
