@@ -90,7 +90,7 @@ class LiveMatch:
     def observation(self, seat: int, observer: Observer) -> NDArray[np.float32]:
         """What `seat` knows, in a new array."""
         observation = np.empty(observer.size, np.float32)
-        observer.observe_one(self.tables, self.hands[seat], seat, observation)
+        observer.observe_one(self.tables, self._hands[seat], seat, observation)
         return observation
 
     def hidden(self, seat: int, observer: Observer) -> NDArray[np.float32]:
@@ -102,7 +102,7 @@ class LiveMatch:
     def mask(self, seat: int) -> NDArray[np.int8]:
         """1 at each legal action of `seat`, which is to move."""
         mask = np.empty(self._actions, np.int8)
-        mask_one(self.tables, self.hands[seat], mask)
+        mask_one(self.tables, self._hands[seat], mask)
         return mask
 
     def step(self, action: int, rewards: Buffer, for_points: bool) -> None:
@@ -135,10 +135,10 @@ class LiveMatch:
 
     def _note(self, made: int, ending: int) -> Move:
         """Write down a move that the engine has made, and deal on if it ended a round."""
-        move, match = decode(self.rules.players, made), self.match
+        move = decode(self.rules.players, made)
         self.rounds[-1][1].append(move)
         if ending:
-            winner, award = somebody(match["round_winner"]), int(match["award"])
+            winner, award = somebody(self.match["round_winner"]), int(self.match["award"])
             self.results.append(RoundResult(ENDINGS[ending - 1], winner, award, self.tiles()))
             self.final_tables.append(self.tables.tobytes())
             if not self.over:
@@ -151,6 +151,7 @@ class LiveMatch:
         self._matches, self.tables = matches, matches["table"]
         self.match: Match = matches[0]
         self.hands: Buffer = self.match["hands"]
+        self._hands = tuple(self.hands)
         self._turn: NDArray[np.int64] = self.tables["turn"]
         self._over: NDArray[np.bool_] = matches["over"]
         self._actions = self.rules.action_count

@@ -10,6 +10,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
+from domino_env._live import LiveMatch
 from domino_env._observations import observer_for
 from domino_env._runner.arguments import Reward, is_for_points
 from domino_env._values import whole
@@ -99,6 +100,7 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
         self._paid = np.zeros(rules.players, np.float32)  # all zeros between steps
         self._unpaid = dict.fromkeys(self._names, 0.0)
         self._game: Game | None = None
+        self._live: LiveMatch | None = None
         self.agents: list[str] = []
 
     @property
@@ -127,6 +129,7 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
         else:
             self.np_random = np.random.default_rng(whole(seed, "seed"))
         self._game, _ = start_game(self._rules, seed, start)
+        self._live = live_match(self._game)
         self.agents = list(self._names)
         self.agent_selection = self._names[self._game.turn]
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -164,7 +167,7 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
 
     def observe(self, agent: str) -> Observation:
         """What `agent` knows. Off turn its mask is empty, as the mover's would leak tiles."""
-        seat, live = self._seats[agent], live_match(self.game)
+        seat, live = self._seats[agent], self._live or live_match(self.game)
         on_turn = agent == self.agent_selection and not self._ended
         mask = live.mask(seat) if on_turn else np.zeros(self._actions, np.int8)
         return {"observation": live.observation(seat, self._observer), "action_mask": mask}
@@ -176,7 +179,7 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
 
     def step(self, action: Any) -> None:
         """Play the selected agent's action. Once the match is over, each agent steps `None`."""
-        live, names = live_match(self.game), self._names
+        live, names = self._live or live_match(self.game), self._names
         self._stepped = True
         if not self.agents:
             raise DominoError(OVER)
@@ -191,16 +194,19 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
             self._paid[:], forfeited = self._referee.forfeit(self._seats[agent], error), True
 
         self._cumulative_rewards[agent] = 0.0
-        if any(paid := self._paid.tolist()):
+        ends = forfeited or live.over
+        if (ends or self._for_points) and any(paid := self._paid.tolist()):
             self._paid[:] = 0
             self.rewards = dict(zip(names, paid, strict=True))
             self._accumulate_rewards()
         else:
             self.rewards = self._unpaid.copy()
-        self.infos = {each: {"illegal_move": forfeited and each == agent} for each in names}
+        self.infos = infos = {}
+        for each in names:  # a comprehension would add a twentieth to the step
+            infos[each] = {"illegal_move": forfeited and each == agent}
         self.agent_selection = names[live.turn]
         self._steps += 1
-        if forfeited or live.over:
+        if ends:
             self._ended = True
             self.terminations = dict.fromkeys(names, True)
         elif self._steps >= self._max_steps:
