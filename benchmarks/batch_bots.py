@@ -31,7 +31,8 @@ class Network:
 
 class Alone(Network):
     def choose(self, view: PlayerView) -> Move:
-        return view.move(int(self.best(view.observation(), view.action_mask())))
+        action = int(self.best(view.observation(), view.action_mask()))
+        return Move.from_action(action, view.rules)  # which the first release has too
 
 
 class Batched(Network):

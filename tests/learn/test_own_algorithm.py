@@ -18,8 +18,8 @@ CLONING = str(ROOT / "training" / "train_behaviour_cloning.py")
 @pytest.fixture
 def run(monkeypatch, capsys):
     def output_of(script, *arguments):
-        monkeypatch.setattr(sys, "argv", [script, *map(str, arguments)])
-        runpy.run_path(script, run_name="__main__")
+        monkeypatch.setattr(sys, "argv", [*map(str, (script, *arguments))])
+        runpy.run_path(str(script), run_name="__main__")
         return capsys.readouterr().out
 
     return output_of
