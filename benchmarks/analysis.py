@@ -61,7 +61,7 @@ def seconds(rules: Rules, rounds: int) -> str:
 if __name__ == "__main__":
     for name, max_pip, hand_size in SMALL:
         rules = Rules.preset(name, max_pip=max_pip, hand_size=hand_size, target=0, rounding="exact")
-        print(f"| `{name}`, double-{max_pip} | {accuracy(rules, 10)} |", flush=True)
+        print(f"| `{name}`, double-{max_pip} | {accuracy(rules, 40)} |", flush=True)
     for name, players in WHOLE:
         rules = Rules.preset(name, players, target=0)
         print(f"| `{name}`, {players} | {seconds(rules, 2)} |", flush=True)

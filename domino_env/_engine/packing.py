@@ -26,7 +26,8 @@ def pack_rules(rules: Rules) -> NDArray[np.void]:
 
 def new_matches(rules: Rules, size: int) -> NDArray[np.void]:
     """`size` matches that have yet to be seeded and started. Smaller tables fit in them too."""
-    return _blank_match(rules).repeat(size)
+    blank = _blank_match(rules)  # NumPy would copy it field by field, ten times more slowly
+    return np.frombuffer(bytearray(blank.tobytes()) * size, blank.dtype)
 
 
 @functools.lru_cache(maxsize=1024)

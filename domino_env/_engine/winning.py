@@ -24,13 +24,23 @@ _HEAVIEST = 100  # a double blank may count this much
 
 
 @compiled
-def keep_wins(table: Table, hand: Hand, legal: Buffer) -> int:
-    """If any `legal` moves win the match, put them first. Return how many are worth a thought.
+def may_win(tables: Buffer) -> bool:
+    """Whether `keep_wins` has anything to look for, at the one table in `tables`."""
+    return _may_win(tables[0])
 
-    A single round is played for points, so there all of them are.
-    """
-    rules, wins = table.rules, 0
-    if rules.target and (rules.fives or table.hand_sizes[table.turn] == 1 or not to_draw(table)):
+
+@compiled
+def _may_win(table: Table) -> bool:
+    """A single round is played for points, so no play wins it."""
+    may_end = table.rules.fives or table.hand_sizes[table.turn] == 1 or not to_draw(table)
+    return bool(table.rules.target and may_end)
+
+
+@compiled
+def keep_wins(table: Table, hand: Hand, legal: Buffer) -> int:
+    """If any `legal` moves win the match, put them first. Return how many are worth a thought."""
+    wins = 0
+    if _may_win(table):
         for index in range(len(legal)):
             if legal[index] < DRAW and _wins(table, hand, legal[index] + 0):
                 legal[wins], legal[index] = legal[index], legal[wins]

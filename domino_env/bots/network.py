@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from domino_env._engine.packing import pack_rules
+from domino_env._engine.winning import may_win
 from domino_env._kernels.search.worth import unit_of
 from domino_env._networks.symmetric import Floats
 from domino_env._networks.winning import winning_masks
@@ -15,7 +16,7 @@ from domino_env.bots.base import check_on_turn
 from domino_env.errors import InvalidBot
 from domino_env.rules import Rules
 from domino_env.tiles import Move
-from domino_env.view import PlayerView
+from domino_env.view import PlayerView, known_in
 
 
 class Network(Protocol):
@@ -74,7 +75,7 @@ class NetworkBot:
         if self.temperature:
             return view.move(self.choose_batch(observations, masks).item())
         logits, _ = self.evaluate(observations, masks)
-        (legal,) = (self._wanted(observations, masks) if view.rules.target else masks)[0].nonzero()
+        (legal,) = self._wanted(observations, masks, view)[0].nonzero()
         return view.move(legal.item(logits.take(legal).argmax()))
 
     def choose_batch(self, observations: Floats, masks: NDArray[np.int8]) -> NDArray[np.int64]:
@@ -91,7 +92,7 @@ class NetworkBot:
         """The policy's probability for each legal move, at the bot's temperature if it has one."""
         observations, masks = self._read(view)
         logits, _ = self.evaluate(observations, masks)
-        return self._chances(view, logits, masks, self._wanted(observations, masks))
+        return self._chances(view, logits, masks, self._wanted(observations, masks, view))
 
     def choose_and_weigh(self, view: PlayerView) -> tuple[Move, dict[Move, float]]:
         """`choose` and `probabilities`, for at most one run of the network."""
@@ -100,7 +101,7 @@ class NetworkBot:
             (move,) = view.legal_moves()
             return move, {move: 1.0}
         logits, _ = self.evaluate(observations, masks)
-        wanted = self._wanted(observations, masks)
+        wanted = self._wanted(observations, masks, view)
         move = view.move(self._pick(logits, wanted, luck).item())
         return move, self._chances(view, logits, masks, wanted)
 
@@ -142,8 +143,13 @@ class NetworkBot:
         totals = _softmax(logits, masks, self.temperature).cumsum(1)
         return np.asarray((totals > luck[:, None] * totals[:, -1:]).argmax(1))
 
-    def _wanted(self, observations: Floats, masks: NDArray[np.int8]) -> NDArray[np.int8]:
-        return winning_masks(observations, masks) if self.takes_wins else masks
+    def _wanted(
+        self, observations: Floats, masks: NDArray[np.int8], view: PlayerView | None = None
+    ) -> NDArray[np.int8]:
+        """The moves to choose among. A `view` can mostly tell at a glance that none wins."""
+        if self.takes_wins and (view is None or may_win(known_in(view)[0])):
+            return winning_masks(observations, masks)
+        return masks
 
     def _read(self, view: PlayerView) -> tuple[Floats, NDArray[np.int8]]:
         check_on_turn(view)

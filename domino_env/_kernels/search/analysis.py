@@ -26,7 +26,8 @@ _QUESTIONS = 5_000_000  # to the network, over the set's size squared: so any ro
 _SOLVER_MOVES = 200_000
 _FEW_TILES = 16  # with no more than these to come, rollouts go on to the round's end
 # The standard error of a lead, in a round's usual award, that no number of deals would remove:
-_CHOICE_ERROR = 0.02  # for each move that the network chooses in a rollout
+_CHOICE_ERROR = 0.025  # for each move that the network chooses in a rollout
+_SCORING_CHOICE_ERROR = 0.05  # the same where plays score, so that one slip gives points away
 _VALUE_ERROR = 0.1  # if its value ends the rollout
 _ONE_DEAL_ERROR = 0.2  # if all tiles are known, but are too many to solve
 
@@ -54,7 +55,8 @@ def analyse(
     if not (is_open and _solve_each(work, count, for_win, rng)):
         depth = TO_THE_END if _tiles_to_come(tables) <= _FEW_TILES else 0
         deals, choices, estimates = roll_out(work, deals, count, for_win, depth, budget, adviser)
-        variance = (choices * _CHOICE_ERROR**2 + estimates * _VALUE_ERROR**2) / (deals * count)
+        slip = _SCORING_CHOICE_ERROR if rules["fives"] else _CHOICE_ERROR
+        variance = (choices * slip**2 + estimates * _VALUE_ERROR**2) / (deals * count)
         error = _ONE_DEAL_ERROR if is_open else math.sqrt(variance)
     error *= unit_of_worth(tables, for_win)
     _sum_up(
