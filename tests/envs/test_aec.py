@@ -117,7 +117,9 @@ def test_the_seed_and_fixed_deals_are_used():
 def test_a_copy_keeps_the_game_in_progress(clone):
     env = started(reward="points")
     env.step(env.last()[0]["action_mask"].argmax())
-    assert finish(clone(env)) == finish(env)
+    twin = clone(env)
+    assert finish(twin) == finish(env)
+    assert twin.game.record() == env.game.record()
 
 
 @pytest.mark.parametrize(("version", "count"), [(1, 4), (2, 8)])
