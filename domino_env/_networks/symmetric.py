@@ -126,7 +126,7 @@ def _evaluate(
 
 def _space_for_one(layers: Layers, numbers: int) -> Floats:
     """Each thread keeps its space, since making one takes half as long as a position does."""
-    spaces: dict[tuple[int, int], Floats] = vars(_KEPT)
+    spaces: dict[tuple[int, int], Floats] = vars(_KEPT).setdefault("spaces", {})
     key = layers.kinds.shape[1], numbers
     if key not in spaces:
         spaces[key] = new_space(layers, numbers, 1)
