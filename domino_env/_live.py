@@ -22,7 +22,7 @@ from domino_env._engine.single import (
     reset_one,
     step_one,
 )
-from domino_env._engine.state import NOBODY, Buffer, Match, match_dtype
+from domino_env._engine.state import NOBODY, PLAYING, Buffer, Match, match_dtype
 from domino_env._observations import Observer
 from domino_env._refusals import refusal, worded
 from domino_env.errors import IllegalMove
@@ -93,6 +93,12 @@ class LiveMatch:
         observer.observe_one(self.tables, self._hands[seat], seat, observation)
         return observation
 
+    def observation_and_mask(self, seat: int, observer: Observer) -> tuple[Buffer, Buffer]:
+        """Both for `seat`, which is to move. A call to the engine costs more than either's work."""
+        observation, mask = np.empty(observer.size, np.float32), np.empty(self._actions, np.int8)
+        observer.observe_mover(self.tables, self._hands[seat], seat, observation, mask)
+        return observation, mask
+
     def hidden(self, seat: int, observer: Observer) -> NDArray[np.float32]:
         """What `seat` cannot see, for a critic."""
         hidden = np.empty(observer.hidden_size, np.float32)
@@ -105,13 +111,14 @@ class LiveMatch:
         mask_one(self.tables, self._hands[seat], mask)
         return mask
 
-    def step(self, action: int, rewards: Buffer, for_points: bool) -> None:
-        """Take an action, and add what it pays each seat to `rewards`."""
+    def step(self, action: int, rewards: Buffer, for_points: bool) -> bool:
+        """Take an action, add what it pays each seat to `rewards`, and say if the match is over."""
         with self.lock:
             made, ending = step_one(self._matches, action, for_points, rewards)
             if made == REFUSED:
                 raise self._refuse(move_of_one(self.tables, action))
             self._note(made, ending)
+            return ending != PLAYING and self.over
 
     def play(self, move: Move, rewards: Buffer, for_points: bool = False) -> Move:
         """Make exactly `move`, and return it as recorded."""

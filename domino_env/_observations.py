@@ -32,6 +32,7 @@ class Observer:
     """The length of what an all-seeing critic gets on top of the observation."""
     slices: dict[str, slice]
     observe_one: Callable[..., None]
+    observe_mover: Callable[..., None]
     observe_rows: Callable[..., None]
     reveal: Callable[..., None]
 
@@ -79,7 +80,7 @@ def observer_of(version: int, max_pip: int, actions: int) -> Observer:
     slices = v1.slices(max_pip) if version == 1 else v2.slices(max_pip, actions)
     size = max(part.stop for part in slices.values())
     hidden_size = module.HIDDEN_PLANES * (max_pip + 1) ** 2
-    writers = module.observe_one, module.observe_rows, module.reveal
+    writers = module.observe_one, module.observe_mover, module.observe_rows, module.reveal
     return Observer(version, size, actions, hidden_size, slices, *writers)
 
 

@@ -66,8 +66,14 @@ def action_of(table: Table, move: int) -> int:
 @compiled
 def write_mask(table: Table, hand: Hand, mask: Buffer) -> None:
     """Set `mask` to 1 at the legal actions, and to 0 at the others of this action space."""
+    write_mask_sized(table, hand, table.rules.numbers, mask)
+
+
+@compiled
+def write_mask_sized(table: Table, hand: Hand, numbers: int, mask: Buffer) -> None:
+    """`write_mask`, for a caller that may know `numbers` as a constant."""
     rules = table.rules
-    numbers, draw = rules.numbers, _draw_action(rules)
+    draw = _draw_action(rules)
     if rules.layout == TRAINS:
         for row in range(rules.players + 1):
             train = train_at(table, row)

@@ -1,6 +1,6 @@
 """The loops of a `BatchGame`, so that Python makes one call for all of its matches."""
 
-from domino_env._engine.actions import move_of, write_mask
+from domino_env._engine.actions import move_of, write_mask_sized
 from domino_env._engine.dealing import deal_round, reset_match
 from domino_env._engine.intrinsics import copy_bytes, prefetch
 from domino_env._engine.jit import compiled
@@ -8,9 +8,10 @@ from domino_env._engine.legal import list_legal
 from domino_env._engine.moves import MISPLAY
 from domino_env._engine.observation import v1
 from domino_env._engine.play import REFUSED, judge, play_for_rewards
-from domino_env._engine.state import NOBODY, OUT, PLAYING, Buffer, Table
+from domino_env._engine.state import NOBODY, OUT, PLAYING, Buffer, Match, Table
 
 _CACHE_LINE = 64
+_DOUBLE_SIX = 7  # numbers
 
 
 @compiled
@@ -68,9 +69,14 @@ def step_all(
         if done[row] or match.ending != PLAYING:
             deal_round(match)
         _fetch(observations, row, 1, 2)
-        hand = match.hands[table.turn]
-        v1.observe(table, hand, table.turn, observations[row])
-        write_mask(table, hand, masks[row])
+        # Code for a known size is shorter, so the commonest sizes each get a copy of their own.
+        numbers, players = table.rules.numbers & 15, table.rules.players & 7
+        if numbers != _DOUBLE_SIX:
+            _show(match, numbers, players, observations[row], masks[row])
+        elif players != 2:
+            _show(match, _DOUBLE_SIX, players, observations[row], masks[row])
+        else:
+            _show(match, _DOUBLE_SIX, 2, observations[row], masks[row])
         turns[row] = table.turn
         _fetch(matches, row + 2, 0, 1)
     copy_bytes(masks[start:stop], copies[start:stop])
@@ -114,6 +120,13 @@ def reset_rows(matches: Buffer, rows: Buffer) -> None:
     for row in rows:
         reset_match(matches[row])
         matches[row].ending = OUT
+
+
+@compiled
+def _show(match: Match, numbers: int, players: int, observation: Buffer, mask: Buffer) -> None:
+    table, hand = match.table, match.hands[match.table.turn]
+    write_mask_sized(table, hand, numbers, mask)
+    v1.observe_sized(table, hand, table.turn, numbers, players, observation)
 
 
 @compiled

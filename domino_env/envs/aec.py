@@ -168,9 +168,11 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
     def observe(self, agent: str) -> Observation:
         """What `agent` knows. Off turn its mask is empty, as the mover's would leak tiles."""
         seat, live = self._seats[agent], self._live or live_match(self.game)
-        on_turn = agent == self.agent_selection and not self._ended
-        mask = live.mask(seat) if on_turn else np.zeros(self._actions, np.int8)
-        return {"observation": live.observation(seat, self._observer), "action_mask": mask}
+        if agent == self.agent_selection and not self._ended:
+            seen, mask = live.observation_and_mask(seat, self._observer)
+        else:
+            seen, mask = live.observation(seat, self._observer), np.zeros(self._actions, np.int8)
+        return {"observation": seen, "action_mask": mask}
 
     def state(self) -> NDArray[np.float32]:
         """The observation of `player_0`, then the other hands and the boneyard's order."""
@@ -189,12 +191,12 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
         agent, forfeited = self.agent_selection, False
         number = read_action(action, self._actions)
         try:
-            live.step(number, self._paid, self._for_points)
+            ends = live.step(number, self._paid, self._for_points)
         except IllegalMove as error:
-            self._paid[:], forfeited = self._referee.forfeit(self._seats[agent], error), True
+            self._paid[:] = self._referee.forfeit(self._seats[agent], error)
+            ends = forfeited = True
 
         self._cumulative_rewards[agent] = 0.0
-        ends = forfeited or live.over
         if (ends or self._for_points) and any(paid := self._paid.tolist()):
             self._paid[:] = 0
             self.rewards = dict(zip(names, paid, strict=True))

@@ -9,6 +9,7 @@ import functools
 
 import numpy as np
 
+from domino_env._engine.actions import write_mask
 from domino_env._engine.dealing import dealt_tile
 from domino_env._engine.hands import DOUBLES_RANK
 from domino_env._engine.inference import ABOVE_LEAD
@@ -152,18 +153,32 @@ def unshown(rules: Rules) -> str | None:
 @compiled
 def observe(table: Table, hand: Hand, seat: int, out: Buffer) -> None:
     """Write every entry of the observation of `seat`, which holds `hand`."""
-    numbers = table.rules.numbers & 15  # the mask spares every index its check for a minus sign
+    # Masking them spares every index its check for a minus sign.
+    observe_sized(table, hand, seat, table.rules.numbers & 15, table.rules.players & 7, out)
+
+
+@compiled
+def observe_sized(
+    table: Table, hand: Hand, seat: int, numbers: int, players: int, out: Buffer
+) -> None:
+    """`observe`, for a caller that may know the size of the game as constants."""
     write_sizes(table.rules, IS_MATCH, out)
     write_bits(out, RULES, LANES, table.rules.flags)
     write_bits(out, RULES + LANES, _FLAGS - LANES, table.rules.flags >> LANES)
     write_tiles(table, hand, numbers, VALUES, VALUES + ROWS * numbers, out)
     write_layout(table, numbers, VALUES, out)
-    _write_seats(table, seat, numbers, out)
+    _write_seats(table, seat, numbers, players, out)
 
 
 @compiled
 def observe_one(tables: Buffer, hand: Hand, seat: int, out: Buffer) -> None:
     observe(tables[0], hand, seat, out)
+
+
+@compiled
+def observe_mover(tables: Buffer, hand: Hand, seat: int, out: Buffer, mask: Buffer) -> None:
+    observe(tables[0], hand, seat, out)
+    write_mask(tables[0], hand, mask)
 
 
 @compiled
@@ -184,9 +199,9 @@ def write_sizes(rules: Options, start: int, out: Buffer) -> None:
 
 
 @compiled
-def _write_seats(table: Table, observer: int, numbers: int, out: Buffer) -> None:
+def _write_seats(table: Table, observer: int, numbers: int, players: int, out: Buffer) -> None:
     rules = table.rules
-    players, target = rules.players & 7, rules.target
+    target = rules.target
     per_point = np.float32(1) / np.float32(target if target else 128)
     for start in range(DREW, IS_MATCH, LANES):
         write_bits(out, start, min(LANES, IS_MATCH - start), 0)

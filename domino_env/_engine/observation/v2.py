@@ -7,7 +7,7 @@ A feature that version 1 has too keeps its name and its scale.
 
 import numpy as np
 
-from domino_env._engine.actions import action_of
+from domino_env._engine.actions import action_of, write_mask
 from domino_env._engine.chains import NO_CHAIN, PER_TILE, Chain, chain_after, find_chain
 from domino_env._engine.foresight import (
     HINTS,
@@ -146,6 +146,12 @@ def observe(table: Table, hand: Hand, seat: int, out: Buffer) -> None:
 @compiled
 def observe_one(tables: Buffer, hand: Hand, seat: int, out: Buffer) -> None:
     observe(tables[0], hand, seat, out)
+
+
+@compiled
+def observe_mover(tables: Buffer, hand: Hand, seat: int, out: Buffer, mask: Buffer) -> None:
+    observe(tables[0], hand, seat, out)
+    write_mask(tables[0], hand, mask)
 
 
 @compiled
