@@ -1,4 +1,4 @@
-"""Every figure of docs/performance.md, as its tables. Run it on an idle machine.
+"""The figures of docs/performance.md, as tables. Run it on an idle machine.
 
 python benchmarks/side_by_side.py [--release FOLDER] [PART...]
 """
