@@ -66,7 +66,7 @@ PARTS: dict[str, tuple[int, list[Row]]] = {
         _expert("cross", 2),
         _expert("mexican-train", 4, released=False),
     ]),
-    "bots": (3, [
+    "bots": (5, [
         Row("`compare greedy random`, every core", "rounds/s", ("arena",)),
         Row("your network in the arena: `choose`", "rounds/s", ("own_network", "arena", False)),
         Row("the same: `choose_batch`", "rounds/s", ("own_network", "arena", True), 1, False),
@@ -76,11 +76,13 @@ PARTS: dict[str, tuple[int, list[Row]]] = {
     "dataset": (3, [
         Row("`dataset expert --states`", "rows/s", ("dataset", "--states"), None, False),
     ]),
-    "training": (1, [
+    "vector": (5, [
         Row("a `DummyVecEnv` of 256 games", "steps/s", ("vector", False)),
         Row("`DominoesVecEnv`", "steps/s", ("vector", True), 0),
+    ]),
+    "training": (1, [
         Row("MaskablePPO's defaults", "steps/s", ("maskable_ppo",), None, False),
-        Row("self-play on `draw`, every core", "decisions/s", ("self_play",), 2),
+        Row("self-play on `draw`, every core", "decisions/s", ("self_play",), 0),
     ]),
     "server": (2, [
         Row("`/api/move` with `expert`, 50 clients", "requests/s", ("serve", False)),
@@ -91,8 +93,8 @@ PARTS: dict[str, tuple[int, list[Row]]] = {
         Row("the same from an empty cache", "s", ("start", "step", True)),
         Row("the first move of `expert`", "s", ("start", "move", False)),
         Row("the same from an empty cache", "s", ("start", "move", True)),
-        Row("`domino-env --help`", "s", ("show_help",)),
     ]),
+    "help": (9, [Row("`domino-env --help`", "s", ("show_help",))]),
     "memory": (1, [
         Row("a game of four-player `cross`, of 100,000", "bytes", ("bytes_a_game", 100_000, 1)),
         Row("the most in 2,000 steps, of 1,024", "bytes", ("bytes_a_game", 1024, 2000)),

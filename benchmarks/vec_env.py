@@ -37,7 +37,7 @@ def measure(native: bool) -> float:
     env.seed(0)
     env.reset()
     steps_a_second(env)  # to compile, and to spread the games over a match
-    return steps_a_second(env)
+    return statistics.median(steps_a_second(env) for _ in range(REPEATS))
 
 
 def main() -> None:

@@ -101,8 +101,7 @@ class Move:
     @classmethod
     def from_action(cls, action: int, rules: Rules) -> "Move":
         """The move with this number in the action space of `rules`."""
-        with located("", IllegalMove):
-            number = whole(action, "an action", 0, rules.action_count - 1)
+        number = action_number(action, rules)
         if rules.layout != "trains":
             return all_moves(rules.max_pip)[number]
         if number < rules.action_count - 2:
@@ -163,6 +162,14 @@ def all_moves(max_pip: int) -> tuple[Move, ...]:
 # The usual spellings are looked up, which is ten times quicker than reading them.
 _USUAL_TILES = {str(tile): tile for tile in all_tiles(MAX_PIP)}
 _USUAL_MOVES = {str(move): move for move in all_moves(MAX_PIP)}
+
+
+def action_number(action: object, rules: Rules) -> int:
+    """`action` as a number in the action space of `rules`."""
+    if type(action) is int and 0 <= action < rules.action_count:
+        return action
+    with located("", IllegalMove):
+        return whole(action, "an action", 0, rules.action_count - 1)
 
 
 def check_written_for(rules: Rules, play: Move) -> None:

@@ -18,10 +18,9 @@ from domino_env._engine.turns import engine_number
 from domino_env._live import LiveMatch
 from domino_env._observations import observer_for
 from domino_env._positions import FORMAT, read_position
-from domino_env._values import located, whole
 from domino_env.errors import IllegalMove, InvalidPosition
 from domino_env.rules import Rules, counts_rounds
-from domino_env.tiles import Move, Tile, all_moves
+from domino_env.tiles import Move, Tile, action_number, all_moves
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -164,10 +163,7 @@ class PlayerView:
 
     def move(self, action: int) -> Move:
         """The move that `action` stands for, for the seat to move."""
-        rules = self.rules
-        if type(action) is not int or not 0 <= action < rules.action_count:
-            with located("", IllegalMove):
-                action = whole(action, "an action", 0, rules.action_count - 1)
+        rules, action = self.rules, action_number(action, self.rules)
         if rules.layout != "trains":
             return all_moves(rules.max_pip)[action]
         return decode(rules.players, move_of_one(self._tables, action))

@@ -168,6 +168,10 @@ class MatchRunner:
         if refused != NOBODY:
             row, action = int(rows[refused]), np.asarray(actions)[refused]
             raise refuse_action(self.rules[row], self.matches[row], row, action)
+        self.play_judged(rows, moves)
+
+    def play_judged(self, rows: Rows, moves: NDArray[np.int64]) -> None:
+        """Make the moves that `judge` has just given for `rows`, none of them refused."""
         kept = self.rewards, self._logs, self.counts
         kernels.play_rows(self.matches, rows, moves, self.for_points, *kept, self._deal_on)
         self._write_down_rounds()
@@ -218,7 +222,8 @@ class MatchRunner:
         if player.batched:
             seen = self.observe(rows, self._versions[index])
             return player.answer_batch(seen, self._rng, rows, view_at)
-        return [player.answer_view(view_at(place)) for place in range(len(rows))]
+        views = map(self.view, rows.tolist(), self.waiting[rows].tolist())
+        return list(map(player.answer_view, views))
 
     def _write_down_rounds(self) -> bool:
         """Record the rounds that have just ended and deal the next. Return whether any was."""
@@ -236,4 +241,4 @@ class MatchRunner:
 
     def _moves(self, row: int) -> tuple[Move, ...]:
         made = self._logs[row, : self.matches[row]["table"]["moves"]].tolist()
-        return tuple(decode(self.rules[row].players, move) for move in made)
+        return tuple(map(decode, itertools.repeat(self.rules[row].players), made))

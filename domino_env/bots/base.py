@@ -174,8 +174,8 @@ def ask(bot: Bot, view: PlayerView) -> Move:
         if isinstance(error, BotFailure) and error.bot is bot:
             raise
         raise BotFailure(bot, view, f"raised {described(error)}") from error
-    move = upright(move, known_in(view)[0][0])
-    if move not in view.legal_moves():
+    legal = view.legal_moves()
+    if move not in legal and (move := upright(move, known_in(view)[0][0])) not in legal:
         raise BotFailure(bot, view, f"chose {move}, which is not legal")
     return move
 

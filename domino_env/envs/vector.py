@@ -217,7 +217,8 @@ class DominoesVectorEnv(FixedRules, VectorEnv[Floats, ArrayLike, NDArray[Any]]):
     def _play(self, actions: NDArray[np.int64]) -> Flags:
         """Make the learners' moves, and return which of them forfeited."""
         runner = self._runner
-        refused = runner.judge(runner.rows, actions) == REFUSED
+        moves = runner.judge(runner.rows, actions)
+        refused = moves == REFUSED
         playing = (runner.waiting != NOBODY) & ~self._ended
         forfeited: Flags = playing & refused
         for row in np.flatnonzero(forfeited).tolist():
@@ -225,7 +226,7 @@ class DominoesVectorEnv(FixedRules, VectorEnv[Floats, ArrayLike, NDArray[Any]]):
             fines = self._referee.forfeit(self._seating.seats[row], error)
             runner.rewards[row, : len(fines)] += fines
         rows = np.flatnonzero(playing & ~refused)
-        runner.play(rows, actions[rows])
+        runner.play_judged(rows, moves[rows])
         return forfeited
 
     def _report(self, forfeited: Flags) -> tuple[Floats, Infos]:
