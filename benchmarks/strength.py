@@ -48,7 +48,7 @@ def heuristic() -> None:
 
 def first() -> None:
     """Against `expert-v1`."""
-    for name in ("cross", "block-partnership"):
+    for name in ("cross", "block-partnership", "all-fives"):
         row(f"`{name}`", points("expert-v1", Rules.preset(name), 60_000))
     for players, rules in preset_tables("cross-round5").items():
         row(f"`cross-round5`, {players}", points("expert-v1", rules, 12_000))

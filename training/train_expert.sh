@@ -9,7 +9,7 @@ if [ "${1:-}" = v1 ]; then
         base-all-fives expert-all-fives expert-block-partnership"
 else
     stages="base-trains expert-trains general-trains general-mixes expert-caribbean expert-fives
-        expert-partnership base-cross-2 expert-cross-2"
+        base-partnership expert-partnership base-cross-2 expert-cross-2 expert-all-fives-2"
 fi
 
 for name in $stages; do
