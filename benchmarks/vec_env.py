@@ -41,8 +41,7 @@ def measure(native: bool) -> float:
 
 
 def main() -> None:
-    speeds = [(measure(native=True), measure(native=False)) for _ in range(REPEATS)]
-    native, dummy = map(statistics.median, zip(*speeds, strict=True))
+    native, dummy = measure(native=True), measure(native=False)
     print(f"DominoesVecEnv {native:12,.0f} steps a second")
     print(f"DummyVecEnv    {dummy:12,.0f} steps a second")
     print(f"ratio          {native / dummy:12.1f}")

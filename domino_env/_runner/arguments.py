@@ -9,9 +9,10 @@ from domino_env._engine.actions import move_of
 from domino_env._engine.moves import decode
 from domino_env._engine.state import Match
 from domino_env._refusals import refusal
-from domino_env._values import located, one_of, whole
+from domino_env._values import located, one_of
 from domino_env.errors import IllegalMove
 from domino_env.rules import Rules
+from domino_env.tiles import action_number
 
 MAX_SIZE = 250_000
 
@@ -39,6 +40,6 @@ def read_actions(actions: ArrayLike, size: int) -> NDArray[np.int64]:
 def refuse_action(rules: Rules, match: Match, row: int, action: int) -> IllegalMove:
     """The error for an action that game `row` refused."""
     with located(f"game {row}", IllegalMove):
-        action = whole(int(action), "an action", 0, rules.action_count - 1)
+        action = action_number(int(action), rules)
     move = decode(rules.players, move_of(match["table"], action))
     return IllegalMove(f"game {row}: {refusal(rules, match, move)}")
