@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -31,8 +32,7 @@ class Network:
 
 class Alone(Network):
     def choose(self, view: PlayerView) -> Move:
-        action = int(self.best(view.observation(), view.action_mask()))
-        return Move.from_action(action, view.rules)  # which the first release has too
+        return view.move(int(self.best(view.observation(), view.action_mask())))
 
 
 class Batched(Network):
@@ -68,6 +68,33 @@ def measure(trial: str, batched: bool) -> float:
         play(bot, count)
         times.append(time.perf_counter() - began)
     return count / min(times)
+
+
+def share_in_forward() -> float:
+    """The percentage of a comparison's time that a small recurrent network takes itself."""
+    import torch
+
+    torch.set_num_threads(1)
+    words, memory = torch.nn.Embedding(16, 8), torch.nn.GRU(5 * 8, 32, batch_first=True)
+    head = torch.nn.Linear(32 + 49, 51)
+
+    class Reader:
+        features = "hand", "history"
+        seconds = 0.0
+
+        @torch.no_grad()
+        def choose_batch(self, observations: NDArray[np.float32], masks: NDArray[np.int8]) -> Any:
+            hand, history = torch.from_numpy(observations).tensor_split([49], 1)
+            began = time.perf_counter()
+            _, last = memory(words(history.long()).view(len(hand), -1, 5 * 8))
+            logits = head(torch.cat((last[0], hand), 1))
+            self.seconds += time.perf_counter() - began
+            return np.where(masks, logits.numpy(), -np.inf).argmax(1)
+
+    for rounds in (4, 2000):  # the first loads the engine
+        bot, began = Reader(), time.perf_counter()
+        compare([bot, "greedy"], "block-partnership", rounds=rounds, workers=1, progress=False)
+    return 100 * bot.seconds / (time.perf_counter() - began)
 
 
 def main() -> None:

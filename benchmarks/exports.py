@@ -1,17 +1,14 @@
-"""The size and speed of the JavaScript export: python benchmarks/exports.py [EARLIER EXPORT]
+"""The size and speed of the JavaScript export: python benchmarks/exports.py
 
 Each bot moves in the same positions in Node and in Python. Times are of the processor.
 """
 
 import json
 import subprocess
-import sys
 import tempfile
 import time
-from pathlib import Path
 
 from domino_env import PlayerView, Rules, load_bot
-from domino_env._observations import read_version
 from domino_env.export import export_js
 from domino_env.export.checking import sample_views
 
@@ -64,10 +61,6 @@ def main() -> None:
                 )
                 same = sum(map(str.__eq__, moves, wanted))
                 line = f"  {name}: {taken:.2f} ms, Python {usual:.2f}, same {same}/{len(views)}"
-                if name == "expert" and sys.argv[1:] and read_version(rules) == 1:
-                    line += (
-                        f"; {Path(sys.argv[1]).name} {in_node(sys.argv[1], name, views)[1]:.2f} ms"
-                    )
                 print(line, flush=True)
 
 

@@ -12,10 +12,11 @@ import numpy as np
 
 from domino_env import Game, Move, Rules, load_bot
 from domino_env._engine.moves import encode
-from domino_env._kernels.search.expert_rollouts import roll_out
-from domino_env._kernels.search.workspace import new_workspace
-from domino_env.bots.master import adviser_for
-from domino_env.game import live_match
+from domino_env.bots.equity.matches import equity_of
+from domino_env.bots.search.bot import evaluator_for
+from domino_env.bots.search.network_rollouts import roll_out
+from domino_env.bots.search.workspace import new_workspace
+from domino_env.game.game import live_match
 
 FIRST_SEED = 20_261_227  # no tuning used these deals
 ORDERS = 32
@@ -27,15 +28,16 @@ GAMES += ["all-fives:2:2000", "mexican-train:2:1000", "chicken-foot:4:1000"]
 def advantage(game: Game, move: Move, usual: Move, random: np.random.Generator) -> float:
     """The net points by which `move` beats the `usual` one, if the expert plays on."""
     rules, match, left = game.rules, live_match(game).match, game.view(0).boneyard
-    work, orders = new_workspace(rules.players, 2 * ORDERS), ORDERS if rules.draw != "none" else 1
+    work = new_workspace(rules.players, 2 * ORDERS, equity_of(rules))
+    orders = ORDERS if rules.draw != "none" else 1
     places = np.arange(rules.tile_count - rules.engine)[::-1][:left]
     places += places >= match["set_aside"]
     work.deals[:] = match
     for deal in work.deals["deal"]:
         deal[places] = random.permutation(deal[places])
     work.tried[:2] = encode(rules, move), encode(rules, usual)
-    roll_out(work, orders, 2, False, DEPTH, 1 << 30, adviser_for(rules))
-    return float(work.worths[: 2 * orders].reshape(-1, 2).mean(0) @ (1, -1))
+    roll_out(work, orders, 2, DEPTH, 1 << 30, evaluator_for(rules))
+    return float(work.returns[: 2 * orders].reshape(-1, 2).mean(0) @ (1, -1))
 
 
 def measure(name: str, players: int, rounds: int) -> None:

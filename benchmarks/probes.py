@@ -1,9 +1,10 @@
 """The measurements of side_by_side.py, which runs this file once for each checkout.
 
 A line of JSON names a function here and its arguments, and the reply is a line with its result.
-Each function uses only what the first release had, unless it measures something newer.
+Each function uses only what earlier releases had, unless it measures something newer.
 """
 
+import functools
 import json
 import os
 import random
@@ -18,6 +19,7 @@ from pathlib import Path
 
 import domino_env
 from domino_env import BatchGame, Rules
+from domino_env.bots import sample_games
 from domino_env.cli import speed
 
 SECONDS = 0.3
@@ -55,8 +57,12 @@ def batch(preset: str, players: int, size: int = 1024, threads: int = 1) -> floa
     return speed.batch_steps(Rules.preset(preset, players), size, threads, SECONDS)
 
 
-def fill(preset: str) -> float:
-    return speed.fill_limit(Rules.preset(preset), 1024, SECONDS)
+def named(preset: str, players: int, *features: str) -> float:
+    return speed.batch_steps(Rules.preset(preset, players), 1024, 1, SECONDS, features)
+
+
+def fill(preset: str, players: int, *features: str) -> float:
+    return speed.fill_limit(Rules.preset(preset, players), 1024, SECONDS, features or None)
 
 
 def tic_tac_toe() -> float:
@@ -89,11 +95,44 @@ def own_network(where: str, batched: bool) -> float:
     return batch_bots.measure(where, batched)
 
 
+def sample(at_once: bool) -> float:
+    """Deals a second that agree with a view of `block-partnership`, ten moves into the round."""
+    game, games = domino_env.Game("block-partnership", 0), BatchGame("block-partnership", 1024)
+    for _ in range(10):
+        game.play(game.legal_moves()[0])
+    view = game.view(game.turn)
+
+    def deal() -> int:
+        if at_once:
+            games.sample(view)
+        for row, each in enumerate([] if at_once else sample_games(view, games.size)):
+            games.load(row, each)
+        return games.size
+
+    return speed.rate(deal, SECONDS)
+
+
+def sequence_share() -> float:
+    import batch_bots
+
+    return batch_bots.share_in_forward()
+
+
 def dataset(*options: str) -> float:
     """Rows a second of the whole command, its start included."""
+    _compile_dataset(*options)
+    return _dataset(20_000, *options)
+
+
+@functools.cache
+def _compile_dataset(*options: str) -> None:
+    _dataset(2, *options)
+
+
+def _dataset(rounds: int, *options: str) -> float:
     with tempfile.TemporaryDirectory() as out:
-        command = "dataset", "expert", "--rounds", "20000", "--seed", "0", "--out", out, *options
-        taken = _seconds("-m", "domino_env", *command)
+        command = "dataset", "expert", "--rounds", str(rounds), "--seed", "0", "--out", out
+        taken = _seconds("-m", "domino_env", *command, *options)
         return int(json.loads((Path(out) / "dataset.json").read_text())["rows"]) / taken
 
 

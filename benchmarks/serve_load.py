@@ -70,7 +70,7 @@ class Client:
             after = await self._call("POST", f"{path}/{waits_for}")
         old, new = (set(table["scene"]["seats"][0]["hand"]) for table in (before, after))
         kept_hand = waits_for == "deal" or len(old ^ new) <= (waits_for == "you")
-        rules = after["setup"]["rules"] if "setup" in after else after["scene"]  # as first released
+        rules = after["setup"]["rules"] if "setup" in after else after["scene"]
         mine = after["id"] == before["id"] and rules["target"] == self._rules["target"]
         if not (mine and kept_hand):
             raise RuntimeError("a reply showed someone else's game")

@@ -4,6 +4,7 @@ python benchmarks/side_by_side.py [--release FOLDER] [PART...]
 """
 
 import argparse
+import functools
 import json
 import os
 import statistics
@@ -25,17 +26,23 @@ class Row(NamedTuple):
     """A function of probes.py, and its arguments."""
     beside: int | None = None
     """The row of its part that it is a multiple of."""
-    released: bool = True
+    released: bool | tuple[Any, ...] = True
+    """Whether the release is given the same probe, or else the one that it is given instead."""
 
 
-def _batch(preset: str, players: int, released: bool = True) -> Row:
-    what = f"the same on `{preset}`, {players} players"
-    return Row(what, "steps/s", ("batch", preset, players), 1, released)
+def _game(preset: str, players: int, at: int) -> list[Row]:
+    """The rows of a game whose default observation is version 2. `at` is the first one's place."""
+    default, compact = ("batch", preset, players), (preset, players, "compact")
+    return [
+        Row(f"`{preset}`, {players} players", "steps/s", default),
+        Row("with `compact`", "steps/s", ("named", *compact), at, default),
+        Row("with `history` too", "steps/s", ("named", *compact, "history"), at + 1, False),
+        Row("only filling the arrays of `compact`", "steps/s", ("fill", *compact), at + 1, False),
+    ]
 
 
-def _expert(preset: str, players: int, released: bool = True) -> Row:
-    what = f"`expert.choose(view)` on `{preset}`"
-    return Row(what, "ms", ("expert_ms", preset, players), None, released)
+def _expert(preset: str, players: int) -> Row:
+    return Row(f"`expert.choose(view)` on `{preset}`", "ms", ("expert_ms", preset, players))
 
 
 # Each part has the number of times that its rows are measured, and then the rows.
@@ -43,16 +50,22 @@ PARTS: dict[str, tuple[int, list[Row]]] = {
     "engine": (5, [
         Row("OpenSpiel's `python_block_dominoes`", "steps/s", ("openspiel",), None, False),
         Row("`BatchGame`, 1,024 games of `block`", "steps/s", ("batch", "block", 2), 0),
-        _batch("cross", 2),
-        _batch("cross", 4),
-        Row("only filling the arrays of `block`", "steps/s", ("fill", "block"), 1, False),
+        Row("only filling its arrays", "steps/s", ("fill", "block", 2), 1, False),
+        Row("`cross`, 4 players", "steps/s", ("batch", "cross", 4), 1),
     ]),
     "games": (3, [
-        Row("`BatchGame`, 1,024 games of `block`", "steps/s", ("batch", "block", 2), None, False),
-        *(_batch(*game, released=False)._replace(beside=0) for game in [
-            ("dominican", 4), ("five-up", 4), ("chicken-foot", 4),
-            ("mexican-train", 4), ("mexican-train", 8),
-        ]),
+        *_game("dominican", 4, 0),
+        *_game("chicken-foot", 4, 4),
+        *_game("mexican-train", 4, 8),
+        *_game("five-up", 4, 12),
+        Row("`muggins`, 2 players", "steps/s", ("batch", "muggins", 2)),
+    ]),
+    "research": (2, [
+        Row("`dataset expert`", "rows/s", ("dataset",)),
+        Row("`dataset expert --states`", "rows/s", ("dataset", "--states")),
+        Row("a recurrent network's share of `compare`", "%", ("sequence_share",), None, False),
+        Row("`sample_games` and then `load`", "games/s", ("sample", False), None, False),
+        Row("`BatchGame.sample`", "games/s", ("sample", True), 3, False),
     ]),
     "threads": (3, [
         Row("16,384 games of `block`, one thread", "steps/s", ("batch", "block", 2, 16_384, 1)),
@@ -61,20 +74,17 @@ PARTS: dict[str, tuple[int, list[Row]]] = {
     "loops": (5, [
         Row("PettingZoo's tic-tac-toe", "steps/s", ("tic_tac_toe",), None, False),
         Row('`env("draw")`', "steps/s", ("aec", "draw", 2), 0),
-        Row('`env("mexican-train")`', "steps/s", ("aec", "mexican-train", 4), 0, False),
+        Row('`env("mexican-train")`', "steps/s", ("aec", "mexican-train", 4), 0),
         _expert("draw", 2),
         _expert("cross", 2),
-        _expert("mexican-train", 4, released=False),
+        _expert("mexican-train", 4),
     ]),
     "bots": (5, [
         Row("`compare greedy random`, every core", "rounds/s", ("arena",)),
         Row("your network in the arena: `choose`", "rounds/s", ("own_network", "arena", False)),
-        Row("the same: `choose_batch`", "rounds/s", ("own_network", "arena", True), 1, False),
+        Row("the same: `choose_batch`", "rounds/s", ("own_network", "arena", True), 1),
         Row("as a vector opponent: `choose`", "steps/s", ("own_network", "vector", False)),
-        Row("the same: `choose_batch`", "steps/s", ("own_network", "vector", True), 3, False),
-    ]),
-    "dataset": (3, [
-        Row("`dataset expert --states`", "rows/s", ("dataset", "--states"), None, False),
+        Row("the same: `choose_batch`", "steps/s", ("own_network", "vector", True), 3),
     ]),
     "vector": (5, [
         Row("a `DummyVecEnv` of 256 games", "steps/s", ("vector", False)),
@@ -128,7 +138,8 @@ def prober(checkout: Path, options: list[str], stack: ExitStack) -> Probe:
 
 
 def measure(row: Row, ours: Probe, release: Probe | None) -> tuple[float, float]:
-    return ours(row.probe), release(row.probe) if release and row.released else 0.0
+    theirs = row.released if isinstance(row.released, tuple) else row.probe
+    return ours(row.probe), release(theirs) if release and row.released else 0.0
 
 
 def written(figure: float) -> str:
@@ -139,8 +150,11 @@ def written(figure: float) -> str:
 def show(part: str, ours: Probe, release: Probe | None) -> None:
     # Taking turns spreads any drift in the machine's speed over both sides of each ratio.
     turns, rows = PARTS[part]
-    runs = [[measure(row, ours, release) for row in rows] for _ in range(turns)]
-    print(f"\n| {part} | figure | ratio | to the first release |\n|---|---|---|---|")
+    runs = []
+    for _ in range(turns):
+        theirs = release and functools.cache(release)  # two rows may share a probe
+        runs.append([measure(row, ours, theirs) for row in rows])
+    print(f"\n| {part} | figure | ratio | to the release |\n|---|---|---|---|")
     for at, row in enumerate(rows):
         figure, ratio, gain = statistics.median(run[at][0] for run in runs), "", ""
         if (other := row.beside) is not None:
@@ -154,7 +168,7 @@ def show(part: str, ours: Probe, release: Probe | None) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default, all")
-    parser.add_argument("--release", type=Path, help="a checkout of the first release")
+    parser.add_argument("--release", type=Path, help="a checkout to compare with")
     parser.add_argument(
         "--cpu-time",
         action="store_true",

@@ -1,6 +1,6 @@
 """The tables of `expert` in docs/bots.md, as Markdown.
 
-python benchmarks/strength.py [greedy] [heuristic] [first] [search] [mixes] [PRESET ...]
+python benchmarks/strength.py [greedy] [heuristic] [frozen] [search] [mixes] [PRESET ...]
 
 Presets narrow the table against `heuristic`, which has them all by default.
 """
@@ -12,7 +12,7 @@ import numpy as np
 from domino_env import Rules
 from domino_env.arena import compare
 from domino_env.learn.mixes import random_max_pip, random_rules
-from domino_env.rules import preset_tables
+from domino_env.rules.rules import preset_tables
 
 SEED = 20_261_225  # no training, and no choice between checkpoints, uses this one
 PRESETS = [name for name in sys.argv[1:] if name in Rules.presets()]
@@ -46,7 +46,7 @@ def heuristic() -> None:
         row(f"`{name}`", *cells)
 
 
-def first() -> None:
+def frozen() -> None:
     """Against `expert-v1`."""
     for name in ("cross", "block-partnership", "all-fives"):
         row(f"`{name}`", points("expert-v1", Rules.preset(name), 60_000))
@@ -71,7 +71,7 @@ def mixes() -> None:
 
 
 if __name__ == "__main__":
-    tables = {each.__name__: each for each in (greedy, heuristic, first, search, mixes)}
+    tables = {each.__name__: each for each in (greedy, heuristic, frozen, search, mixes)}
     for table in [name for name in sys.argv[1:] if name not in PRESETS] or tables:
         print(f"\n{table}")
         tables[table]()

@@ -17,7 +17,7 @@ from domino_env.arena import compare
 
 MARKS = {"draw": 10.3, "cross": 24.0}
 ROUNDS = 100_000
-# It runs in either checkout, so it keeps to what the first release had.
+# It runs in either checkout, so it keeps to what every release has.
 TRAIN = """
 import sys, time
 from domino_env.learn import TrainingConfig, train

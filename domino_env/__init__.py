@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 import pettingzoo
 
-from domino_env._version import __version__ as __version__
+from domino_env._util.version import __version__ as __version__
 from domino_env.errors import (
     DominoError,
     IllegalMove,
@@ -19,18 +19,18 @@ from domino_env.errors import (
     InvalidRecord,
     InvalidRules,
 )
-from domino_env.rules import Rules
-from domino_env.tiles import Move, Tile
+from domino_env.rules.rules import Rules
+from domino_env.rules.tiles import Move, Tile
 
 if TYPE_CHECKING:
-    from domino_env._live import RoundResult
-    from domino_env._observations import observation_slices
-    from domino_env.batch import BatchGame
+    from domino_env.batch.batch_game import BatchGame
     from domino_env.bots import Bot, load_bot
     from domino_env.envs.aec import env
     from domino_env.envs.parallel import parallel_env
-    from domino_env.game import Game
-    from domino_env.view import PlayerView
+    from domino_env.features.observers import observation_slices
+    from domino_env.game.game import Game
+    from domino_env.game.match import RoundResult
+    from domino_env.game.view import PlayerView
 
 __all__ = [
     "BatchGame",
@@ -56,15 +56,15 @@ __all__ = [
 
 # These load Numba, which `domino-env --help` should not wait for.
 _ON_FIRST_USE = {
-    "BatchGame": "batch",
+    "BatchGame": "batch.batch_game",
     "Bot": "bots",
-    "Game": "game",
-    "PlayerView": "view",
-    "RoundResult": "_live",
+    "Game": "game.game",
+    "PlayerView": "game.view",
+    "RoundResult": "game.match",
     "env": "envs.aec",
     "load_bot": "bots",
     "parallel_env": "envs.parallel",
-    "observation_slices": "_observations",
+    "observation_slices": "features.observers",
 }
 
 if not TYPE_CHECKING:
@@ -72,6 +72,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name not in _ON_FIRST_USE:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        importlib.import_module(f"{__name__}.render.notebooks")
         return getattr(importlib.import_module(f"{__name__}.{_ON_FIRST_USE[name]}"), name)
 
 

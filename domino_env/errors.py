@@ -2,7 +2,17 @@
 
 
 class DominoError(ValueError):
-    """Input that the package cannot use. The message names the cause."""
+    """Input that the package cannot use. The message names the cause.
+
+    `code` is a fixed word for it, to translate by. Input of the wrong form is all `unreadable`.
+    """
+
+    code = "unreadable"
+
+    def __init__(self, *message: object, code: str | None = None) -> None:
+        super().__init__(*message)
+        if code:
+            self.code = code
 
 
 class IllegalMove(DominoError):

@@ -1,5 +1,6 @@
 """Build both modules: python -m runtime.build"""
 
+import json
 import os
 import subprocess
 import sys
@@ -12,7 +13,7 @@ os.environ |= {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_BOU
 
 from llvmlite import binding
 
-from domino_env._io.files import write_atomically
+from domino_env._util.files import write_atomically
 from domino_env.export.memory import SHARED_AT
 from runtime import freshness, native, web
 from runtime.entries import Entries
@@ -34,6 +35,7 @@ def main() -> None:
         module = _link(_compile(lowered.clone(), calls, _machine(features)), calls)
         write_atomically(freshness.BUILT / f"{name}.wasm", module)
         print(f"{name}.wasm: {len(module) / 1000:.0f} kB")
+    write_atomically(freshness.CALLS, json.dumps(native.CALLS.described(), indent=1) + "\n")
     write_atomically(freshness.STAMP, f"{digest}\n")
 
 

@@ -1,9 +1,11 @@
 """Functions that are called from outside compiled code."""
 
+import inspect
+import typing
 from collections.abc import Callable
 from typing import Annotated, Any, TypeAlias, TypeVar
 
-from domino_env._engine.jit import compiled
+from domino_env._compiler.jit import compiled
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,3 +18,18 @@ class Entries(dict[str, Any]):
     def add(self, function: Function) -> Function:
         self[function.__name__] = dispatcher = compiled(function)
         return dispatcher
+
+    def described(self) -> list[dict[str, Any]]:
+        """Each function's name, docstring and C types, for a header."""
+        names = {int: "int32_t", Wide: "int64_t", type(None): "void"}
+        calls = []
+        for name, entry in self.items():
+            hints = typing.get_type_hints(entry.py_func, include_extras=True)
+            types = {each: names[hint] for each, hint in hints.items()}
+            about = {
+                "name": name,
+                "says": inspect.getdoc(entry.py_func),
+                "gives": types.pop("return"),
+            }
+            calls.append(about | {"takes": types})
+        return calls

@@ -5,14 +5,23 @@ from pathlib import Path
 
 _ROOT = Path(__file__).parent.parent
 _SOURCES = (
+    "domino_env/_compiler/*.py",
     "domino_env/_engine/**/*.py",
-    "domino_env/_kernels/**/*.py",
-    "domino_env/_options/*.py",
+    "domino_env/bots/equity/playouts.py",
+    "domino_env/bots/equity/values.py",
+    "domino_env/bots/heuristics/*.py",
+    "domino_env/bots/search/*.py",
+    "domino_env/features/*.py",
+    "domino_env/networks/facts.py",
+    "domino_env/networks/forward.py",
+    "domino_env/networks/linear.py",
+    "domino_env/rules/options.py",
     "domino_env/export/memory.py",
-    "runtime/*.py",
+    "runtime/**/*.py",
     "runtime/requirements.txt",
 )
 BUILT = _ROOT / "domino_env" / "export" / "built"
+CALLS = BUILT / "calls.json"
 STAMP = BUILT / "sources.sha256"
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from domino_env._engine.jit import compiled
+from domino_env._compiler.jit import compiled
 from runtime.entries import Entries, Wide
 
 LIBRARY = Entries()

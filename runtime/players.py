@@ -4,17 +4,23 @@ import math
 
 import numpy as np
 
+from domino_env._compiler.jit import compiled
 from domino_env._engine.actions import action_count, action_of
-from domino_env._engine.jit import compiled
-from domino_env._engine.observation import v1, v2
+from domino_env._engine.rng import roll
 from domino_env._engine.state import Buffer, Options
-from domino_env._kernels.search.adviser import Adviser, add_logits
-from domino_env._kernels.search.master import master
-from domino_env._kernels.search.plain import search
-from domino_env._kernels.search.workspace import Workspace, best_of, list_options, new_workspace
-from domino_env._kernels.strategies import pick
-from domino_env._networks.symmetric import Symmetric
-from domino_env._options.table import MAX_PLAYERS
+from domino_env.bots.equity.playouts import EQUITY
+from domino_env.bots.heuristics.strategies import pick
+from domino_env.bots.search import analysis
+from domino_env.bots.search.evaluator import Evaluator, add_logits
+from domino_env.bots.search.master import master
+from domino_env.bots.search.plain import search
+from domino_env.bots.search.workspace import (
+    Workspace,
+    best_of,
+    list_options,
+    mix_in_view,
+    new_workspace,
+)
 from domino_env.export.memory import (
     FLAT,
     MASTER,
@@ -22,29 +28,37 @@ from domino_env.export.memory import (
     STRATEGY,
     FlatNetwork,
     Head,
-    largest_adviser,
+    largest_evaluator,
 )
+from domino_env.features import move_facts, v1, v2
+from domino_env.features.as_round import hide_score
+from domino_env.networks.symmetric import Symmetric
+from domino_env.rules.options import MAX_PLAYERS
 from runtime.pointers import narrowed, reader, replaced
-from runtime.shared import position, shared, tables
+from runtime.shared import position, refresh, shared, tables
 
 # Only the types of these examples matter.
 _WEIGHTS = {name: np.zeros(shape, np.float32) for name, shape in Symmetric().shapes().items()}
 _HEAD = Head(np.zeros(2, np.int32), np.zeros(2, np.float32))
-workspace_at = reader(new_workspace(MAX_PLAYERS, 1))
-_adviser_at = reader(largest_adviser(Symmetric().pack(_WEIGHTS), 1))
-_flat_at = reader(FlatNetwork(1, 1, _HEAD, _HEAD, np.zeros((2, 2), np.float32)))
+workspace_at = reader(new_workspace(MAX_PLAYERS, 1, np.zeros(1, EQUITY)))
+_evaluator_at = reader(largest_evaluator(Symmetric().pack(_WEIGHTS), 1))
+_flat_at = reader(FlatNetwork(1, 1, 1, _HEAD, _HEAD, np.zeros((2, 2), np.float32)))
 
 
 @compiled
 def weigh(kind: int, setting: int, workspace: int, network: int) -> int:
     """List the legal moves with their logits, and count them. It is 0 if no deal agrees."""
-    work = workspace_at(workspace)
+    work = _allowing(workspace)
+    if kind in (SEARCH, MASTER):
+        refresh(work.equity)
     if kind == SEARCH:
         count = search(*position(), setting, work)
     elif kind == MASTER:
-        count = master(*position(), setting, work, adviser_at(network))
+        count = master(*position(), setting, work, evaluator_at(network))
     else:
-        count = list_options(tables(), position()[1], work.moves, work.scores)
+        # Search does this itself. Without it, one seed would give every move the same luck.
+        mix_in_view(*position()[1:])
+        count = list_options(tables(), position()[1], work.allowed, work.moves, work.scores)
         if kind == STRATEGY:
             _single_out(setting, work, count)
         else:
@@ -53,13 +67,36 @@ def weigh(kind: int, setting: int, workspace: int, network: int) -> int:
 
 
 @compiled
-def choice(count: int, temperature: float, luck: float) -> int:
-    """The best move weighed. With a `temperature`, `luck` from 0 up to 1 samples one instead."""
+def analyse(workspace: int, network: int) -> int:
+    """List the legal moves with their values and the intervals of their costs, and count them."""
+    work = _allowing(workspace)
+    refresh(work.equity)
+    return publish(work, analysis.analyse(*position(), work, evaluator_at(network)))
+
+
+@compiled
+def _allowing(workspace: int) -> Workspace:
+    """The workspace at this address, limited to the moves that the position allows."""
+    work: Workspace = workspace_at(workspace)
+    for action in range(len(work.allowed)):
+        work.allowed[action] = shared().allowed[action]
+    return work
+
+
+@compiled
+def uniform() -> float:
+    """The generator's next number from 0 up to 1."""
+    return roll(shared().rng[:], 1 << 24) / (1 << 24)
+
+
+@compiled
+def choice(count: int, temperature: float, sample: float) -> int:
+    """The best move weighed. With a `temperature`, a `sample` from 0 up to 1 picks one instead."""
     moves, scores = shared().moves, shared().scores[:count]
     best, total = best_of(scores, count), 0.0
     for score in scores[: count if temperature else 0]:
         total += math.exp((score - scores[best]) / temperature)
-    left = luck * total
+    left = sample * total
     for index in range(count if temperature else 0):
         left -= math.exp((scores[index] - scores[best]) / temperature)
         if left < 0:
@@ -68,14 +105,16 @@ def choice(count: int, temperature: float, luck: float) -> int:
 
 
 @compiled
-def adviser_at(network: int) -> Adviser:
+def evaluator_at(network: int) -> Evaluator:
     """The symmetric network at this address, with memory in the shape of the game."""
-    adviser, rules = _adviser_at(network), tables()[0].rules
-    size = observation_size(rules, 1 if adviser.at.values == v1.VALUES else 2)
-    adviser = replaced(adviser, "numbers", rules.numbers)
-    adviser = replaced(adviser, "observations", narrowed(adviser.observations, size))
-    adviser = replaced(adviser, "masks", narrowed(adviser.masks, action_count(rules)))
-    return replaced(adviser, "logits", narrowed(adviser.logits, action_count(rules)))  # type: ignore[no-any-return]
+    evaluator, rules = _evaluator_at(network), tables()[0].rules
+    size = evaluator.at.values + (evaluator.at.rows + 2 * rules.numbers) * rules.numbers
+    evaluator = replaced(evaluator, "numbers", rules.numbers)
+    # An export has a bit there for a value in points, and the next for one in equity.
+    for_equity = int(rules.target > 0 and evaluator.reads_score > 0)
+    evaluator = replaced(evaluator, "has_value", evaluator.has_value >> for_equity & 1)
+    evaluator = replaced(evaluator, "observations", narrowed(evaluator.observations, size))
+    return replaced(evaluator, "logits", narrowed(evaluator.logits, action_count(rules)))  # type: ignore[no-any-return]
 
 
 @compiled
@@ -91,7 +130,7 @@ def publish(work: Workspace, count: int) -> int:
 @compiled
 def observation_size(rules: Options, version: int) -> int:
     values, rows = (v1.VALUES, v1.ROWS) if version == 1 else (v2.VALUES, v2.ROWS)
-    facts = v2.FACTS * action_count(rules) * (version > 1)
+    facts = move_facts.FACTS * action_count(rules) * (version > 1)
     return int(values + (rows + 2 * rules.numbers) * rules.numbers + facts)
 
 
@@ -101,9 +140,9 @@ def observe(seat: int, version: int) -> int:
     hand = shared().match.hands[seat]
     seen = shared().observation[: observation_size(tables()[0].rules, version)]
     if version == 1:
-        v1.observe_one(tables(), hand, seat, seen)
+        v1.observe(tables()[0], hand, seat, seen)
     else:
-        v2.observe_one(tables(), hand, seat, seen)
+        v2.observe(tables()[0], hand, seat, seen)
     return len(seen)
 
 
@@ -121,12 +160,14 @@ def _ask_network(kind: int, takes_wins: int, work: Workspace, network: int, coun
     for index in range(0 if takes_wins else count):
         work.scores[index] = 0.0
     if kind != FLAT:
-        adviser = adviser_at(network)
-        add_logits(tables(), position()[1], work, count, adviser)
-        shared().value = adviser.values[0]
+        evaluator = evaluator_at(network)
+        add_logits(tables(), position()[1], work, count, evaluator)
+        shared().value = evaluator.values[0]
         return
     flat, table = _flat_at(network), tables()[0]
     seen = shared().observation[: observe(table.turn, flat.version)]
+    if not flat.reads_score:
+        hide_score(seen[np.newaxis], flat.version == 1)
     shared().value = flat.space[_run_head(flat, flat.value, seen), 0]
     logits = flat.space[_run_head(flat, flat.policy, seen)]
     for index in range(count):

@@ -4,17 +4,32 @@ from typing import Any
 
 import numpy as np
 
+from domino_env._compiler.jit import compiled
+from domino_env._engine.actions import keep_masked
 from domino_env._engine.dealing import reset_match
-from domino_env._engine.jit import compiled
+from domino_env._engine.events import play_and_tell
 from domino_env._engine.legal import list_legal
-from domino_env._engine.state import LARGE_MATCH, Buffer, Hand
+from domino_env._engine.snapshots import DETAILS
+from domino_env._engine.state import LARGE_MATCH, RULES, Buffer, Hand
+from domino_env.bots.equity.playouts import Equity, sample_rounds
 from domino_env.export.memory import SHARED, SHARED_AT
 from runtime.entries import Wide
 from runtime.maths import first_stream
 from runtime.pointers import fixed
 
+
+def address_of(field: str) -> int:
+    """Where a field of the shared record lies."""
+    record: Any = SHARED
+    return int(SHARED_AT + record.fields[field][1])
+
+
+_TABLE: Any = LARGE_MATCH["table"]
 _records = fixed(np.zeros(1, SHARED), SHARED_AT)
-tables = fixed(np.zeros(1, LARGE_MATCH["table"]), SHARED_AT)  # the record starts with its table
+matches = fixed(np.zeros(1, LARGE_MATCH), SHARED_AT)
+tables = fixed(np.zeros(1, _TABLE), SHARED_AT)  # the record starts with its table
+details = fixed(np.zeros(1, DETAILS), address_of("details"))
+_rules_bytes = fixed(np.zeros(RULES.itemsize, np.uint8), SHARED_AT + _TABLE.fields["rules"][1])
 
 
 @compiled
@@ -37,20 +52,44 @@ def note(move: int) -> None:
 
 
 @compiled
-def sow(seed: Wide) -> None:
+def make(move: int) -> None:
+    """Make a move that `judge` allows, and keep its events."""
+    shared().event_count = play_and_tell(matches(), move, shared().events[:])
+
+
+@compiled
+def allow_all(allowed: bool) -> None:
+    for action in range(len(shared().allowed)):
+        shared().allowed[action] = allowed
+
+
+@compiled
+def set_seed(seed: Wide) -> None:
     """Start the generator as Python does for a game or a bot with this seed."""
     shared().rng[0] = first_stream(seed)
 
 
 @compiled
 def start_match(seed: Wide) -> None:
-    sow(seed)
+    set_seed(seed)
     shared().match.shuffler[0] = shared().rng[0]
     reset_match(shared().match)
 
 
 @compiled
 def list_moves() -> int:
-    """List the legal moves of the seat to move."""
+    """List the legal moves of the seat to move, less any that are not allowed."""
     match = shared().match
-    return list_legal(match.table, match.hands[match.table.turn], shared().moves)
+    count = list_legal(match.table, match.hands[match.table.turn], shared().moves)
+    return keep_masked(match.table, shared().allowed, shared().moves[:count])
+
+
+@compiled
+def refresh(equity: Equity) -> None:
+    """Make `equity` that of the rules, if they are a match's. It is kept until they change."""
+    rules, is_stale = _rules_bytes(), False
+    for index in range(len(rules) if tables()[0].rules.target else 0):
+        is_stale |= shared().equity_rules[index] != rules[index]
+        shared().equity_rules[index] = rules[index]
+    if is_stale:
+        sample_rounds(equity, tables())

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from domino_env import Game, Move, Tile
 from domino_env.bots import NetworkBot
-from domino_env.tiles import all_tiles
+from domino_env.bots.search.beliefs import EPSILON, network_skill
+from domino_env.rules.tiles import all_tiles
 
 
 class World(NamedTuple):
@@ -33,8 +34,8 @@ def exact_best_response(rules, bot) -> float:
 def exact_values(game, bot):
     """The net points to come after each move of the seat on turn, if it plays on at its best.
 
-    Every deal that agrees with its view counts the same. The other seat plays as `bot` does, and
-    perfectly once the boneyard is empty.
+    Each deal counts by how well `bot` would have liked the other seat's moves, as `master` has it
+    late in a round. That seat plays on as `bot` does, and perfectly once the boneyard is empty.
     """
     view, seat, size = game.view(game.turn), game.turn, game.rules.hand_size
     dealt = list(map(Tile.parse, game.record()["rounds"][0]["deal"]))
@@ -50,6 +51,7 @@ def exact_values(game, bot):
         if move:
             real.play(move)
             able = (world for world in worlds if move in world.game.legal_moves())
+            able = (_liked(world, move, bot, view) for world in able)
             worlds = [then for world in able for then in _after(world, move)]
     policy = functools.cache(functools.partial(policy_of, bot))
     total, so_far = sum(world.chance for world in worlds), view.scores[seat] - view.scores[1 - seat]
@@ -59,6 +61,14 @@ def exact_values(game, bot):
         return _value(following, seat, policy, perfect_when_open=True) / total - so_far
 
     return {move: value(move) for move in view.legal_moves()}
+
+
+def _liked(world, move, bot, view):
+    if world.game.turn == view.seat:
+        return world
+    chances = bot.probabilities(world.game.view(world.game.turn))
+    liking = (chances[move] / max(chances.values())) ** network_skill(len(view.moves))
+    return world._replace(chance=world.chance * (EPSILON + (1 - EPSILON) * liking))
 
 
 def first_worlds(rules):

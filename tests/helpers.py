@@ -5,13 +5,14 @@ import json
 import random
 from pathlib import Path
 
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from domino_env import Game, InvalidRules, Rules
-from domino_env._engine.observation import v1
-from domino_env._options.table import OPTIONS
 from domino_env.cli import main
-from domino_env.rules import preset_tables
+from domino_env.features import v1
+from domino_env.rules.options import OPTIONS
+from domino_env.rules.rules import preset_tables
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
@@ -22,7 +23,7 @@ def _cases(name):
 
 
 V1_CASES = _cases("games.jsonl")
-CASES = V1_CASES + _cases("more-games.jsonl")
+CASES = V1_CASES + _cases("more-games.jsonl") + _cases("house-rules.jsonl")
 PRESETS = list(Rules.presets())
 TABLES = [(name, players) for name in PRESETS for players in preset_tables(name)]
 # The games that version 1 of the observation shows.
@@ -56,6 +57,19 @@ def valid_rules(draw, targets=(0, 1, 30), version=2):
     # These count rounds or wins, of which thirty would take too long.
     few = rules.finish == "rounds" or (rules.count == "wins" and not rules.fives)
     return rules.replace(target=min(rules.target, 2)) if few else rules
+
+
+def mixed_rules(count):
+    """A list of valid rules, for a test that asks another process about all of them at once."""
+    found = []
+
+    @settings(max_examples=count, phases=[Phase.generate])
+    @given(valid_rules())
+    def collect(rules):
+        found.append(rules)
+
+    collect()
+    return found
 
 
 def random_play(rules, seed):

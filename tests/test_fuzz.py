@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from domino_env import DominoError, Game, Move, PlayerView, Rules, load_bot
-from domino_env._io.files import decode, parse
-from domino_env._networks.files import parse_safetensors
+from domino_env._util.parsing import decode, parse
 from domino_env.learn import TrainingConfig
+from domino_env.networks.files import parse_safetensors
 
 moves = st.from_regex(r"\[?1?[0-9][-| ,]1?[0-9]\]?\*?!?|draw|pass", fullmatch=True)
 words = st.sampled_from(["cross", "free", "highest", "spinner", "true", "nan", "1e999", "\0", "²"])

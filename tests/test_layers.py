@@ -6,21 +6,15 @@ import pytest
 from helpers import ROOT
 
 LAYERS = [
-    {"errors", "_version"},
-    {"_values"},
-    {"_io"},
-    {"_options"},
+    {"errors"},
+    {"_util", "_compiler"},
     {"rules"},
-    {"tiles"},
     {"_engine"},
-    {"_kernels", "_observations", "_refusals", "_stakes"},
-    {"_positions", "_live"},
-    {"view", "_recall"},
-    {"game"},
-    {"render", "_networks"},
-    {"bots"},
-    {"_runner"},
-    {"batch", "envs", "arena", "openspiel"},
+    {"features"},
+    {"game", "networks"},
+    {"render", "bots"},
+    {"batch"},
+    {"envs", "arena", "openspiel"},
     {"export", "play"},
     {"learn", "server"},
     {"__init__"},
@@ -34,12 +28,12 @@ SOURCES = sorted(PACKAGE.rglob("*.py"))
 
 
 def imports(node):
-    """Every module imported under `node`. Notebooks' `_repr_svg_` may reach up to `render`."""
+    """Every module imported under `node`."""
     if isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
     elif isinstance(node, ast.ImportFrom):
         yield from (f"{node.module}.{alias.name}" for alias in node.names)
-    elif getattr(node, "name", "") != "_repr_svg_":
+    else:
         for child in ast.iter_child_nodes(node):
             yield from imports(child)
 
@@ -51,5 +45,7 @@ def test_a_module_keeps_to_its_layer(source):
         top, *rest = module.split(".")
         if top in ("torch", "stable_baselines3", "sb3_contrib"):
             assert own == "learn" or source.parts[-2:] in TRACERS, module
+        elif top in ("numba", "llvmlite"):
+            assert own == "_compiler", module
         elif top == "domino_env" and rest[0] != own:
             assert DEPTH.get(rest[0], DEPTH["__init__"]) < DEPTH[own], module

@@ -22,9 +22,8 @@ def report(policy: Policy, rounds: int, opponent: str = "greedy") -> None:
         reward="points",
         skip_forced=True,
         illegal="raise",
-        autoreset_mode=gymnasium.vector.AutoresetMode.SAME_STEP,
     )
-    observations, infos = games.reset(seed=10**9)  # far from the seeds of training
+    observations, infos = games.reset(seed=10**9)  # a seed that no training used
     # Only each game's first round counts: taking the first to finish would favour short ones.
     points, playing = np.zeros(rounds), np.ones(rounds, bool)
     while playing.any():

@@ -7,6 +7,7 @@ python training/train_behaviour_cloning.py data/expert
 import argparse
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -21,10 +22,14 @@ MINIBATCH, WIDTH, LEARNING_RATE = 256, 256, 2e-3
 class Clone(nn.Sequential):
     """A logit for every action. With `choose_batch` it is a bot, wherever one is taken."""
 
-    def __init__(self, inputs: int, actions: int, observation_version: int) -> None:
+    def __init__(self, inputs: int, actions: int, about: dict[str, Any]) -> None:
         first, second = nn.Linear(inputs, WIDTH), nn.Linear(WIDTH, WIDTH)
         super().__init__(first, nn.ReLU(), second, nn.ReLU(), nn.Linear(WIDTH, actions))
-        self.observation_version = observation_version
+        # What it reads: the dataset has one of the two.
+        self.observation_version, self.features = (
+            about["observation_version"],
+            about.get("features"),
+        )
 
     def choose_batch(
         self, observations: NDArray[np.float32], masks: NDArray[np.int8]
@@ -57,7 +62,7 @@ def main() -> None:
 
     torch.manual_seed(options.seed)
     observations, masks, _ = read_choices(shards[0])
-    clone = Clone(observations.shape[1], masks.shape[1], about["observation_version"])
+    clone = Clone(observations.shape[1], masks.shape[1], about)
     optimiser = torch.optim.Adam(clone.parameters())
     for epoch in range(options.epochs):
         optimiser.param_groups[0]["lr"] = LEARNING_RATE * (1 - epoch / options.epochs)

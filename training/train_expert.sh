@@ -1,15 +1,15 @@
 #!/bin/sh
-# The recipe for the networks in checkpoints/v2. Run it from the project's root.
-# After an interruption, run it again. With the argument v1 it trains the first release's networks
-# instead, and leaves them in runs/: the shipped ones are expert-v1, which never changes.
+# The recipe for the networks in checkpoints/expert. Run it from the project's root.
+# After an interruption, run it again. With the argument v1 it trains the networks of expert-v1
+# instead, and leaves them in runs/, because the shipped ones never change.
 set -eu
 
 if [ "${1:-}" = v1 ]; then
     stages="base base-mixes expert expert-draw expert-draw-2 expert-cross expert-cross-4
         base-all-fives expert-all-fives expert-block-partnership"
 else
-    stages="base-trains expert-trains general-trains general-mixes expert-caribbean expert-fives
-        base-partnership expert-partnership base-cross-2 expert-cross-2 expert-all-fives-2"
+    stages="base-trains rounds-trains expert-trains general-trains general-mixes expert-chicken-foot
+        expert-fives base-partnership expert-partnership expert-caribbean base-cross-2 expert-cross-2 expert-all-fives-2"
 fi
 
 for name in $stages; do
@@ -21,8 +21,8 @@ for name in $stages; do
     else
         domino-env train "$name" --out "$out"
     fi
-    if [ -e "checkpoints/v2/$name.safetensors" ]; then
-        cp "$out/bot.safetensors" "checkpoints/v2/$name.safetensors"
+    if [ -e "checkpoints/expert/$name.safetensors" ]; then
+        cp "$out/bot.safetensors" "checkpoints/expert/$name.safetensors"
     fi
     touch "$out/finished"
 done

@@ -33,8 +33,7 @@ def train(steps: int, seed: int) -> MaskablePPO:
         gamma=1.0,
         gae_lambda=0.7,
         ent_coef=0.01,
-        # Game i takes seed + i, so neighbouring seeds would share their games.
-        seed=seed * GAMES % 2**32,
+        seed=seed,
         device="cpu",
         verbose=1,
     )

@@ -65,8 +65,7 @@ class Dominoes(EnvBase):
 def train(steps: int, seed: int) -> torch.nn.Module:
     torch.manual_seed(seed)
     env = Dominoes(GAMES)
-    # Game i takes seed + i, so neighbouring seeds would share their games.
-    env.set_seed(seed * GAMES)
+    env.set_seed(seed)
     network = SymmetricNetwork()
     actor = ProbabilisticActor(
         TensorDictModule(network, ["observation", "mask"], ["logits", "_"]),

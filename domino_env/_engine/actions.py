@@ -6,8 +6,8 @@ pass follow the first block of rows: the plain ends by number, or the trains fro
 
 import numpy as np
 
-from domino_env._engine.intrinsics import write_bits
-from domino_env._engine.jit import compiled
+from domino_env._compiler.intrinsics import write_bits
+from domino_env._compiler.jit import compiled
 from domino_env._engine.legal import can_play, draw_or_pass, plays_on
 from domino_env._engine.moves import DOUBLE, DRAW, PASS, PLAIN, TRAIN, make_play, read_play
 from domino_env._engine.state import SPINNER, TRAINS, Buffer, Hand, Options, Table
@@ -61,6 +61,16 @@ def action_of(table: Table, move: int) -> int:
         train = end - TRAIN
         row = train if train == rules.players else (train - table.turn) % rules.players
     return int((end == DOUBLE) * (_draw_action(rules) + 2) + row * rules.numbers + left_open)
+
+
+@compiled
+def keep_masked(table: Table, mask: Buffer, moves: Buffer) -> int:
+    """Put first, in order, those of the `moves` that `mask` allows, and count them."""
+    count = 0
+    for move in moves:
+        moves[count] = move
+        count += mask[action_of(table, move + 0)] != 0
+    return count
 
 
 @compiled

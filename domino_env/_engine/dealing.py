@@ -1,15 +1,17 @@
 """Shuffling, dealing, and choosing who leads."""
 
-from domino_env._engine.hands import DOUBLES_RANK, add_tile, top_rank
-from domino_env._engine.intrinsics import LANES
-from domino_env._engine.jit import compiled
+from domino_env._compiler.intrinsics import LANES
+from domino_env._compiler.jit import compiled
+from domino_env._engine.hands import DOUBLES_RANK, add_tile, remove_tile, top_rank
 from domino_env._engine.rng import roll
 from domino_env._engine.state import (
     CROSS,
     FIRST_SEAT_LEADS,
+    FROM_HANDS,
     LEAD_ROTATES,
     NOBODY,
     PLAYING,
+    SET_ASIDE,
     WINNER_LEADS,
     Match,
 )
@@ -55,10 +57,9 @@ def start_round(match: Match, due: int) -> bool:
     """Hand out `match.deal` and find the leader. Return False if the deal is void."""
     rules = match.table.rules
     match.table.round = match.rounds * rules.counts_rounds
-    match.set_aside = rules.tiles
-    for index in range(rules.tiles * rules.engine):
-        if match.deal[index] == engine_number(match.table) * 0x11:
-            match.set_aside = index
+    match.set_aside, match.table.searched = rules.tiles, 0
+    if rules.engine_from == SET_ASIDE:
+        _set_engine_aside(match)
     for seat in range(rules.players):
         hand = match.hands[seat]
         for number in range(LANES):
@@ -66,6 +67,8 @@ def start_round(match: Match, due: int) -> bool:
         for index in range(seat * rules.hand_size, (seat + 1) * rules.hand_size):
             tile = dealt_tile(match, index)
             add_tile(hand, tile >> 4, tile & 15)
+    if rules.engine_from == FROM_HANDS:
+        due = _search_for_engine(match, due)
 
     leader = due
     if due == NOBODY or (rules.layout == CROSS and not rules.engine):
@@ -81,6 +84,43 @@ def start_round(match: Match, due: int) -> bool:
     clear_table(match.table, leader, leader if due == NOBODY else due, due == NOBODY)
     match.ending = PLAYING
     return True
+
+
+@compiled
+def _set_engine_aside(match: Match) -> None:
+    for index in range(match.table.rules.tiles * match.table.rules.engine):
+        if match.deal[index] == engine_number(match.table) * 0x11:
+            match.set_aside = index
+
+
+@compiled
+def _search_for_engine(match: Match, due: int) -> int:
+    """Draw in turn from `due` until some seat has the engine. Take it, and return that seat."""
+    table, rules = match.table, match.table.rules
+    _set_engine_aside(match)
+    dealt, seat = rules.players * rules.hand_size, match.set_aside // rules.hand_size
+    table.searched = max(match.set_aside + 1 - dealt, 0)
+    for draw in range(table.searched):
+        seat, tile = (due + draw) % rules.players, match.deal[dealt + draw]
+        add_tile(match.hands[seat], tile >> 4, tile & 15)
+    remove_tile(match.hands[seat], engine_number(table), engine_number(table))
+    return int(seat)
+
+
+@compiled
+def deal_snapshot(match: Match) -> None:
+    """Hand out `match.deal` at a table that a snapshot has set.
+
+    Such a deal has each hand, then the tiles laid, then the boneyard, and last any engine.
+    """
+    table, place = match.table, 0
+    match.set_aside, match.ending = table.rules.tiles, PLAYING
+    for seat in range(table.rules.players):
+        for number in range(LANES):
+            match.hands[seat, number] = 0
+        for _ in range(table.hand_sizes[seat]):
+            add_tile(match.hands[seat], match.deal[place] >> 4, match.deal[place] & 15)
+            place += 1
 
 
 @compiled

@@ -4,10 +4,10 @@ import functools
 
 import numpy as np
 
-from domino_env._engine.intrinsics import count_bits, lowest_bit
-from domino_env._engine.jit import compiled
+from domino_env._compiler.intrinsics import count_bits, lowest_bit
+from domino_env._compiler.jit import compiled
 from domino_env._engine.state import Buffer, Hand, Options, Table
-from domino_env.tiles import Tile
+from domino_env.rules.tiles import Tile
 
 DOUBLES_RANK = 1000  # every double ranks above this, and no other tile does
 

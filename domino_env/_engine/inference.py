@@ -6,9 +6,9 @@ always the more restricted, and the count also says which tiles it means: the ne
 The extra entry `ABOVE_LEAD` does the same for the tiles that the lead ruled out of the deal.
 """
 
+from domino_env._compiler.intrinsics import EVERY_LANE, LANES, at_least, scale_and_add
+from domino_env._compiler.jit import compiled
 from domino_env._engine.hands import DOUBLES_RANK, rank
-from domino_env._engine.intrinsics import EVERY_LANE, LANES, at_least, scale_and_add
-from domino_env._engine.jit import compiled
 from domino_env._engine.state import CROSS, Table
 
 ABOVE_LEAD = LANES - 1
@@ -19,7 +19,7 @@ TOP_RANK = 2 * DOUBLES_RANK
 def note_deal(table: Table) -> None:
     rules = table.rules
     for seat in range(rules.players):
-        scale_and_add(table.may_hold[seat], EVERY_LANE, 0, rules.hand_size)
+        scale_and_add(table.may_hold[seat], EVERY_LANE, 0, table.hand_sizes[seat])
     table.lead_rank = TOP_RANK
     seat = table.due + 0
     while seat != table.leader:  # skipped in a cross game, for want of a double
@@ -48,7 +48,12 @@ def note_play(table: Table, matched: int, left_open: int) -> None:
     table.left_open[seat, left_open] += 1
     table.last_matched[seat] = matched
     table.last_left_open[seat] = left_open
-    if table.bare and table.led_by_highest and table.rules.layout != CROSS:
+    if (
+        table.bare
+        and table.led_by_highest
+        and table.rules.layout != CROSS
+        and not table.is_snapshot
+    ):
         table.lead_rank = rank(matched, left_open)
         for other in range(table.rules.players):
             table.may_hold[other, ABOVE_LEAD] = 0

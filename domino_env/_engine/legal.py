@@ -1,19 +1,25 @@
 """Which moves a seat may make."""
 
+import numpy as np
+
+from domino_env._compiler.intrinsics import at_least, lowest_bit
+from domino_env._compiler.jit import compiled
 from domino_env._engine.hands import holds, rank, top_rank
-from domino_env._engine.intrinsics import at_least, lowest_bit
-from domino_env._engine.jit import compiled
 from domino_env._engine.moves import DOUBLE, DRAW, PASS, PLAIN, TRAIN, make_play, read_play
 from domino_env._engine.state import (
+    COVER,
     CROSS,
     FORCED_PASS,
     FREE_DRAW,
+    MAX_ACTIONS,
     NO_DRAW,
     TRAINS,
     Buffer,
     Hand,
     Table,
 )
+
+NO_MOVES = np.zeros(1, np.dtype([("moves", "i2", MAX_ACTIONS)]))  # to copy as room for a list
 
 
 @compiled
@@ -27,6 +33,12 @@ def can_play(table: Table, hand: Hand) -> bool:
 def to_draw(table: Table) -> int:
     """How many tiles of the boneyard can ever be drawn."""
     return int(0 if table.rules.draw == NO_DRAW else max(table.boneyard - table.rules.reserve, 0))
+
+
+@compiled
+def must_cover(table: Table) -> bool:
+    """Whether the tile just laid is a double on which its player may not go out."""
+    return bool(table.rules.last_double == COVER and table.duty_sides > 0 and to_draw(table) > 0)
 
 
 @compiled

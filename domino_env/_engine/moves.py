@@ -2,9 +2,9 @@
 
 import functools
 
-from domino_env._engine.jit import compiled
-from domino_env.rules import Rules
-from domino_env.tiles import Move, check_written_for
+from domino_env._compiler.jit import compiled
+from domino_env.rules.rules import Rules
+from domino_env.rules.tiles import Move, check_written_for
 
 # An end is a plain one, a free side or tip of a double, or a train. Train t is `TRAIN + t`.
 PLAIN, DOUBLE, TRAIN = range(3)
@@ -33,6 +33,11 @@ def encode(rules: Rules, move: Move) -> int:
     if move.train is not None:
         end = TRAIN + (rules.players if move.train == "m" else int(move.train))
     return make_play(int(move.matched), int(move.left_open), end)
+
+
+def encode_made(rules: Rules, move: Move) -> int:
+    """`move` as the engine has it once it is made, with any mark of a misplay."""
+    return encode(rules, move) + MISPLAY * move.misplay
 
 
 @functools.cache

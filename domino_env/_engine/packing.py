@@ -5,10 +5,9 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env._engine.observation.v2 import RULE_FLAGS
-from domino_env._engine.state import RULES, code_of, match_dtype
-from domino_env._options.table import OPTIONS
-from domino_env.rules import Rules, counts_rounds
+from domino_env._engine.state import RULE_FLAGS, RULES, code_of, match_dtype
+from domino_env.rules.options import OPTIONS
+from domino_env.rules.rules import Rules, counts_rounds
 
 
 @functools.lru_cache(maxsize=1024)

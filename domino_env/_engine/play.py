@@ -1,15 +1,15 @@
 """One move in one match, hidden tiles and scores included."""
 
+from domino_env._compiler.intrinsics import at_least
+from domino_env._compiler.jit import compiled
 from domino_env._engine.dealing import dealt_tile
 from domino_env._engine.hands import add_tile, remove_tile
-from domino_env._engine.intrinsics import at_least
-from domino_env._engine.jit import compiled
 from domino_env._engine.layouts.placing import live_numbers
 from domino_env._engine.layouts.spinner import points_for, sum_of_ends
-from domino_env._engine.legal import is_legal, is_misplay, to_draw
+from domino_env._engine.legal import is_legal, is_misplay, must_cover, to_draw
 from domino_env._engine.moves import DRAW, MISPLAY, PASS, read_play
-from domino_env._engine.scoring import end_round, pay, score, side_of, wins_at_once
-from domino_env._engine.state import BLOCKED, NOBODY, OUT, PENALTY, PLAYING, TARGET, Buffer, Match
+from domino_env._engine.scoring import end_round, pay, score, side_of, standing, wins_at_once
+from domino_env._engine.state import BLOCKED, NOBODY, OUT, PLAYING, TARGET, Buffer, Match
 from domino_env._engine.turns import show_move
 
 REFUSED = -1
@@ -44,7 +44,7 @@ def play(match: Match, move: int) -> tuple[int, int]:
     if move < DRAW:
         matched, left_open, _ = read_play(move)
         remove_tile(match.hands[seat], matched, left_open)
-        if table.hand_sizes[seat] == 0:
+        if table.hand_sizes[seat] == 0 and not must_cover(table):
             ending = OUT
         if rules.fives:
             points = score(table, side, points_for(rules, sum_of_ends(table)))
@@ -53,7 +53,7 @@ def play(match: Match, move: int) -> tuple[int, int]:
     elif move == PASS and table.passes == rules.players - 1 and not table.misplayed:
         side = side_of(rules, table.turn)  # the turn is back with the seat that laid the last tile
         points = score(table, side, rules.pass_bonus + 0)
-    if ending == PLAYING and _is_blocked(match):
+    if ending == PLAYING and is_blocked(match):
         ending = BLOCKED
     if ending != PLAYING:
         end_round(match, ending, seat, move)
@@ -73,11 +73,12 @@ def play_for_rewards(match: Match, move: int, for_points: bool, rewards: Buffer)
         pay(rules, side, float(points), rewards)
     for side in range(rules.sides if match.ending != PLAYING else 0):
         if match.gains[side]:
-            pay(rules, side, match.gains[side] * (-1.0 if rules.count == PENALTY else 1.0), rewards)
+            pay(rules, side, float(standing(rules, match.gains[side])), rewards)
 
 
 @compiled
-def _is_blocked(match: Match) -> bool:
+def is_blocked(match: Match) -> bool:
+    """Whether nobody can play or draw."""
     table = match.table
     if to_draw(table):
         return False

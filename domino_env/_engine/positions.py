@@ -3,19 +3,23 @@
 Each step takes an array of one table, as `single` explains, and returns any cause to refuse it.
 """
 
-from domino_env._engine import causes
-from domino_env._engine.causes import cause, under
-from domino_env._engine.deals import NO_PLACES, Places, fill_places, find_places
-from domino_env._engine.foresight import BLANK
-from domino_env._engine.hands import add_tile, holds
+from domino_env._compiler.intrinsics import scratch_copy
+from domino_env._compiler.jit import compiled
+from domino_env._engine import refusals
+from domino_env._engine.hands import DOUBLES_RANK, add_tile, holds, top_rank
+from domino_env._engine.hidden_tiles import (
+    NO_PLACES,
+    Places,
+    fill_places,
+    find_places,
+    first_face_down,
+)
 from domino_env._engine.inference import places_for
-from domino_env._engine.intrinsics import scratch_copy
-from domino_env._engine.jit import compiled
 from domino_env._engine.layouts.placing import live_numbers
-from domino_env._engine.legal import is_legal, is_misplay, to_draw
+from domino_env._engine.legal import is_legal, is_misplay, must_cover, to_draw
 from domino_env._engine.moves import DRAW, MISPLAY, PASS, read_play
-from domino_env._engine.refusals import why_not
-from domino_env._engine.state import CROSS, EXACTLY, Buffer, Hand, Table
+from domino_env._engine.refusals import cause, under, why_not
+from domino_env._engine.state import BLANK, CROSS, EXACTLY, FROM_HANDS, Buffer, Hand, Table
 from domino_env._engine.turns import clear_table, show_move
 
 MAX_SCORE = MAX_ROUND = 1_000_000
@@ -29,14 +33,21 @@ def most_points(tables: Buffer) -> int:
 
 
 @compiled
-def set_table(tables: Buffer, rounds: int, leader: int, due: int, by_highest: bool) -> int:
+def set_table(
+    tables: Buffer, rounds: int, leader: int, due: int, by_highest: bool, searched: int
+) -> int:
     """Start the round that follows so many `rounds`, on a table that has its rules and scores."""
     table = tables[0]
     if due != leader and (by_highest or table.rules.layout != CROSS):
-        return causes.NOBODY_SKIPPED
+        return refusals.NOBODY_SKIPPED
     if table.rules.engine and (by_highest or due != leader):
-        return causes.ENGINE_LEADS
-    table.round = rounds * table.rules.counts_rounds
+        return refusals.ENGINE_LEADS
+    if searched and table.rules.engine_from != FROM_HANDS:
+        return refusals.NO_SEARCH
+    boneyard = table.rules.tiles - table.rules.players * table.rules.hand_size
+    if searched > boneyard:
+        return cause(refusals.LONG_SEARCH, searched, boneyard, 0)
+    table.round, table.searched = rounds * table.rules.counts_rounds, searched
     clear_table(table, leader, due, by_highest)
     return 0
 
@@ -46,7 +57,7 @@ def replay(tables: Buffer, move: int) -> int:
     """Make a move of this layout, or its misplay, if some hand would allow it."""
     table, meant = tables[0], move % MISPLAY
     if _someone_is_out(table):
-        return causes.ROUND_OVER
+        return refusals.ROUND_OVER
     # The kindest hand holds just the tile, and for a misplay also whatever else would fit.
     hand = scratch_copy(BLANK[0]).hands[0]
     if meant < DRAW:
@@ -61,9 +72,9 @@ def replay(tables: Buffer, move: int) -> int:
                 add_tile(hand, high, low)
     legal = is_legal(table, hand, meant)
     if move >= MISPLAY and (legal or not is_misplay(table, hand, meant)):
-        return causes.CANNOT_MISPLAY
+        return refusals.CANNOT_MISPLAY
     if move < MISPLAY and not legal:
-        return under(causes.NOT_POSSIBLE, why_not(table, hand, meant))
+        return under(refusals.NOT_POSSIBLE, why_not(table, hand, meant))
     show_move(table, move)
     return 0
 
@@ -78,30 +89,59 @@ def take_hand(
     """
     table = tables[0]
     if len(tiles) != table.hand_sizes[seat]:
-        return cause(causes.HAND_SIZE, len(tiles), seat, table.hand_sizes[seat] + 0), False
+        message = refusals.OTHER_HAND_SIZE if table.is_snapshot else refusals.HAND_SIZE
+        return cause(message, len(tiles), seat, table.hand_sizes[seat] + 0), False
     for tile in tiles:
         reason = _why_not_held(table, seat, tile >> 4 & 15, tile & 15)
+        if holds(hand, tile >> 4 & 15, tile & 15):
+            reason = cause(refusals.TWICE_IN_HAND, tile + 0, 0, 0)
         if reason:
-            return under(causes.IN_HAND, reason), False
+            return under(refusals.IN_HAND, reason), False
         add_tile(hand, tile >> 4 & 15, tile & 15)
+    leads_cross = table.bare and table.rules.layout == CROSS and seat == table.turn
+    if table.is_snapshot and leads_cross and top_rank(table.rules, hand) < DOUBLES_RANK:
+        return under(refusals.IN_HAND, refusals.OPEN_WITH_DOUBLE), False
     places, deal = scratch_copy(NO_PLACES[0]), scratch_copy(BLANK[0]).deal
     find_places(table, hand, seat, moves, places)
     if not fill_places(table.rules, places, deal):
-        return causes.NO_DEAL, False
+        return refusals.NO_DEAL_FITS if table.is_snapshot else refusals.NO_DEAL, False
     if _someone_is_out(table):
         return 0, True
-    if not len(moves) or to_draw(table) or _may_go_on(table, hand, places, deal):
+    has_begun = has_plays(table) if table.is_snapshot else len(moves) > 0
+    if not has_begun or to_draw(table) or _may_go_on(table, hand, places, deal):
         return 0, False
+    if table.is_snapshot:
+        return 0, True
     # A block ends the round at once, except that one from the deal ends on the first pass.
     late = moves[-1] >= MISPLAY or (moves[-1] == PASS and len(moves) > 1)
-    return causes.CLOSING_PASSES * late, True
+    return refusals.CLOSING_PASSES * late, True
+
+
+@compiled
+def why_not_allowed(tables: Buffer, seat: int, hand: Hand, move: int, over: bool) -> int:
+    """Any cause why `move` cannot be among those that the seat's bot is allowed."""
+    table = tables[0]
+    if over or seat != table.turn:
+        return cause(refusals.NOT_ON_TURN, seat, 0, 0)
+    if move >= MISPLAY:
+        return refusals.CANNOT_MISPLAY
+    return 0 if is_legal(table, hand, move) else under(refusals.ILLEGAL, why_not(table, hand, move))
+
+
+@compiled
+def has_plays(table: Table) -> bool:
+    """Whether any tile but an engine is on the table."""
+    held = 0
+    for seat in range(table.rules.players):
+        held += table.hand_sizes[seat]
+    return bool(held + table.boneyard + table.rules.engine < table.rules.tiles)
 
 
 @compiled
 def _may_go_on(table: Table, hand: Hand, places: Places, deal: Buffer) -> bool:
     """Whether in some deal a tile that fits the table is in a hand."""
     rules, live = table.rules, live_numbers(table)
-    in_hands = rules.tiles - rules.engine - table.boneyard
+    in_hands = first_face_down(table)
     for high in range(rules.numbers):
         for low in range(high + 1):
             if holds(table.placed, high, low) or not (live >> high | live >> low) & 1:
@@ -119,15 +159,16 @@ def _may_go_on(table: Table, hand: Hand, places: Places, deal: Buffer) -> bool:
 @compiled
 def _why_not_held(table: Table, seat: int, first: int, second: int) -> int:
     if holds(table.placed, first, second):
-        return cause(causes.ON_TABLE, first << 4 | second, 0, 0)
+        return cause(refusals.ON_TABLE, first << 4 | second, 0, 0)
     if places_for(table, seat, first, second) <= 0:
-        return cause(causes.RULED_OUT, first << 4 | second, seat, 0)
+        message = refusals.LACKED if table.is_snapshot else refusals.RULED_OUT
+        return cause(message, first << 4 | second, seat, 0)
     return 0
 
 
 @compiled
 def _someone_is_out(table: Table) -> bool:
-    fewest = table.hand_sizes[0]
-    for seat in range(1, table.rules.players):
-        fewest = min(fewest, table.hand_sizes[seat])
-    return bool(fewest == 0)
+    is_out = False
+    for seat in range(table.rules.players):
+        is_out |= table.hand_sizes[seat] == 0 and not (seat == table.turn and must_cover(table))
+    return is_out

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from domino_env._compiler.intrinsics import scratch_copy
+from domino_env._compiler.jit import compiled
 from domino_env._engine.actions import action_of
-from domino_env._engine.intrinsics import scratch_copy
-from domino_env._engine.jit import compiled
-from domino_env._engine.moves import MISPLAY, encode
+from domino_env._engine.moves import MISPLAY, encode_made
 from domino_env._engine.state import Buffer
 from domino_env._engine.turns import clear_table, show_move, shows_stuck
-from domino_env.rules import Rules
-from domino_env.tiles import Move
+from domino_env.rules.rules import Rules
+from domino_env.rules.tiles import Move
 
 
 class History(NamedTuple):
@@ -25,9 +25,9 @@ class History(NamedTuple):
 
 
 def history_of(rules: Rules, tables: Buffer, moves: tuple[Move, ...]) -> History:
-    """The history of the one table, which `moves` led to."""
+    """The history of the one table, which `moves` led to. With a snapshot's, they follow it."""
     history = History(*np.empty((len(History._fields), len(moves)), np.int64))
-    history.moves[:] = [encode(rules, move) + MISPLAY * move.misplay for move in moves]
+    history.moves[:] = [encode_made(rules, move) for move in moves]
     _retrace(tables, *history)
     return history
 
@@ -37,7 +37,8 @@ def _retrace(
     tables: Buffer, moves: Buffer, actions: Buffer, movers: Buffer, lacked: Buffer
 ) -> None:
     table = scratch_copy(tables[0])
-    clear_table(table, table.leader + 0, table.due + 0, table.led_by_highest)
+    if not table.is_snapshot:
+        clear_table(table, table.leader + 0, table.due + 0, table.led_by_highest)
     for index, move in enumerate(moves):
         actions[index], movers[index] = action_of(table, move % MISPLAY), table.turn
         lacked[index] = (table.open_ends | table.open_doubles) * shows_stuck(table, move)

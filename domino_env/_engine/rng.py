@@ -3,14 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env._engine.jit import compiled
+from domino_env._compiler.jit import compiled
 from domino_env._engine.state import Buffer
-from domino_env._values import whole
+from domino_env._util.validation import whole
 
 # The constants of SplitMix64.
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _MIX_1 = np.uint64(0xBF58476D1CE4E5B9)
 _MIX_2 = np.uint64(0x94D049BB133111EB)
+_SCRAMBLE = 0x2545F4914F6CDD1D
 
 
 def streams(seed: int | None, count: int) -> NDArray[np.uint64]:
@@ -30,7 +31,14 @@ def roll(rng: Buffer, faces: int) -> int:
 
 
 @compiled
-def roll_rows(rng: Buffer, rows: Buffer, luck: Buffer) -> None:
+def extended(path: int, word: int) -> int:
+    """A hash of what the hash `path` stands for, and then `word`."""
+    mixed = (path + word + 1) * _SCRAMBLE
+    return mixed ^ mixed >> 29
+
+
+@compiled
+def roll_rows(rng: Buffer, rows: Buffer, uniforms: Buffer) -> None:
     """A number from 0 up to 1 from the generator of each row."""
     for index, row in enumerate(rows):
-        luck[index] = roll(rng[row], 1 << 24) / (1 << 24)
+        uniforms[index] = roll(rng[row], 1 << 24) / (1 << 24)

@@ -3,9 +3,9 @@
 Each takes an array of one record, which Numba accepts twenty times faster than a lone record.
 """
 
+from domino_env._compiler.jit import compiled
 from domino_env._engine.actions import action_of, move_of, write_mask
-from domino_env._engine.dealing import deal_round, reset_match
-from domino_env._engine.jit import compiled
+from domino_env._engine.dealing import deal_round, deal_snapshot, reset_match
 from domino_env._engine.legal import list_legal
 from domino_env._engine.play import REFUSED, judge, play_for_rewards
 from domino_env._engine.state import Buffer, Hand
@@ -19,6 +19,11 @@ def reset_one(matches: Buffer) -> None:
 @compiled
 def deal_one(matches: Buffer) -> None:
     deal_round(matches[0])
+
+
+@compiled
+def deal_snapshot_one(matches: Buffer) -> None:
+    deal_snapshot(matches[0])
 
 
 @compiled
@@ -58,3 +63,13 @@ def mask_one(tables: Buffer, hand: Hand, mask: Buffer) -> None:
 @compiled
 def list_one(tables: Buffer, hand: Hand, moves: Buffer) -> int:
     return list_legal(tables[0], hand, moves)
+
+
+@compiled
+def copy_known(matches: Buffer, rows: Buffer, tables: Buffer, hands: Buffer) -> None:
+    """Copy out all that the seat to move knows, in each of `rows`."""
+    for index, row in enumerate(rows):
+        match = matches[row]
+        tables[index] = match.table
+        for number in range(hands.shape[1]):
+            hands[index, number] = match.hands[match.table.turn, number]

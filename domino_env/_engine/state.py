@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from domino_env._engine.intrinsics import LANES
-from domino_env._options.table import MAX_PLAYERS, OPTIONS
+from domino_env._compiler.intrinsics import LANES
+from domino_env.rules import options
+from domino_env.rules.options import MAX_PLAYERS, OPTIONS
 
 # Records have no static type, so these names say which dtype below a function expects.
 Options: TypeAlias = Any
@@ -20,7 +21,7 @@ Hand: TypeAlias = Any
 # Compiled code computes on array elements as plain numbers, which NumPy's types cannot express.
 Buffer: TypeAlias = Any
 
-MAX_TILES = 91
+MAX_TILES = options.MAX_TILES
 MAX_ACTIONS = 2 * 13 * 13 + 2
 # Eight seats misplay or pass at most sixteen times between two tiles, and once more after a draw.
 MAX_MOVES = MAX_TILES * 25
@@ -53,11 +54,53 @@ ONE_TILE, CHAIN = _codes("first_turn")
 FIRST_SPINS, NONE_SPIN, ALL_SPIN = _codes("spinners")
 LIGHTEST_SIDE, LIGHTEST_SEAT = _codes("blocked_winner")
 TIE_IS_DRAWN, TIE_TO_LEADER = _codes("blocked_tie")
+SET_ASIDE, FROM_HANDS = _codes("engine_from")
+GOES_OUT, COVER = _codes("last_double")
 
 PLAYING, OUT, BLOCKED, TARGET = range(4)
 
 # A number with no limit of its own counts tiles, so a byte holds all that makes a difference.
 _WIDE = {name for name, each in OPTIONS.items() if each.limits and (each.limits[1] or 0) > 127}
+
+# The options that observations show as flags. Add to the end only.
+RULE_FLAGS = (
+    ("teams", True),
+    ("layout", "cross"),
+    ("layout", "spinner"),
+    ("branching", "optional"),
+    ("branching", "required"),
+    ("fives", True),
+    ("draw", "free"),
+    ("draw", "none"),
+    ("first_lead", "first_seat"),
+    ("next_lead", "winner"),
+    ("next_lead", "rotate"),
+    ("next_lead", "first_seat"),
+    ("count", "tiles"),
+    ("out_score", "all"),
+    ("blocked_score", "differences"),
+    ("blocked_score", "opponents"),
+    ("blocked_score", "all"),
+    ("rounding", "down5"),
+    ("rounding", "nearest5"),
+    ("finish", "at_once"),
+    ("misplay", "forced_pass"),
+    ("layout", "trains"),
+    ("branching", "foot"),
+    ("count", "penalty"),
+    ("count", "wins"),
+    ("blocked_score", "none"),
+    ("finish", "rounds"),
+    ("finish", "exact"),
+    ("engine", True),
+    ("first_turn", "chain"),
+    ("spinners", "none"),
+    ("spinners", "all"),
+    ("threes", True),
+    ("blocked_winner", "seat"),
+    ("blocked_tie", "leader"),
+    ("streak", True),
+)
 
 RULES = np.dtype(
     [
@@ -83,10 +126,12 @@ def _match_for(seats: int) -> np.dtype[np.void]:
         ("misplayed", "u1"),  # a bit for each seat that has misplayed since the last tile
         ("passes", "i1"),  # since the last tile
         ("hand_sizes", "i1", seats),
-        # The lead
+        ("is_snapshot", "?"),  # the round was taken up from one, so it cannot be replayed
+        # The lead. A snapshot does not tell it: `leader` is nobody, and `due` a guess at it.
         ("leader", "i1"),
         ("due", "i1"),  # the seat first due to lead; in a cross game it may hold no double
         ("led_by_highest", "?"),
+        ("searched", "i1"),  # how many tiles were drawn to find the engine
         ("bare", "?"),  # until the first tile is down
         ("opening", "i2"),  # a bit for each half of that tile
         ("lead_rank", "i2"),  # tiles that rank above this are those the lead ruled out
@@ -122,7 +167,14 @@ def _match_for(seats: int) -> np.dtype[np.void]:
         ("shuffler", "u8", (1,)),  # the state of the generator that deals, and does nothing else
         ("rounds", "i4"),  # finished so far
         ("gains", "i4", seats),  # what the end of the last one added to each side's score
-        ("pips", "i2", seats),  # and what each side was left holding
+        ("banked", "i4", seats),  # the scores that it left
+        ("pips", "i2", seats),  # what each side was left holding
+        # How the award was made up
+        ("counted", "i2", seats),  # the pips or tiles of each side that went into it
+        ("deducted", "i2"),  # for the winner's own pips
+        ("rounded_by", "i2"),
+        ("bonus", "i2"),
+        ("earned", "i2"),  # all that, before an exact target may have refused it
         ("award", "i2"),
         ("ending", "i1"),
         ("round_winner", "i1"),  # a seat
@@ -138,6 +190,7 @@ def _match_for(seats: int) -> np.dtype[np.void]:
 # Records come in two sizes, compiled apart, so that large tables do not slow the usual ones.
 _SMALL_TABLE = 4
 SMALL_MATCH, LARGE_MATCH = _match_for(_SMALL_TABLE), _match_for(MAX_PLAYERS)
+BLANK = np.zeros(1, LARGE_MATCH)  # to copy as room for a hand or a deal
 
 
 def match_dtype(players: int) -> np.dtype[np.void]:

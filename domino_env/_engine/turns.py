@@ -1,29 +1,43 @@
 """The public side of a round: what each move does to the table, whoever is watching."""
 
+from domino_env._compiler.intrinsics import LANES
+from domino_env._compiler.jit import compiled
 from domino_env._engine.inference import note_deal, note_draw, note_play, note_stuck
-from domino_env._engine.intrinsics import LANES
-from domino_env._engine.jit import compiled
 from domino_env._engine.layouts import trains
 from domino_env._engine.layouts.placing import place
 from domino_env._engine.moves import DRAW, MISPLAY, PASS, PLAIN, make_play, read_play
-from domino_env._engine.state import FORCED_DRAW, NOBODY, TRAINS, Table
+from domino_env._engine.state import FORCED_DRAW, FROM_HANDS, NOBODY, TRAINS, Table
 
 
 @compiled
 def engine_number(table: Table) -> int:
-    """The double that starts this round, if the rules set one aside."""
+    """The double that starts this round, if the rules have an engine."""
     return int(table.rules.max_pip - table.round % table.rules.numbers)
 
 
 @compiled
+def searcher(table: Table, draw: int) -> int:
+    """The seat that made this draw, counted from 0, in search of the engine."""
+    return int((table.leader - (table.searched - 1 - draw)) % table.rules.players)
+
+
+@compiled
+def first_due(table: Table) -> int:
+    """A seat for `start_round`, with which the round's deal would begin as it did."""
+    if table.searched:
+        return searcher(table, 0)
+    return int(NOBODY if table.led_by_highest else table.due)
+
+
+@compiled
 def clear_table(table: Table, leader: int, due: int, led_by_highest: bool) -> None:
-    """Set the table for a new round, keeping only the rules, the round and the scores."""
+    """Set the table for a new round, keeping the rules, the round, the scores and `searched`."""
     rules = table.rules
     table.turn = table.leader = leader
     table.due = due
     table.led_by_highest = led_by_highest
     table.boneyard = rules.tiles - rules.engine - rules.players * rules.hand_size
-    table.bare, table.chaining = True, False
+    table.bare, table.chaining, table.is_snapshot = True, False, False
     table.moves = table.misplayed = table.passes = table.opening = 0
     table.open_ends = table.open_doubles = table.duty = table.duty_sides = 0
     table.spinners = table.tips_open = table.marked = table.first_turns = 0
@@ -36,6 +50,11 @@ def clear_table(table: Table, leader: int, due: int, led_by_highest: bool) -> No
         table.last_matched[seat] = table.last_left_open[seat] = NOBODY
         for number in range(LANES):
             table.matched[seat, number] = table.left_open[seat, number] = 0
+    if rules.engine_from == FROM_HANDS:
+        for draw in range(table.searched):
+            table.hand_sizes[searcher(table, draw)] += 1
+        table.hand_sizes[leader] -= 1
+        table.boneyard += 1 - table.searched
     note_deal(table)
     if rules.engine:
         number = engine_number(table)

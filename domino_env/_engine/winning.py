@@ -1,11 +1,12 @@
 """Whether a play wins the match at once, as far as the seat that makes it can be sure."""
 
+from domino_env._compiler.intrinsics import LANES, at_least, blank_holder, lowest_bit, scratch_copy
+from domino_env._compiler.jit import compiled
+from domino_env._engine.actions import action_of, keep_masked
 from domino_env._engine.hands import add_tile, unseen_in_suit
-from domino_env._engine.intrinsics import LANES, at_least, blank_holder, lowest_bit, scratch_copy
-from domino_env._engine.jit import compiled
 from domino_env._engine.layouts.placing import live_numbers, place
 from domino_env._engine.layouts.spinner import points_for, sum_of_ends
-from domino_env._engine.legal import to_draw
+from domino_env._engine.legal import NO_MOVES, list_legal, must_cover, to_draw
 from domino_env._engine.moves import DRAW
 from domino_env._engine.scoring import end_round, score, side_of, wins_at_once
 from domino_env._engine.state import (
@@ -19,14 +20,17 @@ from domino_env._engine.state import (
     Table,
 )
 
-_blank_match_for = blank_holder(SMALL_MATCH, LARGE_MATCH)
+blank_match_for = blank_holder(SMALL_MATCH, LARGE_MATCH)
 _HEAVIEST = 100  # a double blank may count this much
 
 
 @compiled
 def may_win(tables: Buffer) -> bool:
-    """Whether `keep_wins` has anything to look for, at the one table in `tables`."""
-    return _may_win(tables[0])
+    """Whether `mask_wins` has anything to look for. Asking first puts off compiling that."""
+    found = False
+    for row in range(len(tables)):
+        found |= _may_win(tables[row])
+    return found
 
 
 @compiled
@@ -49,6 +53,18 @@ def keep_wins(table: Table, hand: Hand, legal: Buffer) -> int:
 
 
 @compiled
+def mask_wins(tables: Buffer, hands: Buffer, masks: Buffer) -> None:
+    """Where a row's mask has plays that win its match, clear it of all other moves."""
+    legal = scratch_copy(NO_MOVES[0]).moves
+    for row in range(len(tables)):
+        table = tables[row]
+        count = list_legal(table, hands[row], legal) if _may_win(table) else 0
+        count = keep_masked(table, masks[row], legal[:count])
+        for index in range(keep_wins(table, hands[row], legal[:count]), count):
+            masks[row, action_of(table, legal[index] + 0)] = 0
+
+
+@compiled
 def _wins(table: Table, hand: Hand, play: int) -> bool:
     rules, after, points = table.rules, scratch_copy(table), 0
     place(after, play)
@@ -66,7 +82,7 @@ def has_won(after: Table, hand: Hand, play: int, points: int) -> bool:
     rules, seat = after.rules, after.turn
     if points and wins_at_once(after, side_of(rules, seat)):
         return True
-    goes_out = after.hand_sizes[seat] == 1
+    goes_out = after.hand_sizes[seat] == 1 and not must_cover(after)
     if not goes_out and not (rules.target and _is_locked(after, hand)):
         return False
     # A heavy partner can lose a block, and a light one can leave the score short of the target.
@@ -95,9 +111,10 @@ def _is_locked(after: Table, hand: Hand) -> bool:
 @compiled
 def _wins_by_ending(after: Table, hand: Hand, play: int, ending: int, heavy_partner: int) -> bool:
     """Score the round with each opponent holding the lightest tiles that it could."""
-    match, seat = _blank_match_for(after), after.turn
+    match, seat = blank_match_for(after), after.turn
     table, rules = match.table, after.rules
     table.rules, table.leader, match.rounds = rules, after.leader, after.round
+    table.due = (seat + 1) % rules.players  # an unknown leader is taken to win any tie from us
     for number in range(LANES):
         table.ends[number] = after.ends[number]
         match.hands[seat, number] = hand[number] & ~after.placed[number]

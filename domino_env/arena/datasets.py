@@ -1,85 +1,149 @@
 """Bots' games as arrays to learn from: in memory with `collect`, or on disk in shards."""
 
-import io
+import functools
 import json
 import secrets
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from domino_env._io.files import PathLike, write_atomically
-from domino_env._io.locks import claim
-from domino_env._io.progress import progress_bar
-from domino_env._observations import Observer, observer_for
-from domino_env._runner.arguments import Reward, is_for_points
-from domino_env._runner.matches import MatchRunner
-from domino_env._runner.observing import masks_of, observe_seats, states_of
-from domino_env._values import flag, listed, whole
-from domino_env.arena.comparing import MAX_BOTS, read_games, spec_name
+from domino_env._engine.state import Buffer
+from domino_env._util.console import progress_bar
+from domino_env._util.files import PathLike, claim, write_atomically
+from domino_env._util.validation import flag, listed, whole
+from domino_env.arena.comparing import MAX_BOTS, read_games
 from domino_env.arena.playing import global_generators_seeded
+from domino_env.arena.shard_files import pack_shard
+from domino_env.batch.arguments import Reward, read_reward
+from domino_env.batch.autoplay import mask_rows
+from domino_env.batch.runner import MatchRunner, Rows
 from domino_env.bots.base import Bot, check_fit, is_stateless
-from domino_env.bots.loading import BotSpec, load_bot
+from domino_env.bots.equity.matches import match_length
+from domino_env.bots.loading import BotSpec, load_bot, own_game, spec_name
+from domino_env.bots.mixtures import Roster, members_of
 from domino_env.errors import DominoError
-from domino_env.rules import Rules, RulesLike, as_rules
+from domino_env.features.hidden import hidden_planes
+from domino_env.features.observers import Features, Observer, observer_for
+from domino_env.rules.rules import Rules, RulesLike, as_rules
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "dataset.json"
 MAX_COLLECTED_BYTES = 8 * 2**30
-SHARD_BYTES = 64 * 2**20
+MAX_EPISODE_ROUNDS = 2500  # an episode is held whole, and these take hundreds of megabytes
+SHARD_BYTES = 64 * 2**20  # before compression
+_PART_BYTES = 2**20
 
 Arrays = dict[str, NDArray[Any]]
 
 
 def collect(
     bots: BotSpec | Sequence[BotSpec],
-    rules: RulesLike = "draw",
+    rules: RulesLike | None = None,
     *,
     rounds: int | None = None,
     matches: int | None = None,
     seed: int | None = None,
     states: bool = False,
+    hidden: bool = False,
     reward: Reward | None = None,
     observation_version: int | None = None,
+    features: Features | None = None,
     progress: bool = True,
 ) -> Arrays:
     """Play so many single `rounds` or whole `matches`, and return a row for each move.
 
     The `bots` take the seats in turn, so one bot plays itself. `reward` is `points` for rounds and
-    `win` for matches, unless it is given. `states` adds the all-seeing view.
+    `win` for matches, unless it is given. `states` adds the all-seeing view, and `hidden` the tiles
+    that the mover cannot see. Without `rules`, the bots play the game that they were trained for,
+    or else `draw`.
     """
-    options = rounds, matches, seed, states, reward, observation_version
+    options = rounds, matches, seed, states, hidden, reward, observation_version, features
     plan, kept = plan_dataset(bots, rules, *options), []
     with closing(plan.shards(progress)) as shards:
         for shard in shards:
             kept.append(shard)
-            expected = sum(map(_bytes_in, kept)) * plan.episodes / (shard["episodes"][-1] + 1)
+            expected = sum(each.size for each in kept) * plan.episodes / shard.episodes
             if expected > MAX_COLLECTED_BYTES:
                 raise DominoError(
                     f"that is about {expected / 2**30:,.0f} GB, and collect keeps at most "
                     f"{MAX_COLLECTED_BYTES // 2**30}: write shards with domino-env dataset"
                 )
-    return {name: np.concatenate([each.pop(name) for each in kept]) for name in list(kept[0])}
+    arrays = {
+        name: np.empty((sum(map(len, kept)), *first.shape[1:]), first.dtype)
+        for name, first in kept[0].first_row().items()
+    }
+    start = 0
+    for shard in kept:
+        for name, parts in shard.columns().items():
+            np.concatenate(list(parts), out=arrays[name][start : start + len(shard)])
+        start += len(shard)
+    return arrays
 
 
-def write_dataset(plan: "Plan", folder: PathLike, compress: bool = False) -> tuple[int, int]:
+def write_dataset(plan: "Plan", folder: PathLike, compress: bool = True) -> tuple[int, int]:
     """Write each shard, and a manifest of those so far. Return the numbers of rows and shards."""
     folder, rows, count = Path(folder), 0, 0
-    save: Any = np.savez_compressed if compress else np.savez
-    with claim(folder, if_used="name a new folder"), closing(plan.shards(True)) as shards:
+
+    def write(shard: Shard, number: int, rows: int) -> None:
+        packed = pack_shard(shard.columns(), len(shard), compress)
+        write_atomically(folder / f"{number:06}.npz", packed)
+        totals = {"episodes": shard.episodes, "rows": rows}
+        write_atomically(folder / MANIFEST, json.dumps(plan.to_dict() | totals, indent=2))
+
+    with (
+        claim(folder, if_used="name a new folder"),
+        ThreadPoolExecutor(1) as writer,  # it writes one shard while the next is played
+        closing(plan.shards(True)) as shards,
+    ):
+        writing: Future[None] | None = None
         for shard in shards:
-            packed = io.BytesIO()
-            save(packed, **shard)
-            write_atomically(folder / f"{count:06}.npz", packed.getvalue())
-            rows, count = rows + len(shard["actions"]), count + 1
-            totals = {"episodes": int(shard["episodes"][-1]) + 1, "rows": rows}
-            write_atomically(folder / MANIFEST, json.dumps(plan.to_dict() | totals, indent=2))
+            if writing:
+                writing.result()
+            writing = writer.submit(write, shard, count, rows + len(shard))
+            rows, count = rows + len(shard), count + 1
+        if writing:
+            writing.result()
     return rows, count
+
+
+@dataclass(frozen=True)
+class Shard:
+    """The rows of some episodes. Its `wide` arrays are made from the games, some rows at a time."""
+
+    wide: dict[str, Callable[[Rows], NDArray[Any]]]
+    places: Rows  # of each row, as those functions take it
+    narrow: Arrays
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    @property
+    def episodes(self) -> int:
+        """How many there are in the dataset, up to this shard's end."""
+        return int(self.narrow["episodes"][-1]) + 1
+
+    @functools.cached_property
+    def size(self) -> int:
+        """The bytes of all its arrays."""
+        return len(self) * sum(array.nbytes for array in self.first_row().values())
+
+    def first_row(self) -> Arrays:
+        """Each array, cut to one row."""
+        wide = {name: make(self.places[:1]) for name, make in self.wide.items()}
+        return wide | {name: array[:1] for name, array in self.narrow.items()}
+
+    def columns(self) -> dict[str, Iterable[NDArray[Any]]]:
+        """Each array in parts, which are small enough to stay in the processor's cache."""
+        parts = np.array_split(self.places, self.size // _PART_BYTES + 1)
+        wide = {name: map(make, filter(len, parts)) for name, make in self.wide.items()}
+        return {**wide, **{name: [array] for name, array in self.narrow.items()}}
 
 
 @dataclass(frozen=True)
@@ -92,6 +156,7 @@ class Plan:
     bots: list[Bot]
     seed: int
     states: bool
+    hidden: bool
     reward: Reward
     observer: Observer
 
@@ -108,13 +173,14 @@ class Plan:
             "seats": [self.names[bot] for bot in self.lineup],
             "seed": self.seed,
             "reward": self.reward,
-            "observation_version": self.observer.version,
+            **self.observer.arguments,
         }
 
-    def shards(self, progress: bool) -> Generator[Arrays, None, None]:
+    def shards(self, progress: bool) -> Generator[Shard, None, None]:
         """The rows, in whole episodes of about `SHARD_BYTES` at a time."""
         # The jump keeps these deals apart from those of a comparison with the same seed.
         generator = np.random.PCG64(self.seed).jumped()
+        members = np.random.Generator(generator.jumped())
         done, rows, size, count = 0, 0, 0, 2 if self.rules.target else 32
         with (
             progress_bar("playing", progress) as report,
@@ -123,81 +189,111 @@ class Plan:
         ):
             while done < self.episodes:
                 count = min(count, self.episodes - done)
-                shard = self._tabulate(self._play(np.asarray(generator.random_raw((count, 2)))))
-                shard["episodes"] += done
-                done, rows, size = done + count, rows + len(shard["last"]), size + _bytes_in(shard)
+                seeds = np.asarray(generator.random_raw((count, 2)))
+                moves = self._play(seeds, members.random((count, len(self.bots))))
+                shard = self._tabulate(moves, done)
+                done, rows, size = done + count, rows + len(shard), size + shard.size
                 report(done / self.episodes, f"{rows:,} rows")
                 yield shard
                 count = max(min(SHARD_BYTES * done // size, self._most_at_once(done)), 1)
 
     def _most_at_once(self, done: int) -> int:
         """A user's bot may be slow, so its shards grow with the run."""
-        return self.episodes if all(map(is_stateless, self.bots)) else done
+        return self.episodes if all(map(is_stateless, members_of(*self.bots))) else done
 
-    def _play(self, seeds: NDArray[np.uint64]) -> list[NDArray[Any]]:
-        """For each move in the order made: its episode, match before, action and what it paid."""
-        runner = MatchRunner(self.rules, len(seeds), self.bots, reward=self.reward)
+    def _play(self, seeds: NDArray[np.uint64], uniforms: NDArray[np.float64]) -> "_Moves":
+        roster, shown = Roster(self.bots), self.observer.arguments
+        runner = MatchRunner(self.rules, len(seeds), roster.members, reward=self.reward, **shown)
         runner.reseed(runner.rows, seeds[:, 0], seeds[:, 1])
-        rows, steps, lineup = runner.rows, [], self.lineup
+        rows, lineups = runner.rows, roster.draw(self.lineup, uniforms)
+        steps: list[tuple[Buffer, ...]] = []
         runner.restart(rows)
         while len(rows):
-            before = runner.matches.take(rows)
-            movers, actions = lineup[before["table"]["turn"]], np.empty_like(rows)
-            for bot in np.unique(movers).tolist():
+            before, logs = runner.matches.take(rows), runner.recent_moves(rows)
+            movers, actions = lineups[rows, before["table"]["turn"]], np.empty_like(rows)
+            for bot in np.flatnonzero(np.bincount(movers)).tolist():
                 actions[movers == bot] = runner.suggest(bot, rows[movers == bot])
             runner.play(rows, actions)
             raw = before.view(np.uint8)  # NumPy joins records field by field, and slowly
-            steps.append((rows, raw, actions, runner.rewards[rows]))
+            steps.append(
+                (rows, np.full_like(rows, len(steps)), raw, logs, actions, runner.rewards[rows])
+            )
             runner.rewards[rows] = 0
             rows = rows[~runner.matches["over"][rows]]
-        episodes, matches, actions, paid = map(np.concatenate, zip(*steps, strict=True))
-        return [episodes, matches.view(runner.matches.dtype), actions, paid]
+        moves = _Moves(*map(np.concatenate, zip(*steps, strict=True)))
+        return moves._replace(matches=moves.matches.view(runner.matches.dtype))
 
-    def _tabulate(self, moves: list[NDArray[Any]]) -> Arrays:
-        episodes, matches, actions, paid = moves
-        movers = matches["table"]["turn"]
-        order = np.lexsort((movers, episodes))
-        seats, of_seat = movers[order], episodes[order] * self.rules.players + movers[order]
+    def _tabulate(self, moves: "_Moves", first_episode: int) -> Shard:
+        episodes, steps, matches, logs, actions, paid = moves
+        rules, observer, movers = self.rules, self.observer, matches["table"]["turn"].copy()
+        order = np.argsort(episodes * rules.players + movers, kind="stable")
+        seats, of_seat = movers[order], episodes[order] * rules.players + movers[order]
         last = np.append(of_seat[1:] != of_seat[:-1], True)
         returns, to_come = np.empty(len(order)), np.zeros((episodes.max() + 1, paid.shape[1]))
-        # The episodes of a step rise, so the next step starts where they do not.
-        steps = np.split(np.arange(len(order)), np.flatnonzero(np.diff(episodes) <= 0) + 1)
-        for step in reversed(steps):
+        for step in reversed(np.split(np.arange(len(order)), np.flatnonzero(np.diff(steps)) + 1)):
             to_come[episodes[step]] += paid[step]
             returns[step] = to_come[episodes[step], movers[step]]
         returns, first = returns[order], np.roll(last, 1)
         returns[first] = to_come[episodes[order], seats][first]  # with what was paid before then
-        arrays: Arrays = {
-            "observations": observe_seats(self.observer, matches, order, seats),
-            "masks": masks_of(self.observer, matches, order),
+        masks = np.zeros((len(order), observer.actions), np.int8)
+        mask_rows(matches, order, masks)
+        narrow: Arrays = {
+            "masks": masks,
             "actions": actions[order],
             "rewards": (returns - np.where(last, 0, np.roll(returns, -1))).astype(np.float32),
             "returns": returns.astype(np.float32),
-            "episodes": episodes[order],
+            "episodes": episodes[order] + first_episode,
+            "steps": steps[order],
             "seats": seats,
             "last": last,
         }
-        return arrays | (
-            {"states": states_of(self.observer, matches, order)} if self.states else {}
-        )
+        wide = {"observations": lambda rows: observer.of_rows(matches, rows, movers[rows], logs)}
+        if self.states:
+            wide["states"] = lambda rows: observer.states(matches, rows, logs)
+        if self.hidden:
+            sizes = rules.players, rules.max_pip
+            wide["hidden"] = lambda rows: hidden_planes(matches, rows, movers[rows], *sizes)
+        return Shard(wide, order, narrow)
+
+
+class _Moves(NamedTuple):
+    """Each move in the order made, with its match and its log as they were before it."""
+
+    episodes: Rows
+    steps: Rows
+    matches: Buffer
+    logs: Buffer
+    actions: Rows
+    paid: NDArray[np.float32]
 
 
 def plan_dataset(
     bots: BotSpec | Sequence[BotSpec],
-    rules: RulesLike,
+    rules: RulesLike | None,
     rounds: int | None,
     matches: int | None,
     seed: int | None,
     states: bool,
+    hidden: bool,
     reward: str | None,
     observation_version: int | None,
+    features: Features | None,
 ) -> Plan:
     """Check the arguments of `collect`, and load its bots."""
-    rules, episodes = read_games(as_rules(rules), rounds, matches)
-    seed = secrets.randbits(32) if seed is None else whole(seed, "seed")
-    for_points = matches is None if reward is None else is_for_points(reward)
-    observer, states = observer_for(rules, observation_version), flag(states, "states")
     specs = listed(bots if isinstance(bots, list | tuple) else [bots], "bots", MAX_BOTS)
+    rules, episodes = read_games(
+        own_game(specs) if rules is None else as_rules(rules), rounds, matches
+    )
+    seed = secrets.randbits(32) if seed is None else whole(seed, "seed")
+    if match_length(rules) > MAX_EPISODE_ROUNDS:
+        raise DominoError(
+            f"a match to {rules.target} would last about {match_length(rules):,} rounds, and a "
+            f"dataset's episodes may last {MAX_EPISODE_ROUNDS:,}: lower target, or play rounds"
+        )
+    usual = "points" if matches is None else "win"
+    paid_in = read_reward(usual if reward is None else reward)
+    observer = observer_for(rules, observation_version, features)
+    extras = flag(states, "states"), flag(hidden, "hidden")
     if not 1 <= len(specs) <= rules.players:
         raise DominoError(
             f"a dataset takes from one bot to one for each of the {rules.players} seats, "
@@ -206,9 +302,4 @@ def plan_dataset(
     loaded = [load_bot(spec, seed + place) for place, spec in enumerate(specs)]
     for bot in loaded:
         check_fit(bot, rules)
-    paid_in: Reward = "points" if for_points else "win"
-    return Plan(rules, episodes, [*map(spec_name, specs)], loaded, seed, states, paid_in, observer)
-
-
-def _bytes_in(shard: Arrays) -> int:
-    return sum(array.nbytes for array in shard.values())
+    return Plan(rules, episodes, [*map(spec_name, specs)], loaded, seed, *extras, paid_in, observer)

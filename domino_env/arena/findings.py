@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from domino_env.arena.intervals import Interval
-from domino_env.rules import Rules
+from domino_env.rules.rules import Rules
 
 Verdict = Literal["better", "worse", "too close to call"]
 
@@ -67,3 +67,22 @@ class Findings:
     standings: tuple[Standing, ...]
     lineup: tuple[Pair, ...]
     """In a lineup of three or more sides: each bot against the rest of the table."""
+
+
+@dataclass(frozen=True, repr=False)
+class CrossFindings:
+    """Every figure of cross-play. The tables are by `bots`, and symmetric."""
+
+    rules: Rules
+    seed: int
+    sequential: bool
+    bots: tuple[str, ...]
+    against: str
+    points: list[list[float]]
+    """Net points a round, for two bots as partners against two of `against`."""
+    points_ci: list[list[Interval]]
+    gap: float
+    """The mean of `points` for a bot with itself, less the mean for two different bots."""
+    gap_ci: Interval
+    pairs: tuple[Pair, ...]
+    """Each partnership's results in full."""

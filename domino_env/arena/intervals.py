@@ -63,6 +63,18 @@ class Moments:
         spread = max(self._residuals(top, bottom, ratio) * self.deals / (self.deals - 1), least)
         return ratio, math.sqrt(spread) / float(self.sums[bottom])
 
+    def contrast(
+        self, tops: NDArray[np.int64], bottoms: NDArray[np.int64], weights: Floats
+    ) -> tuple[float, float]:
+        """A weighted sum of several ratios, and its standard error by the delta method."""
+        ratios = self.sums[tops] / self.sums[bottoms]
+        slopes = np.zeros_like(self.sums)
+        slopes[tops] = weights / self.sums[bottoms]
+        slopes[bottoms] = -slopes[tops] * ratios
+        spread = max(float(slopes @ self.products @ slopes), 0) * self.deals
+        error = math.sqrt(spread / (self.deals - 1)) if self.deals > 1 else math.inf
+        return float(weights @ ratios), error
+
     def share(self, part: int, whole: int) -> tuple[float, float]:
         """The centre and standard error of an interval for a share, even one of none or all."""
         size = max(float(self.sums[whole]) / self.deals, 1.0)
@@ -89,5 +101,6 @@ def _student(freedom: int) -> float:
         (z**3 + z) / 4,
         (5 * z**5 + 16 * z**3 + 3 * z) / 96,
         (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
     )
     return z + sum(term / freedom**power for power, term in enumerate(terms, 1))

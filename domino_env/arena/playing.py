@@ -5,16 +5,18 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env._runner.matches import MatchRunner
 from domino_env.arena.seating import Table
+from domino_env.batch.runner import MatchRunner
 from domino_env.bots.base import Bot, BotFailure, is_stateless
 from domino_env.bots.loading import BotSpec, load_bot
-from domino_env.rules import Rules
+from domino_env.bots.mixtures import Roster, specs_of
+from domino_env.rules.rules import Rules
 
 _FEWEST_SEATS = 4  # smaller tables draw as many seeds as this one, so a seed deals alike at all
 
@@ -65,9 +67,14 @@ class Dealer:
         """The games of each table in `batch`, unless a bot fails."""
         generator = np.random.PCG64(self.seed).advance(batch.deals.start * self._seeds)
         streams = np.asarray(generator.random_raw((len(batch.deals), self._seeds)))
+        # A mixture has one member for a deal, in every rotation and at every table.
+        drawing = np.random.PCG64([self.seed, 1]).advance(batch.deals.start * len(self.bots))
+        uniforms = np.random.Generator(drawing).random((len(batch.deals), len(self.bots)))
         played = {}
         for index in batch.tables:
-            games = self._play_at(self.tables[index], batch.deals, streams)
+            table = self.tables[index]
+            lineups = self._roster.draw(table.ravel(), uniforms).reshape(-1, *table.shape)
+            games = self._play_at(lineups, batch.deals, streams)
             if isinstance(games, Failure):
                 return games
             played[index] = games
@@ -78,47 +85,59 @@ class Dealer:
         """How many seeds to draw at once: one for all the table, and one for each seat."""
         return 1 + max(_FEWEST_SEATS, self.rules.players)
 
-    def _play_at(self, table: Table, deals: range, streams: NDArray[np.uint64]) -> Games | Failure:
-        present, lineups = np.unique(table, return_inverse=True)
-        shape = len(deals), len(table)
-        wanted = self.recorded - deals.start * len(table)
+    @cached_property
+    def _roster(self) -> Roster:
+        return Roster(self.bots)
+
+    @cached_property
+    def _member_specs(self) -> list[BotSpec]:
+        return [
+            each for pair in zip(self.bots, self.specs, strict=True) for each in specs_of(*pair)
+        ]
+
+    def _play_at(
+        self, members: NDArray[np.int64], deals: range, streams: NDArray[np.uint64]
+    ) -> Games | Failure:
+        """`members` are by deal, rotation and seat."""
+        present, lineups = np.unique(members, return_inverse=True)
+        owners, shape = self._roster.owners[present], members.shape[:2]
+        rotations = shape[1]
+        wanted = self.recorded - deals.start * rotations
         entropy = np.random.SeedSequence([self.seed, deals.start])
-        *seeds, global_seed = entropy.generate_state(self._seeds)
-        stateless = all(is_stateless(self.bots[index]) for index in present)
+        *seeds, global_seed = entropy.generate_state(max(self._seeds, len(present) + 1))
+        stateless = all(is_stateless(self._roster.members[index]) for index in present)
         with nullcontext() if stateless else global_generators_seeded(int(global_seed)):
             bots = [
-                self._bot(index, int(seed)) for index, seed in zip(present, seeds, strict=False)
+                self._member(index, int(seed)) for index, seed in zip(present, seeds, strict=False)
             ]
             runner = MatchRunner(
                 self.rules, shape[0] * shape[1], bots, counted=True, recorded=wanted > 0
             )
-            runner.seat(runner.rows, np.tile(lineups, (len(deals), 1)))
-            luck = streams[:, 1 : 1 + len(table)].ravel()
-            runner.reseed(runner.rows, streams[:, 0].repeat(len(table)), luck)
+            runner.seat(runner.rows, lineups.reshape(runner.size, -1))
+            bot_streams = streams[:, 1 : 1 + rotations].ravel()
+            runner.reseed(runner.rows, streams[:, 0].repeat(rotations), bot_streams)
             runner.restart(runner.rows)
             try:
                 runner.advance()
             except BotFailure as failure:
-                culprit = present[[bot is failure.bot for bot in bots].index(True)]
+                culprit = owners[[bot is failure.bot for bot in bots].index(True)]
                 cause = failure.__cause__
                 trace = "".join(traceback.format_exception(cause)) if cause else ""
                 return Failure(int(culprit), failure.view.to_dict(), failure.problem, trace)
-        answers, seconds = np.zeros((2, len(self.bots)))
-        answers[present], seconds[present] = runner.answers, runner.seconds
         return Games(
             runner.matches["table"]["scores"][:, : self.rules.sides].reshape(*shape, -1).copy(),
             runner.matches["winner"].reshape(shape).copy(),
             runner.matches["rounds"].reshape(shape).copy(),
             runner.counts[:, : self.rules.players].reshape(*shape, self.rules.players, -1),
-            answers,
-            seconds,
+            np.bincount(owners, runner.answers, len(self.bots)).astype(np.float64),
+            np.bincount(owners, runner.seconds, len(self.bots)).astype(np.float64),
             [runner.record(row) for row in range(min(wanted, runner.size))],
         )
 
-    def _bot(self, index: int, seed: int) -> Bot:
+    def _member(self, index: int, seed: int) -> Bot:
         """A bot with a generator of its own is made afresh, so earlier batches do not count."""
-        bot = self.bots[index]
-        return bot if is_stateless(bot) else load_bot(self.specs[index], seed)
+        bot = self._roster.members[index]
+        return bot if is_stateless(bot) else load_bot(self._member_specs[index], seed)
 
 
 @contextmanager

@@ -2,15 +2,17 @@
 
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from domino_env._io.files import PathLike, write_atomically
-from domino_env._io.locks import claim
+from domino_env._util.files import PathLike, claim, write_atomically
 from domino_env.arena.seating import Table
+
+_NAME_BYTES = 230  # for all the labels. A file's whole name may have 255
 
 
 class RecordFolder:
@@ -18,7 +20,6 @@ class RecordFolder:
 
     def __init__(self, path: PathLike, names: Sequence[str], most: int) -> None:
         self._path, self._names, self._most = Path(path), names, most
-        self._labels = [re.sub(r"[\W_]+", "-", name, flags=re.A)[-40:].strip("-") for name in names]
         self._saved: Counter[bytes] = Counter()  # by table
 
     def save(self, table: Table, records: Sequence[dict[str, Any]]) -> None:
@@ -34,7 +35,7 @@ class RecordFolder:
             if identity not in seen and self._saved[table.tobytes()] < self._most:
                 seen.add(identity)
                 self._saved[table.tobytes()] += 1
-                seats = "_".join(self._labels[bot] for bot in bots)
+                seats = "_".join(_label(self._names[bot], _NAME_BYTES // len(bots)) for bot in bots)
                 write_atomically(self._path / f"{self._saved.total():06}_{seats}.json", text)
 
 
@@ -43,3 +44,10 @@ def record_folder(path: PathLike, names: Sequence[str], most: int) -> Iterator[R
     """An empty folder that no other comparison can write in meanwhile."""
     with claim(Path(path), if_used="name a new folder for the records"):
         yield RecordFolder(path, names, most)
+
+
+def _label(name: str, most_bytes: int) -> str:
+    """The end of a bot's name, with only its letters, their accents and its digits."""
+    kept = "".join(each if unicodedata.category(each)[0] in "LMN" else "-" for each in name)
+    label = re.sub("-+", "-", kept)[-40:]
+    return label.encode()[-most_bytes:].decode(errors="ignore").strip("-")

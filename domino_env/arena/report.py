@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import jinja2
 
 from domino_env.arena import text
-from domino_env.arena.findings import Findings, Pair
+from domino_env.arena.findings import CrossFindings, Findings, Pair
 from domino_env.arena.intervals import Interval
 
 _REVERSED = {"better": "worse", "worse": "better"}
@@ -26,17 +26,10 @@ class _Cell:
 
 def to_html(results: Findings) -> str:
     """The report."""
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("domino_env", "arena"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     standings = results.standings
     order = sorted(range(len(standings)), key=lambda bot: -standings[bot].rating)
     cells = _cells(results)
-    return templates.get_template("report.html.jinja").render(
+    return _template("report").render(
         results=results,
         standings=[standings[bot] for bot in order],
         matrix=[[cells.get((row, column)) for column in order] for row in order],
@@ -44,6 +37,24 @@ def to_html(results: Findings) -> str:
         games="matches" if results.rules.target else "rounds",
         text=text,
     )
+
+
+def heat_map(results: CrossFindings) -> str:
+    """The report of cross-play."""
+    points = [cell for row in results.points for cell in row]
+    low, high = min(points), max(points)
+    return _template("crossplay").render(results=results, low=low, high=high, text=text)
+
+
+def _template(name: str) -> jinja2.Template:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("domino_env.arena"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return templates.get_template(f"{name}.html.jinja")
 
 
 def _cells(results: Findings) -> dict[tuple[int, int], _Cell]:

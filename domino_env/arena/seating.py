@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from domino_env.errors import DominoError
-from domino_env.rules import Rules
+from domino_env.rules.rules import Rules, name_of_game
 
 # A table is the bot in each seat, by rotation. Every deal is played once in each rotation.
 Table = NDArray[np.int64]
@@ -73,6 +73,23 @@ def seat_lineup(names: Sequence[str], rules: Rules) -> Seating:
     if rules.sides > 2:
         contests += [Contest(0, entrant, None, ours, ~ours) for entrant, ours in enumerate(sides)]
     return Seating([" & ".join(names[side :: rules.sides]) for side in entrants], [table], contests)
+
+
+def seat_partners(names: Sequence[str], rules: Rules) -> Seating:
+    """A table for each pair of bots as partners, itself included. The last bot opposes them all."""
+    if not rules.teams:
+        raise DominoError(
+            f"cross-play needs partners, and {name_of_game(rules)} has no teams: name a game "
+            "that has, such as block-partnership or dominican"
+        )
+    seating, opponent = Seating(list(names), [], []), len(names) - 1
+    pairs = itertools.combinations_with_replacement(range(opponent), 2)
+    for index, (bot, partner) in enumerate(pairs):
+        table = _rotations([bot, opponent, partner, opponent], rules.players)
+        ours = table[:, : rules.sides] != opponent
+        seating.tables.append(table)
+        seating.contests.append(Contest(index, bot, opponent, ours, ~ours))
+    return seating
 
 
 def _rotations(seats: Sequence[int], count: int) -> Table:

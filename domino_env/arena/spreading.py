@@ -14,7 +14,8 @@ from functools import partial
 from domino_env.arena.playing import Batch, Dealer, Failure, Games
 from domino_env.arena.workers import Processes, can_fork, in_threads
 from domino_env.bots.base import FromBatches, is_engine_bot, is_stateless
-from domino_env.bots.loading import BotSpec, factory_module
+from domino_env.bots.loading import BotSpec, factory_modules, parts_of
+from domino_env.bots.mixtures import members_of
 from domino_env.bots.network import NetworkBot
 
 Outcome = dict[int, Games] | Failure
@@ -26,18 +27,19 @@ def spread(
     make_dealer: Callable[[], Dealer], specs: Sequence[BotSpec], workers: int
 ) -> Iterator[tuple[Dealer, Play]]:
     """Yield this process's dealer, and a function that plays batches on up to `workers` cores."""
-    modules = list(filter(None, map(factory_module, specs)))
-    alone = workers == 1 or not all(map(_is_ours, specs))
+    modules = [module for spec in specs for module in factory_modules(spec)]
+    alone = workers == 1 or not all(_is_ours(part) for spec in specs for part in parts_of(spec))
     if modules and not alone and can_fork() and _none_has_run(modules):
         with closing(Processes(lambda: make_dealer().play, workers)) as processes:
             processes.fork_all()
             yield make_dealer(), processes.map
         return
     dealer, alone = make_dealer(), alone or bool(modules)
-    if not alone and can_fork() and not all(map(is_engine_bot, dealer.bots)):
+    members = members_of(*dealer.bots)
+    if not alone and can_fork() and not all(map(is_engine_bot, members)):
         with closing(Processes(lambda: dealer.play, workers)) as processes:
             yield dealer, processes.map
-    elif not alone and all(map(is_stateless, dealer.bots)):
+    elif not alone and all(map(is_stateless, members)):
         yield dealer, partial(in_threads, dealer.play, workers=workers)
     else:
         yield dealer, partial(map, dealer.play)

@@ -5,7 +5,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from domino_env._runner.autoplay import (
+from domino_env.arena.findings import Pair, Standing, Verdict
+from domino_env.arena.intervals import Floats, Interval, Moments, critical_value, deals_needed
+from domino_env.arena.playing import Games
+from domino_env.arena.ratings import fit_ratings
+from domino_env.arena.seating import Contest, Seating
+from domino_env.batch.autoplay import (
     BLOCKS,
     BLOCKS_WON,
     COUNTS,
@@ -14,16 +19,12 @@ from domino_env._runner.autoplay import (
     OUTS,
     PASSES,
 )
-from domino_env.arena.findings import Pair, Standing, Verdict
-from domino_env.arena.intervals import Floats, Interval, Moments, critical_value, deals_needed
-from domino_env.arena.playing import Games
-from domino_env.arena.ratings import fit_ratings
-from domino_env.arena.seating import Contest, Seating
-from domino_env.rules import Rules
+from domino_env.rules.rules import Rules
 
 # What one deal adds to a contest, over all its rotations.
 _COLUMNS = 6
 _POINTS, _ROUNDS, _WINS, _DECIDED, _ROUND_WINS, _ROUNDS_DECIDED = range(_COLUMNS)
+_FEWEST_DEALS = 30  # fewer may agree by chance, and so show no error
 
 
 class Tally:
@@ -32,7 +33,7 @@ class Tally:
     def __init__(self, rules: Rules, seating: Seating, sequential: bool) -> None:
         self.rules, self.names, self.sequential = rules, seating.entrants, sequential
         self.contests = contests = seating.contests
-        self.deals = 0
+        self.tables, self.deals = seating.tables, 0
         # By bot, as a runner counts them.
         self.answers, self.seconds = np.zeros((2, np.max(seating.tables) + 1))
         self._moments = [Moments(_COLUMNS) for _ in contests]
@@ -49,8 +50,7 @@ class Tally:
         wins = np.zeros((deals, 2, len(self.contests)))
         for at, contest in enumerate(self.contests):
             if contest.table in played:
-                rows = _by_deal(contest, played[contest.table])
-                rows[:, _POINTS] *= -1 if self.rules.lowest_wins else 1
+                rows = _by_deal(contest, played[contest.table], self.rules)
                 self._moments[at].add(rows)
                 wins[:, 0, at] = rows[:, _WINS]
                 wins[:, 1, at] = rows[:, _DECIDED] - rows[:, _WINS]
@@ -136,7 +136,38 @@ class Tally:
         )
 
 
-def _by_deal(contest: Contest, games: Games) -> Floats:
+class CrossTally(Tally):
+    """The totals of cross-play. Its tables share their deals, so their gap needs them together."""
+
+    def __init__(self, rules: Rules, seating: Seating, sequential: bool) -> None:
+        super().__init__(rules, seating, sequential)
+        self._together = Moments(2 * len(self.tables))
+        # The first rotation has the partners in seats 0 and 2.
+        alike = np.array([table[0, 0] == table[0, 2] for table in self.tables])
+        self._weights = np.where(alike, 1 / alike.sum(), -1 / (~alike).sum())
+
+    def add(self, played: Mapping[int, Games]) -> None:
+        super().add(played)
+        rows = [_by_deal(each, played[each.table], self.rules) for each in self.contests]
+        self._together.add(np.hstack([each[:, [_POINTS, _ROUNDS]] for each in rows]))
+
+    def undecided(self) -> set[int]:
+        """Every table, for as long as the gap may be 0."""
+        low, high = self.gap()[1]
+        known = self.deals >= _FEWEST_DEALS and (low > 0 or high < 0)
+        return set() if known else set(range(len(self.tables)))
+
+    def gap(self) -> tuple[float, Interval]:
+        """The mean points of a bot with itself, less those of two different bots."""
+        points = 2 * np.arange(len(self.tables))
+        gap, error = self._together.contrast(points, points + 1, self._weights)
+        reach = error * critical_value(self.deals, self.sequential)
+        if self.deals < _FEWEST_DEALS and not 0 < reach < math.inf:
+            reach = 2 * self.rules.tile_count * self.rules.max_pip + abs(gap)
+        return gap, (gap - reach, gap + reach)
+
+
+def _by_deal(contest: Contest, games: Games, rules: Rules) -> Floats:
     deals, rotations, sides = games.scores.shape
     won = games.winners[..., None] == np.arange(sides)
     rounds_won = games.counts[..., OUTS] + games.counts[..., BLOCKS_WON]
@@ -147,7 +178,7 @@ def _by_deal(contest: Contest, games: Games) -> Floats:
     either = ours + theirs
     return np.column_stack(
         [
-            points,
+            -points if rules.lowest_wins else points,
             games.rounds.sum(1),
             won @ ours,
             won @ either,

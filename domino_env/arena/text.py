@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from domino_env.arena.findings import Findings, Pair
+from domino_env.arena.findings import CrossFindings, Findings, Pair
 from domino_env.arena.intervals import Interval
-from domino_env.rules import FIELDS, Rules, preset_tables
+from domino_env.rules.rules import name_of_game
 
 
 def to_text(results: Findings) -> str:
@@ -41,13 +41,39 @@ def to_text(results: Findings) -> str:
     return "\n\n".join(parts)
 
 
-def setting(results: Findings) -> str:
+def cross_text(results: CrossFindings) -> str:
+    """What the command prints for cross-play."""
+    styles = ["+z.2f"] * len(results.bots)
+    rows = [
+        [str(row + 1), bot, *map(measured, results.points[row], results.points_ci[row], styles)]
+        for row, bot in enumerate(results.bots)
+    ]
+    table = _table(["", "bot"], [f"with {row[0]}" for row in rows], rows)
+    return "\n\n".join((f"{setting(results)}\n{cross_setting(results)}", table, gap(results)))
+
+
+def cross_setting(results: CrossFindings) -> str:
+    """What the table of cross-play holds."""
+    games = f"{results.pairs[0].games:,} {'matches' if results.rules.target else 'rounds'}"
+    return f"Net points a round for each pair as partners, in {games} against {results.against}."
+
+
+def gap(results: CrossFindings) -> str:
+    """The gap of cross-play as a sentence."""
+    low, high = results.gap_ci
+    meaning = "the bots do better with their own copies" if low > 0 else "too close to call"
+    meaning = "the bots do better with each other" if high < 0 else meaning
+    figure = measured(results.gap, results.gap_ci, "+z.2f")
+    return f"Self-play less cross-play is {figure} points a round: {meaning}."
+
+
+def setting(results: Findings | CrossFindings) -> str:
     """What was played, in a sentence or two."""
     rules = results.rules
     length = f"of {rules.target} rounds" if rules.finish == "rounds" else f"to {rules.target}"
     games = f"Matches {length}" if rules.target else "Single rounds"
     kind = "95% sequential intervals" if results.sequential else "95% intervals"
-    played = f"{games} of {_game(rules)} for {rules.players} players"
+    played = f"{games} of {name_of_game(rules)} for {rules.players} players"
     sign = " The lowest score wins, so points are those saved." * rules.lowest_wins
     return f"{played}, seed {results.seed}, with {kind}.{sign}"
 
@@ -65,21 +91,6 @@ def verdict(pair: Pair) -> str:
 def measured(value: float, interval: Interval, style: str) -> str:
     """A figure and its interval."""
     return f"{value:{style}} ({interval[0]:{style}} to {interval[1]:{style}})"
-
-
-def _game(rules: Rules) -> str:
-    """The nearest preset, and the fields that differ from it."""
-
-    def changes(preset: str) -> list[str]:
-        usual = preset_tables(preset).get(rules.players) or Rules.preset(preset)
-        return [
-            f"{name}={getattr(rules, name)}".lower()
-            for name in FIELDS
-            if name != "target" and getattr(rules, name) != getattr(usual, name)
-        ]
-
-    nearest = min(Rules.presets(), key=lambda preset: (len(changes(preset)), len(preset)))
-    return f"{nearest} ({', '.join(changes(nearest))})" if changes(nearest) else nearest
 
 
 def _table(names: Sequence[str], figures: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -15,7 +15,7 @@ from typing import Generic, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from domino_env._io.signals import ending
+from domino_env._util.console import ending
 from domino_env.errors import DominoError
 
 Task = TypeVar("Task")

@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 
 from domino_env._engine.rng import streams
-from domino_env._kernels.search import analysis as kernel
-from domino_env._kernels.search.workspace import new_workspace
-from domino_env._values import shown
+from domino_env._util.validation import short_repr
 from domino_env.bots.base import check_on_turn
-from domino_env.bots.master import adviser_for
-from domino_env.bots.search import moves_in, position_in
+from domino_env.bots.search import analysis as kernel
+from domino_env.bots.search.bot import evaluator_for, moves_in, position_in, workspace_for
 from domino_env.errors import InvalidPosition
-from domino_env.tiles import Move
-from domino_env.view import PlayerView
+from domino_env.game.view import PlayerView
+from domino_env.rules.tiles import Move
 
 
 @dataclass(frozen=True)
@@ -29,14 +27,16 @@ class Verdict:
 def analyse(view: PlayerView, seed: int | None = None) -> dict[Move, Verdict]:
     """The `value`, `cost` and `cost_ci` of each legal move, the best first.
 
-    Every deal that agrees with the view counts the same, and `expert` plays on for all seats.
+    The others' moves weigh the deals as they do for `master`, and `expert` plays on for all seats.
     If the seat can tell where every tile is, the round is solved instead.
     """
     if not isinstance(view, PlayerView):
-        raise InvalidPosition(f"expected a PlayerView, such as game.view(0), not {shown(view)}")
+        raise InvalidPosition(
+            f"expected a PlayerView, such as game.view(0), not {short_repr(view)}"
+        )
     check_on_turn(view)
-    work = new_workspace(view.rules.players, kernel.ROLLOUTS)
-    count = kernel.analyse(*position_in(view), streams(seed, 1), work, adviser_for(view.rules))
+    work = workspace_for(view, kernel.ROLLOUTS)
+    count = kernel.analyse(*position_in(view), streams(seed, 1), work, evaluator_for(view.rules))
     moves = moves_in(view, work, count)
     columns = (each[:count].tolist() for each in (work.scores, work.cost_lows, work.cost_highs))
     rows = sorted(zip(moves, *columns, strict=True), key=lambda row: -row[1])

@@ -11,13 +11,14 @@ from typing import Any, Protocol, TypeGuard, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from domino_env._observations import read_version
-from domino_env._refusals import upright
-from domino_env._values import located, shown
+from domino_env._util.validation import located, short_repr
 from domino_env.errors import DominoError, IllegalMove, InvalidBot
-from domino_env.rules import Rules
-from domino_env.tiles import Move
-from domino_env.view import PlayerView, known_in
+from domino_env.features.observers import Observer, observer_for
+from domino_env.game.refusals import upright
+from domino_env.game.view import PlayerView, known_in
+from domino_env.networks.known import Known
+from domino_env.rules.rules import Rules
+from domino_env.rules.tiles import Move
 
 Observations = NDArray[np.float32]
 Masks = NDArray[np.int8]
@@ -37,20 +38,18 @@ class Bot(Protocol):
 
 
 class BatchBot(Protocol):
-    """A player of many positions at once. It may name the `observation_version` that it reads."""
+    """A player of many positions at once. It may name its `features` or `observation_version`."""
 
     def choose_batch(self, observations: Observations, masks: Masks) -> ArrayLike:
         """A legal action for each row."""
         ...
 
 
-class LuckyBot(Protocol):
-    """A batch bot of ours that takes its luck from each game, so that batching changes no move."""
+class TableBot(Protocol):
+    """A bot of ours that reads many tables at once. Each game gives the luck for its own move."""
 
-    def choose_by_luck(
-        self, observations: Observations, masks: Masks, luck: NDArray[np.float64]
-    ) -> Actions:
-        """A legal action for each row. Each `luck` is from 0 up to 1."""
+    def choose_known(self, rules: Rules, known: Known, uniforms: NDArray[np.float64]) -> Actions:
+        """A legal action for each row. `uniforms` run from 0 up to 1."""
         ...
 
 
@@ -64,8 +63,8 @@ def is_batch_bot(bot: object) -> TypeGuard[BatchBot]:
     return _defines(bot, "choose_batch")
 
 
-def is_lucky_bot(bot: object) -> TypeGuard[LuckyBot]:
-    return _defines(bot, "choose_by_luck")
+def is_table_bot(bot: object) -> TypeGuard[TableBot]:
+    return _defines(bot, "choose_known")
 
 
 def is_engine_bot(bot: object) -> TypeGuard[EngineBot]:
@@ -79,7 +78,7 @@ def plays_in_batches(bot: object) -> bool:
 
 def is_stateless(bot: object) -> bool:
     """Whether its moves in a runner depend on the games alone. Threads can share such a bot."""
-    return is_engine_bot(bot) or is_lucky_bot(bot)
+    return is_engine_bot(bot) or is_table_bot(bot)
 
 
 def _defines(bot: object, name: str) -> bool:
@@ -90,6 +89,11 @@ def _defines(bot: object, name: str) -> bool:
 def name_of(bot: object) -> str:
     """What messages and results call the bot."""
     return str(getattr(bot, "name", type(bot).__name__))
+
+
+def own_rules(bot: object) -> Rules | None:
+    """The game that a trained bot was made for, or the first of several. Other bots have none."""
+    return getattr(getattr(bot, "network", None), "own_rules", None)
 
 
 def described(error: BaseException) -> str:
@@ -125,7 +129,8 @@ class FromBatches:
         """A legal move for the seat of `view`."""
         check_on_turn(view)
         check_fit(self, view.rules)
-        observation = view.observation(version_read_by(self, view.rules))
+        observer = observer_of_bot(self, view.rules)
+        observation = view.observation(observer.version or None, features=observer.features or None)
         actions = ask_batch(self, observation[None], view.action_mask()[None], lambda _: view)
         return view.move(actions[0])
 
@@ -142,9 +147,10 @@ class FromBatches:
 def check_on_turn(view: PlayerView) -> None:
     """Refuse a view whose seat has no move to make."""
     if view.over:
-        raise IllegalMove("there is no move to make: the game is over")
+        raise IllegalMove("there is no move to make: the game is over", code="game_over")
     if not view.on_turn:
-        raise IllegalMove(f"seat {view.seat} has no move to make: it is seat {view.turn}'s turn")
+        message = f"seat {view.seat} has no move to make: it is seat {view.turn}'s turn"
+        raise IllegalMove(message, code="not_on_turn")
 
 
 def check_fit(bot: Bot, rules: Rules) -> None:
@@ -157,13 +163,16 @@ def check_fit(bot: Bot, rules: Rules) -> None:
     except FAULTS as error:
         raise InvalidBot(f"{name_of(bot)} raised {described(error)} in check_fit") from error
     if is_batch_bot(bot):
-        version_read_by(bot, rules)
+        observer_of_bot(bot, rules)
 
 
-def version_read_by(bot: object, rules: Rules) -> int:
-    """The version of the observation that a batch bot is given under `rules`."""
+def observer_of_bot(bot: object, rules: Rules) -> Observer:
+    """What writes a batch bot's observations under `rules`."""
+    features = getattr(bot, "features", None)
+    if callable(features):  # a method or a torch layer of that name, which is common
+        features = None
     with located(name_of(bot), InvalidBot):
-        return read_version(rules, getattr(bot, "observation_version", None))
+        return observer_for(rules, getattr(bot, "observation_version", None), features)
 
 
 def ask(bot: Bot, view: PlayerView) -> Move:
@@ -191,7 +200,7 @@ def ask_batch(
         raise BotFailure(bot, view_of(0), f"raised {described(error)}") from error
     rows, count = masks.shape
     if actions.dtype.kind not in "iu":
-        kind = actions.dtype if actions.dtype.kind in "fb" else shown(answer)
+        kind = actions.dtype if actions.dtype.kind in "fb" else short_repr(answer)
         raise BotFailure(bot, view_of(0), f"must give integers from choose_batch, not {kind}")
     if actions.shape != (rows,):
         wanted = f"one action a row from choose_batch, so shape ({rows},)"
@@ -237,13 +246,15 @@ def _unnamed() -> Iterator[None]:
 
 def _read_chances(bot: Bot, view: PlayerView, answer: object) -> dict[Move, float]:
     if not isinstance(answer, Mapping):
-        raise BotFailure(bot, view, f"must give a dict from probabilities, not {shown(answer)}")
+        raise BotFailure(
+            bot, view, f"must give a dict from probabilities, not {short_repr(answer)}"
+        )
     chances = dict.fromkeys(view.legal_moves(), 0.0)
     for key, value in answer.items():
         try:
             move, chance = upright(Move.parse(key), known_in(view)[0][0]), float(value)
         except FAULTS:
-            entry = f"{shown(key)}: {shown(value)}"
+            entry = f"{short_repr(key)}: {short_repr(value)}"
             problem = f"must give a number for each move from probabilities, not {entry}"
             raise BotFailure(bot, view, problem) from None
         if move in chances:

@@ -1,4 +1,4 @@
-"""`load_bot`: from a name, a path or `module:factory` to a bot."""
+"""`load_bot`: from a name, a path, `module:factory` or a table of weights to a bot."""
 
 import importlib
 import inspect
@@ -6,28 +6,42 @@ import operator
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, overload
 
-from domino_env._io.files import PathLike
-from domino_env._networks.files import BotFile
-from domino_env._values import fields_of, located, one_of, shown, whole
-from domino_env.bots.base import FAULTS, BatchBot, Bot, FromBatches, described, is_batch_bot
-from domino_env.bots.master import MasterBot
+from domino_env._util.files import PathLike
+from domino_env._util.parsing import parse
+from domino_env._util.validation import fields_of, located, one_of, short_repr, whole
+from domino_env.bots.base import (
+    FAULTS,
+    BatchBot,
+    Bot,
+    FromBatches,
+    described,
+    is_batch_bot,
+    name_of,
+    own_rules,
+)
+from domino_env.bots.heuristics.bot import STRATEGIES, CompiledBot
+from domino_env.bots.mixtures import Mixture, members_of, read_shares
 from domino_env.bots.network import NetworkBot
-from domino_env.bots.search import SearchBot
+from domino_env.bots.search.bot import MasterBot, SearchBot
 from domino_env.bots.shipped import load_expert, load_expert_v1
-from domino_env.bots.simple import STRATEGIES, CompiledBot
-from domino_env.errors import InvalidBot
+from domino_env.errors import DominoError, InvalidBot, InvalidRules
+from domino_env.networks.files import BotFile
+from domino_env.rules.rules import Rules, as_rules, name_of_game, nearest_preset, varied
 
 BOT_FILE_NAME = "bot.safetensors"
 ONNX_FILE_NAME = "bot.onnx"  # in its place, from a run of a user's own network
 
-BotSpec = Bot | BatchBot | PathLike
+BotSpec = Bot | BatchBot | PathLike | Mapping[Any, float]
 Maker = Callable[..., Bot]
 
 _OPTIONS = re.compile(r"(.+):([^:=/\\]+=[^:/\\]*)")
+_OPTIONS_OF_NAME = re.compile(r"([\w\s-]+):([^:=/\\]+=.*)")  # whose values may be paths or bots
+_NEXT_OPTION = re.compile(r",(?=[\w\s-]+=)")
 _FACTORY = re.compile(r"([^\W\d][\w.]+|[^\W\d]):([^\W\d][\w.]*)")
 
 
@@ -52,20 +66,23 @@ def load_bot(spec: BotSpec, seed: int | None = None, **options: Any) -> Bot:
 
     Options go in keywords or after a colon, as in `expert:temperature=1`.
     An object with `choose` is returned as it is, and one with only `choose_batch` gains `choose`.
+    A table from bots to weights is a mixture, which draws one of them for each episode.
     """
     if not options and (bot := _as_bot(spec)) is not None:
         return bot
+    if (weights := _weights_in(spec)) is not None:
+        if options:
+            raise InvalidBot("a mixture takes no options: give them to its members")
+        return _mixture(weights, seed)
     if not isinstance(spec, str | os.PathLike):
         raise InvalidBot(
-            f"{shown(spec)} is not a bot: give a name, a path, "
-            "or an object with choose or choose_batch"
+            f"{short_repr(spec)} is not a bot: give a name, a path, "
+            "a table of weights, or an object with choose or choose_batch"
         )
     with located("", InvalidBot):
         seed = None if seed is None else whole(seed, "seed")
-        name = os.fspath(spec)
-        if not _exists(name) and (match := _OPTIONS.fullmatch(name)):
-            name, pairs = match[1], (pair.partition("=") for pair in match[2].split(","))
-            options = {key: value for key, _, value in pairs} | options
+        name, written = _split_options(os.fspath(spec))
+        options = written | options
         make = _find(name, may_be_built_in=isinstance(spec, str))
         known = list(inspect.signature(make).parameters)[1:]
         if options and not known:
@@ -75,15 +92,32 @@ def load_bot(spec: BotSpec, seed: int | None = None, **options: Any) -> Bot:
         return make(seed, **options)
 
 
-def is_code(spec: str) -> bool:
+def spec_name(spec: BotSpec) -> str:
+    """What results call a bot, before it is loaded."""
+    if isinstance(spec, Mapping):
+        return "{" + ", ".join(f"{spec_name(bot)}={weight}" for bot, weight in spec.items()) + "}"
+    return os.fspath(spec) if isinstance(spec, str | os.PathLike) else name_of(spec)
+
+
+def parts_of(spec: BotSpec) -> Iterator[BotSpec]:
+    """All that `spec` may load: a mixture's members, or itself and what its options name."""
+    inner = spec.specs if isinstance(spec, Mixture) else _weights_in(spec)
+    if inner is None:
+        yield spec
+        inner = [*_split_options(spec)[1].values()] if isinstance(spec, str) else []
+    for each in inner:
+        yield from parts_of(each)
+
+
+def is_code(spec: BotSpec) -> bool:
     """Whether loading `spec` might import and call a user's `module:factory`."""
-    return _FACTORY.fullmatch(spec) is not None
+    return any(isinstance(part, str) and _FACTORY.fullmatch(part) for part in parts_of(spec))
 
 
-def factory_module(spec: BotSpec) -> str | None:
-    """The module that loading `spec` imports, if it is a `module:factory`."""
-    match = _FACTORY.fullmatch(spec) if isinstance(spec, str) and not _exists(spec) else None
-    return match[1] if match else None
+def factory_modules(spec: BotSpec) -> list[str]:
+    """The module of each `module:factory` that loading `spec` imports."""
+    names = (part for part in parts_of(spec) if isinstance(part, str) and not _exists(part))
+    return [match[1] for match in map(_FACTORY.fullmatch, names) if match]
 
 
 def import_named(spec: str) -> Any:
@@ -93,6 +127,38 @@ def import_named(spec: str) -> Any:
         sys.path.append(str(Path.cwd()))
     module, _, attribute = spec.partition(":")
     return operator.attrgetter(attribute)(importlib.import_module(module))
+
+
+def _split_options(text: str) -> tuple[str, dict[str, str]]:
+    """A bot's name or path, and the options that are written after it."""
+    match = _OPTIONS_OF_NAME.fullmatch(text)
+    if not (match and match[1].strip().lower() in BUILT_IN):
+        match = _OPTIONS.fullmatch(text)
+    if not match or _exists(text):
+        return text, {}
+    pairs = (pair.partition("=") for pair in _NEXT_OPTION.split(match[2]))
+    return match[1], {key: value for key, _, value in pairs}
+
+
+def _weights_in(spec: object) -> Mapping[Any, Any] | None:
+    """A mixture's table, which a command gives as JSON or TOML. Any other bot has none."""
+    if not isinstance(spec, str) or not spec.lstrip().startswith("{") or _exists(spec):
+        return spec if isinstance(spec, Mapping) else None
+    with suppress(DominoError):
+        return dict(parse(spec))
+    with suppress(DominoError):
+        return dict(parse(f"weights = {spec}", toml=True)["weights"])
+    raise InvalidBot(
+        f"{short_repr(spec)} is not a table of weights in JSON or TOML: "
+        """quote each path, as in '{expert = 3, "runs/a" = 1}'"""
+    )
+
+
+def _mixture(weights: Mapping[Any, Any], seed: int | None) -> Mixture:
+    with located("", InvalidBot):
+        shares = read_shares((spec_name(spec), weight) for spec, weight in weights.items())
+    bots = [load_bot(spec, seed) for spec in weights]
+    return Mixture(spec_name(weights), zip(weights, bots, shares, strict=True))
 
 
 def _find(name: str, may_be_built_in: bool) -> Maker:
@@ -118,7 +184,7 @@ def _from_path(path: Path, temperature: float, seed: int | None) -> Bot:
         only_onnx = _exists(path / ONNX_FILE_NAME) and not _exists(path / BOT_FILE_NAME)
         file = path / (ONNX_FILE_NAME if only_onnx else BOT_FILE_NAME)
     if file.suffix.lower() == ".onnx":
-        from domino_env._networks.onnx import read_onnx
+        from domino_env.networks.onnx import read_onnx
 
         return NetworkBot(read_onnx(file), str(path), temperature, seed)
     return NetworkBot(BotFile.read(file), str(path), temperature, seed)
@@ -135,7 +201,8 @@ def _from_factory(module: str, attribute: str, seed: int | None) -> Bot:
         raise InvalidBot(f"cannot make a bot from {module}:{attribute}: {problem}") from error
     if (player := _as_bot(bot)) is None:
         raise InvalidBot(
-            f"{module}:{attribute} gave {shown(bot)}, which has no choose or choose_batch method"
+            f"{module}:{attribute} gave {short_repr(bot)}, "
+            "which has no choose or choose_batch method"
         )
     return player
 
@@ -146,3 +213,32 @@ def _as_bot(thing: object) -> Bot | None:
     if isinstance(thing, Bot):
         return thing
     return FromBatches(thing) if is_batch_bot(thing) else None
+
+
+def own_game(bots: Iterable[BotSpec], /, **fields: Any) -> Rules:
+    """The game of those `bots` that have one, or else `draw`, with any `fields` changed.
+
+    A `module:factory` has none, because the arena must not import it before its workers start.
+    """
+    owners: dict[Rules, str] = {}
+    for bot in members_of(*(load_bot(spec) for spec in bots if not factory_modules(spec))):
+        if rules := own_rules(bot):
+            owners.setdefault(varied(_with_target(rules), **fields), name_of(bot))
+    if len(owners) > 1:
+        (first, one), (second, other), *_ = owners.items()
+        raise InvalidRules(
+            f"{one} was trained for {_named(first)}, and {other} for {_named(second)}: "
+            "name the game with --rules, or rules= in Python"
+        )
+    return next(iter(owners), None) or as_rules("draw", **fields)
+
+
+def _with_target(rules: Rules) -> Rules:
+    """Some files keep only the single rounds that the bot trained on, so a preset's is restored."""
+    preset, differing = nearest_preset(rules)
+    is_preset = rules.target == 0 and differing == ["target"]
+    return Rules.preset(preset, rules.players) if is_preset else rules
+
+
+def _named(rules: Rules) -> str:
+    return f"{name_of_game(rules)} with {rules.players} players and a target of {rules.target}"

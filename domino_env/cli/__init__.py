@@ -1,8 +1,11 @@
 """The `domino-env` command. Each command imports what it needs as it runs, to keep help quick."""
 
 import sys
+from collections import Counter
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from domino_env import __version__
 from domino_env.cli import (
@@ -32,6 +35,18 @@ _EXTRAS = {
     **dict.fromkeys(("anyio", "fastapi", "starlette", "pydantic", "uvicorn"), "serve"),
 }
 
+
+class _Command(TyperCommand):
+    """Refuses a repeated option that takes one value, where Typer would keep only the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args([*args])
+        for option, count in Counter[Any](given).items():
+            if count > 1 and not (option.multiple or option.is_flag):
+                raise DominoError(f"{option.opts[0]} is given {count} times: keep one")
+        return super().parse_args(ctx, args)
+
+
 app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
@@ -41,6 +56,7 @@ app = typer.Typer(
 for command in (
     train.train,
     compare.compare,
+    compare.crossplay,
     exploit.exploit,
     dataset.dataset,
     plot.plot,
@@ -54,7 +70,7 @@ for command in (
     rules.rules,
     bench.bench,
 ):
-    app.command()(command)
+    app.command(cls=_Command)(command)
 
 
 def _print_version(wanted: bool) -> None:

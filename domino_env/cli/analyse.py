@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from domino_env._io.files import read_data
-from domino_env._values import located, whole
+from domino_env._util.parsing import read_data
+from domino_env._util.validation import located, whole
 from domino_env.cli.options import JsonOption
 from domino_env.errors import InvalidRecord
 
@@ -29,8 +29,8 @@ def analyse(
     as_json: JsonOption = False,
 ) -> None:
     """List a record's decisions, the costliest first."""
-    from domino_env._io.progress import progress_bar
-    from domino_env.game import Game
+    from domino_env._util.console import progress_bar
+    from domino_env.game.game import Game
     from domino_env.play.protocol import unit_of_values
     from domino_env.play.review import review
 

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from domino_env._io.files import as_text, parse
-from domino_env._io.streams import private_input, results_only
+from domino_env._util.console import private_input, results_only
+from domino_env._util.parsing import parse
 from domino_env.cli.options import SeedOption
 from domino_env.errors import DominoError
 
@@ -21,8 +21,8 @@ def bot(
 ) -> None:
     """Answer positions: one JSON line in, one JSON line out."""
     from domino_env.bots import load_bot
+    from domino_env.game.view import PlayerView
     from domino_env.play.protocol import MAX_REQUEST_BYTES, TOO_LARGE, answer, complaint
-    from domino_env.view import PlayerView
 
     with results_only() as answers, private_input() as requests:
         player = load_bot(spec, seed)
@@ -38,7 +38,7 @@ def bot(
 
 def _lines(source: io.BufferedReader, most: int) -> Iterator[str]:
     """Each line of input that is not blank. One that is too long is cut just past `most`."""
-    text = as_text(source, errors="replace")
+    text = io.TextIOWrapper(source, json.detect_encoding(source.peek(4)), "replace")
     while line := text.readline(most + 1):
         rest = line
         while rest and not rest.endswith("\n"):

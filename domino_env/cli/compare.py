@@ -1,16 +1,16 @@
-"""`domino-env compare`."""
+"""`domino-env compare` and `domino-env crossplay`."""
 
 import json
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from domino_env._io.files import check_writable, write_atomically
-from domino_env._io.signals import termination_as_ctrl_c
-from domino_env._io.streams import results_only
+from domino_env._util.console import results_only, termination_as_ctrl_c
+from domino_env._util.files import check_writable, write_atomically
 from domino_env.cli.options import (
     JsonOption,
     PlayersOption,
@@ -22,22 +22,33 @@ from domino_env.cli.options import (
 from domino_env.errors import DominoError
 
 if TYPE_CHECKING:
-    from domino_env.arena import Comparison
+    from domino_env.arena import Comparison, CrossPlay
 
 _INTERRUPTED = 130
 
+_Bots = Annotated[
+    list[str],
+    typer.Argument(metavar="BOT BOT...", help="Names, bot files, runs or module:factory."),
+]
+_Rounds = Annotated[int | None, typer.Option(metavar="N", help="Single rounds for each pair.")]
+_Matches = Annotated[int | None, typer.Option(metavar="N", help="Whole matches for each pair.")]
+_Csv = Annotated[
+    Path | None, typer.Option(metavar="FILE.csv", help="Write the pairs for a spreadsheet.")
+]
+_Report = Annotated[
+    Path | None, typer.Option(metavar="FILE.html", help="Write a report for a browser.")
+]
+_Records = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Save games in this new folder.")
+]
+_MaxRecords = Annotated[int, typer.Option(metavar="N", help="How many games of each pair to save.")]
+_Workers = Annotated[int | None, typer.Option(metavar="N", help="Cores to use.  [default: all]")]
+
 
 def compare(
-    bots: Annotated[
-        list[str],
-        typer.Argument(metavar="BOT BOT...", help="Names, bot files, runs or module:factory."),
-    ],
-    rounds: Annotated[
-        int | None, typer.Option(metavar="N", help="Single rounds for each pair.")
-    ] = None,
-    matches: Annotated[
-        int | None, typer.Option(metavar="N", help="Whole matches for each pair.")
-    ] = None,
+    bots: _Bots,
+    rounds: _Rounds = None,
+    matches: _Matches = None,
     rules: RulesOption = None,
     players: PlayersOption = None,
     settings: SetOption = None,
@@ -49,27 +60,82 @@ def compare(
         bool, typer.Option("--sequential", help="Stop each pair once its verdict is in.")
     ] = False,
     as_json: JsonOption = False,
-    csv: Annotated[
-        Path | None, typer.Option(metavar="FILE.csv", help="Write the pairs for a spreadsheet.")
-    ] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="Write a report for a browser.")
-    ] = None,
-    records: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Save games in this new folder.")
-    ] = None,
-    max_records: Annotated[
-        int, typer.Option(metavar="N", help="How many games of each pair to save.")
-    ] = 100,
-    workers: Annotated[
-        int | None, typer.Option(metavar="N", help="Cores to use.  [default: all]")
-    ] = None,
+    csv: _Csv = None,
+    report: _Report = None,
+    records: _Records = None,
+    max_records: _MaxRecords = 100,
+    workers: _Workers = None,
 ) -> None:
     """Play bots against each other, and say which is better."""
     from domino_env import arena
-    from domino_env.arena.results import Interrupted
 
-    def show(results: "Comparison | None") -> None:
+    def play() -> "Comparison":
+        return arena.compare(
+            bots,
+            read_rules(rules, players, settings, bots),
+            rounds=rounds,
+            matches=matches,
+            seed=seed,
+            lineup=lineup,
+            sequential=sequential,
+            records=records,
+            max_records=max_records,
+            workers=workers,
+        )
+
+    _play_and_show(play, as_json, csv, report, records)
+
+
+def crossplay(
+    bots: _Bots,
+    against: Annotated[str, typer.Option(metavar="BOT", help="Who plays the other side.")],
+    rounds: _Rounds = None,
+    matches: _Matches = None,
+    rules: RulesOption = None,
+    players: PlayersOption = None,
+    settings: SetOption = None,
+    seed: SeedOption = None,
+    sequential: Annotated[
+        bool, typer.Option("--sequential", help="Stop once the gap is told apart from 0.")
+    ] = False,
+    as_json: JsonOption = False,
+    csv: _Csv = None,
+    report: _Report = None,
+    records: _Records = None,
+    max_records: _MaxRecords = 100,
+    workers: _Workers = None,
+) -> None:
+    """Play every pair of bots as partners, and say what they lose by not being alike."""
+    from domino_env import arena
+
+    def play() -> "CrossPlay":
+        return arena.crossplay(
+            bots,
+            read_rules(rules, players, settings, [*bots, against]),
+            against=against,
+            rounds=rounds,
+            matches=matches,
+            seed=seed,
+            sequential=sequential,
+            records=records,
+            max_records=max_records,
+            workers=workers,
+        )
+
+    _play_and_show(play, as_json, csv, report, records)
+
+
+def _play_and_show(
+    play: Callable[[], "Comparison | CrossPlay"],
+    as_json: bool,
+    csv: Path | None,
+    report: Path | None,
+    records: Path | None,
+) -> None:
+    """Print and write the results, or as many as there are after a failure or Ctrl-C."""
+    from domino_env.arena.results import ComparisonFailed, Interrupted
+
+    def show(results: "Comparison | CrossPlay | None") -> None:
         if results is None:
             return
         try:
@@ -83,19 +149,8 @@ def compare(
     _check_outputs([path for path in (csv, report) if path], records)
     try:
         with termination_as_ctrl_c(), results_only():  # whatever the bots print is not a result
-            results = arena.compare(
-                bots,
-                read_rules(rules, players, settings),
-                rounds=rounds,
-                matches=matches,
-                seed=seed,
-                lineup=lineup,
-                sequential=sequential,
-                records=records,
-                max_records=max_records,
-                workers=workers,
-            )
-    except arena.ComparisonFailed as failure:
+            results = play()
+    except ComparisonFailed as failure:
         show(failure.results)
         raise
     except Interrupted as interruption:

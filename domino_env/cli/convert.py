@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from domino_env._io.files import check_writable
+from domino_env._util.files import check_writable
 from domino_env.cli.options import PlayersOption, SetOption, read_rules
 from domino_env.errors import DominoError
 

@@ -1,19 +1,26 @@
 """`domino-env export`."""
 
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from domino_env._values import one_of
-from domino_env.cli.options import PlayersOption, RulesOption, SetOption, read_rules
+from domino_env._util.validation import one_of
+from domino_env.cli.options import PlayersOption, SetOption, read_rules
+from domino_env.errors import DominoError
 
 _FORMATS = ("js", "wasm", "onnx")
 
 
 def export(
-    bot: Annotated[
-        str, typer.Argument(metavar="BOT", help="A built-in bot, a bot file or a run folder.")
+    bots: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="BOT [NAME=BOT]...",
+            help="A built-in bot, a bot file or a run folder. With js, more may follow.",
+        ),
     ],
     kind: Annotated[
         str,
@@ -24,22 +31,57 @@ def export(
         ),
     ],
     out: Annotated[Path, typer.Option(metavar="PATH", help="A folder for js, or else a file.")],
-    rules: RulesOption = None,
+    rules: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--rules", metavar="PRESET_OR_FILE", help="The game. With js, it may be repeated."
+        ),
+    ] = None,
     players: PlayersOption = None,
     settings: SetOption = None,
 ) -> None:
-    """Write a bot for use outside Python. Without rules, js covers all that the bot plays."""
+    """Write a bot for use outside Python.
+
+    By default it is for a trained bot's own game. A built-in bot plays every game in js, and
+    draw in the other formats.
+    """
     from domino_env.export import export_js, export_onnx, export_wasm
 
-    chosen, kind = read_rules(rules, players, settings), one_of(kind, _FORMATS, "format")
+    kind, (name, bot) = one_of(kind, _FORMATS, "format"), _split(bots[0])
+    given: Sequence[str | None] = rules or (None,) * bool(players is not None or settings)
+    games = [read_rules(each, players, settings, [bot]) for each in given]
     if kind == "js":
-        exported = export_js(bot, out, chosen if rules or players or settings else None)
+        exported = export_js(bot, out, games, name=name, others=_by_name(bots[1:]))
+    elif bots[1:] or games[1:] or name:
+        raise DominoError(
+            f"{kind} holds one unnamed bot and one game: export each apart, or use --format js"
+        )
     else:
-        exported = (export_wasm if kind == "wasm" else export_onnx)(bot, out, chosen)
+        exported = {"wasm": export_wasm, "onnx": export_onnx}[kind](bot, out, *games)
+    source = "the bots" if bots[1:] else bot
     size, count = sum(path.stat().st_size for path in exported.files), len(exported.files)
     print(f"Wrote {out}: {count} file{'s' * (count > 1)}, {size / 1000:,.0f} kB.")
     if not exported.runtime:
-        print(f"Install Node to have each export checked against {bot}.")
+        print(f"Install Node to have each export checked against {source}.")
         return
     gap = f" to within {exported.largest_difference:.0e}" if exported.largest_difference else ""
-    print(f"In {exported.runtime} it matches {bot} on {exported.positions} positions{gap}.")
+    print(f"In {exported.runtime} it matches {source} on {exported.positions} positions{gap}.")
+
+
+def _split(argument: str) -> tuple[str | None, str]:
+    """The name, if it has one, and the bot of a `[NAME=]BOT`."""
+    named = re.fullmatch(r"([\w -]+)=(.+)", argument)
+    return (named[1], named[2]) if named else (None, argument)
+
+
+def _by_name(arguments: list[str]) -> dict[str, str]:
+    from domino_env.bots.loading import load_bot
+    from domino_env.export.lineup import default_name
+
+    others: dict[str, str] = {}
+    for given, spec in map(_split, arguments):
+        name = given or default_name(load_bot(spec))
+        if name in others:
+            raise DominoError(f"two bots are called {name!r}: name one, as in other={spec}")
+        others[name] = spec
+    return others

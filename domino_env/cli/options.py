@@ -1,15 +1,23 @@
 """Options that several commands share."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
 
+from domino_env._util.parsing import parse
+from domino_env._util.validation import fold, located, short_repr
 from domino_env.errors import DominoError
-from domino_env.rules import Rules, as_rules
+from domino_env.rules.rules import Rules, as_rules
 
 RulesOption = Annotated[
     str | None,
-    typer.Option("--rules", metavar="PRESET_OR_FILE", help="The game to play.  [default: draw]"),
+    typer.Option(
+        "--rules",
+        metavar="PRESET_OR_FILE",
+        help="The game to play.  [default: a trained bot's own, or draw]",
+    ),
 ]
 PlayersOption = Annotated[int | None, typer.Option("--players", metavar="N", help="From 2 to 8.")]
 SetOption = Annotated[
@@ -22,22 +30,41 @@ SeedOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 
 
-def read_rules(rules: str | None, players: int | None, settings: list[str] | None) -> Rules:
-    """The rules that `--rules`, `--players` and `--set` describe."""
-    return as_rules(rules or "draw", **rule_changes(players, settings))
+def read_rules(
+    rules: str | None, players: int | None, settings: list[str] | None, bots: Sequence[str] = ()
+) -> Rules:
+    """The rules that `--rules`, `--players` and `--set` describe, or else the `bots`' own."""
+    fields = read_settings(settings, "--set", players=players)
+    if rules is None and bots:
+        from domino_env.bots.loading import own_game
+
+        return own_game(bots, **fields)
+    return as_rules("draw" if rules is None else rules, **fields)
 
 
-def rule_changes(players: int | None, settings: list[str] | None) -> dict[str, Any]:
-    """The fields that `--players` and `--set` change."""
-    return read_settings(settings, "--set") | ({} if players is None else {"players": players})
-
-
-def read_settings(settings: list[str] | None, option: str) -> dict[str, Any]:
-    """The values of a repeated FIELD=VALUE option, by field."""
-    fields = {}
+def read_settings(settings: list[str] | None, option: str, **flags: Any) -> dict[str, Any]:
+    """The values of a repeated NAME=VALUE option by name, with those `flags` that were given."""
+    fields = {name: value for name, value in flags.items() if value is not None}
     for setting in settings or []:
-        name, equals, value = setting.partition("=")
+        name, equals, text = setting.partition("=")
         if not equals:
-            raise DominoError(f"{option} takes FIELD=VALUE, and {setting!r} has no =")
-        fields[name] = value
+            raise DominoError(f"{option} takes NAME=VALUE, and {setting!r} has no =")
+        if fold(name) in fields:
+            raise DominoError(f"{fold(name)} is given twice: keep one")
+        with located(f"{option} {name}"):
+            fields[fold(name)] = _read_value(text)
     return fields
+
+
+def _read_value(text: str) -> Any:
+    """A list, a table or a quoted string, in JSON or TOML. Each setting reads other text itself."""
+    if not text.lstrip().startswith(("[", "{", '"', "'")):
+        return text
+    with suppress(DominoError):
+        return parse(text)
+    with suppress(DominoError):
+        return parse(f"value = {text}", toml=True)["value"]
+    raise DominoError(
+        f"{short_repr(text)} is neither TOML nor JSON: quote each word, and keep the quotes "
+        """from the shell, as in 'opponents=["past", "heuristic"]'"""
+    )

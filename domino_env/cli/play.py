@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from domino_env._io.files import check_writable, write_atomically
-from domino_env._values import whole
+from domino_env._util.files import check_writable, write_atomically
+from domino_env._util.validation import whole
 from domino_env.cli.options import PlayersOption, RulesOption, SeedOption, SetOption, read_rules
 from domino_env.errors import DominoError
 
@@ -32,19 +32,22 @@ def play(
     """Play against bots in the terminal."""
     from domino_env.bots import load_bot
     from domino_env.bots.base import check_fit
+    from domino_env.bots.equity.matches import check_match_length
     from domino_env.play.session import Session
     from domino_env.play.terminal import Terminal
 
-    game = read_rules(rules, players, settings)
-    specs, seats = specs or ["expert"], game.players - (not watch)
-    if len(specs) not in (1, seats):
-        raise DominoError(f"the table seats {seats} bot{'s' * (seats > 1)}, not {len(specs)}")
     if record and os.path.lexists(record):
         raise DominoError(f"{record} exists already: choose another name for --record")
     if record:
         check_writable(record)
+    game = read_rules(rules, players, settings, specs or ())
+    specs, seats = specs or ["expert"], game.players - (not watch)
+    if len(specs) not in (1, seats):
+        raise DominoError(f"the table seats {seats} bot{'s' * (seats > 1)}, not {len(specs)}")
     lineup: list[str | None] = [*specs] * (seats // len(specs))
-    if not watch:
+    if watch:
+        check_match_length(game)
+    else:
         lineup.insert(whole(seat, "--seat", 0, game.players - 1), None)
     bots = {spec: load_bot(spec, seed) for spec in (*specs, hints)}
     for bot in bots.values():

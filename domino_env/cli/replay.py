@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from domino_env._io.files import check_writable, read_data, write_atomically
-from domino_env._values import located, real, whole
+from domino_env._util.files import check_writable, write_atomically
+from domino_env._util.parsing import read_data
+from domino_env._util.validation import located, real, whole
 from domino_env.errors import DominoError, InvalidRecord
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ def _step_through(match: "Replay", first: int, last: int) -> Iterator["Scene"]:
 
 
 def _write_gif(path: Path, scenes: Iterator["Scene"], frames: int, seconds: float) -> None:
-    from domino_env._io.progress import progress_bar
+    from domino_env._util.console import progress_bar
     from domino_env.render.raster import gif_of
 
     if frames > MAX_FRAMES:

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from domino_env._options.option import written
-from domino_env._options.table import OPTIONS
 from domino_env.cli.options import JsonOption, PlayersOption, RulesOption, SetOption, read_rules
-from domino_env.cli.rulings import rulings_for
-from domino_env.rules import Rules
+from domino_env.errors import DominoError
+from domino_env.rules.option import written
+from domino_env.rules.options import OPTIONS
+from domino_env.rules.rules import Rules
 
 
 def rules(
@@ -20,6 +20,8 @@ def rules(
     as_json: JsonOption = False,
 ) -> None:
     """List the presets, or explain one game."""
+    if name and rules:
+        raise DominoError(f"both {name} and --rules {rules} name the game: keep one")
     if not (name or rules or settings) and players is None:
         presets = Rules.presets()
         lines = (f"{preset:26}{description}" for preset, description in presets.items())
@@ -34,4 +36,7 @@ def rules(
         print(description, end="\n\n")
     for field, value in fields.items():
         print(f"{field:15}{written(value):13}{OPTIONS[field].meaning(value)}")
-    print("", *(f"Ruling: {ruling}" for ruling in rulings_for(game)), sep="\n")
+    print()
+    for field, option in OPTIONS.items():
+        for ruling in option.rulings_under(field, game):
+            print(f"Ruling: {ruling}")

@@ -1,19 +1,15 @@
 """`domino-env serve`: bots over HTTP, and a table in the browser."""
 
-import contextlib
 import re
 import socket
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from domino_env._values import fold
+from domino_env._util.validation import fold
 from domino_env.cli.options import SeedOption
 from domino_env.errors import DominoError
-
-if TYPE_CHECKING:
-    from domino_env.bots import Bot
 
 
 def serve(
@@ -34,8 +30,9 @@ def serve(
     """Serve bots over HTTP, and a table in the browser."""
     import uvicorn
 
-    from domino_env.bots.loading import BUILT_IN
+    from domino_env.bots.loading import BUILT_IN, load_bot
     from domino_env.server.app import make_app
+    from domino_env.server.warm_up import warm_up
 
     named = name_bots(specs or [])
     if not only:
@@ -44,7 +41,8 @@ def serve(
     if not named:
         raise DominoError("--only leaves no bot to offer: add --bot")
     with _listen(host, port) as listener:
-        bots = {name: _ready(spec, seed) for name, spec in named.items()}
+        bots = {name: load_bot(spec, seed) for name, spec in named.items()}
+        warm_up(bots.values())
         sites = [origin.rstrip("/") for origin in origins or []]
         app = make_app(bots, host=host, origins=sites, max_games=max_games, seed=seed)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
@@ -73,18 +71,6 @@ def name_bots(specs: list[str]) -> dict[str, str]:
             raise DominoError(f"two bots are called {name!r}: name one, as in --bot other={spec}")
         named[name] = spec
     return named
-
-
-def _ready(spec: str, seed: int | None) -> "Bot":
-    """The bot, after one move, so that no request waits while it compiles."""
-    from domino_env import Game, InvalidBot, load_bot
-    from domino_env.bots.base import BotFailure, ask, check_fit
-
-    bot, game = load_bot(spec, seed), Game("block", seed=0)
-    with contextlib.suppress(InvalidBot, BotFailure):  # it may be meant for other rules
-        check_fit(bot, game.rules)
-        ask(bot, game.view(game.turn))
-    return bot
 
 
 def _listen(host: str, port: int) -> socket.socket:

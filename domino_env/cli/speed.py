@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from domino_env.arena import compare
-from domino_env.batch import BatchGame
+from domino_env.batch.batch_game import BatchGame
 from domino_env.bots import load_bot
-from domino_env.game import Game
-from domino_env.rules import Rules
+from domino_env.features.observers import Features
+from domino_env.game.game import Game
+from domino_env.rules.rules import Rules
 
 _SCRIPTED_ACTIONS = 2**19
 _LEAST_STEPS = 64  # enough for the games to spread over all stages of a round
@@ -33,17 +34,19 @@ def rate(
     return statistics.median(rates)
 
 
-def batch_steps(rules: Rules, size: int, threads: int, seconds: float) -> float:
+def batch_steps(
+    rules: Rules, size: int, threads: int, seconds: float, features: Features | None = None
+) -> float:
     """Steps a second of `BatchGame.step`, observations and masks included.
 
     Random legal actions are chosen in a rehearsal, since choosing them in NumPy takes longer than
     the step does.
     """
-    batch, random = BatchGame(rules, size, seed=0, threads=threads), np.random.default_rng(0)
-    script = []
+    batch = BatchGame(rules, size, seed=0, threads=threads, features=features)
+    random, script = np.random.default_rng(0), []
     for _ in range(min(max(_SCRIPTED_ACTIONS // size, _LEAST_STEPS), 4096)):
-        luck = random.integers(1, 2**15, batch.masks.shape, np.int16)
-        script.append((luck * batch.masks).argmax(1))
+        noise = random.integers(1, 2**15, batch.masks.shape, np.int16)
+        script.append((noise * batch.masks).argmax(1))
         batch.step(script[-1])
 
     def replay() -> int:
@@ -54,9 +57,9 @@ def batch_steps(rules: Rules, size: int, threads: int, seconds: float) -> float:
     return rate(replay, seconds, lambda: batch.reset(seed=0))
 
 
-def fill_limit(rules: Rules, size: int, seconds: float) -> float:
+def fill_limit(rules: Rules, size: int, seconds: float, features: Features | None = None) -> float:
     """Steps a second if a step did nothing but fill its observations and masks."""
-    batch = BatchGame(rules, size)
+    batch = BatchGame(rules, size, features=features)
 
     def fill() -> int:
         batch.observations.fill(1)

@@ -1,33 +1,36 @@
 """`domino-env train`: self-play, or MaskablePPO."""
 
+import json
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from domino_env._io.signals import termination_as_ctrl_c
-from domino_env._values import fields_of, fold, located, one_of
+from domino_env._util.console import termination_as_ctrl_c
+from domino_env._util.validation import fold, one_of
 from domino_env.cli.options import (
     PlayersOption,
     RulesOption,
     SeedOption,
     SetOption,
     read_settings,
-    rule_changes,
 )
 from domino_env.errors import InvalidConfig
-from domino_env.rules import Rules, RulesLike, as_rules
+from domino_env.rules.rules import Rules, as_rules, varied
 
 if TYPE_CHECKING:
-    from domino_env.learn import TrainingConfig
+    from domino_env.learn import TrainingConfig, TrainingGame
     from domino_env.learn.runs import RunFolder
 
 _RUNS = Path("runs")
 
+MatchesOption = Annotated[
+    bool, typer.Option("--matches", help="Play whole matches to win, not rounds for points.")
+]
 MinutesOption = Annotated[
     float | None, typer.Option(metavar="M", help="How long to train.  [default: 1]")
 ]
@@ -48,9 +51,7 @@ def train(
     rules: RulesOption = None,
     players: PlayersOption = None,
     settings: SetOption = None,
-    matches: Annotated[
-        bool, typer.Option("--matches", help="Play whole matches to win, not rounds for points.")
-    ] = False,
+    matches: MatchesOption = False,
     minutes: MinutesOption = None,
     seed: SeedOption = None,
     out: Annotated[
@@ -62,10 +63,14 @@ def train(
     algo: Annotated[str | None, typer.Option(help="ppo or maskable-ppo.  [default: ppo]")] = None,
     device: Annotated[str | None, typer.Option(help="cpu or cuda.  [default: cpu]")] = None,
     network: NetworkOption = None,
+    teacher: Annotated[
+        str | None, typer.Option(metavar="BOT", help="Learn to play as this bot does.")
+    ] = None,
     tuning: TuneOption = None,
 ) -> None:
-    """Train a bot by self-play."""
+    """Train a bot by self-play, or from a teacher."""
     from domino_env import learn
+    from domino_env.bots.loading import own_game
     from domino_env.learn.config import MAY_NAME_CODE
     from domino_env.learn.process_group import is_follower
     from domino_env.learn.runs import RunFolder, numbered_folder
@@ -73,25 +78,34 @@ def train(
     if resume and out is None:
         raise InvalidConfig("--resume needs the run's folder: give --out DIR")
     flags = {"minutes": minutes, "seed": seed, "device": device}
-    changes = {fold(name): value for name, value in read_settings(tuning, "--with").items()}
-    given = flags | {"network": network}
-    changes |= {name: value for name, value in given.items() if value is not None}
+    changes = read_settings(tuning, "--with", **flags, network=network, teacher=teacher)
     code = {name: value for name, value in changes.items() if name in MAY_NAME_CODE}
-    if config is not None or not (resume and out) or is_follower():
-        base = learn.TrainingConfig.from_file(config, **code) if config else learn.TrainingConfig()
-    else:
+    fields = read_settings(settings, "--set", players=players)
+    if rules is not None and "games" in changes:
+        raise InvalidConfig("both --rules and --with games name the games: keep one")
+    if config is not None:
+        base = learn.TrainingConfig.from_file(config, **code)
+    elif resume and out and not is_follower():
         trained_by, base = _earlier_run(RunFolder(out))
         algo = algo or trained_by
+    else:
+        base = learn.TrainingConfig(**code)
+        if (model := base.start_from or base.teacher) and rules is None:
+            base = base.replace(games=[own_game([model])])
     algo = one_of(algo or "ppo", ("ppo", "maskable-ppo"), "algorithm")
-    wanted = _with_games(base, rules, rule_changes(players, settings), matches).replace(**changes)
+    games = base.replace(games=changes.pop("games", base.games)).games
+    wanted = base.replace(**changes, games=_games(games, rules, fields, matches))
+    from_file = _unusual(base) - {"games", *changes} if config else set()
     if is_follower():
         out = out or _RUNS  # which it never touches
     with nullcontext(out) if out else numbered_folder(_RUNS) as path, _interruptible(path, code):
         if algo == "maskable-ppo":
-            with located("maskable-ppo"):
-                fields_of(changes, (*flags, "observation_version"))
+            if unused := sorted({*changes, *from_file} - {*flags, "observation_version"}):
+                raise InvalidConfig(f"maskable-ppo has no setting {unused[0]}: leave it out")
             saved = _train_maskable_ppo(wanted, path, resume)
         elif resume:
+            if from_file and not is_follower():
+                _check_unchanged(wanted.checked(), RunFolder(path).read().config, from_file)
             saved = learn.resume(path, **changes, games=wanted.games)
         else:
             saved = learn.train(wanted, path)
@@ -102,13 +116,12 @@ def train(
 @contextmanager
 def _interruptible(path: Path, settings: dict[str, Any]) -> Iterator[None]:
     """Say what Ctrl-C or SIGTERM leaves. `settings` that name code must be given again."""
-    from domino_env.bots.loading import is_code
     from domino_env.learn.runs import RunFolder, Stopped
 
     again = [
-        f"--with={name}={text}"
-        for name, text in settings.items()
-        if any(map(is_code, text.split()))
+        f"--with={name}={value if isinstance(value, str) else json.dumps(value)}"
+        for name, value in settings.items()
+        if _names_code(value)
     ]
     folder, go_on = RunFolder(path), shlex.join(["--resume", "--out", str(path), *again])
     try:
@@ -124,10 +137,19 @@ def _interruptible(path: Path, settings: dict[str, Any]) -> Iterator[None]:
         raise
 
 
+def _names_code(setting: Any) -> bool:
+    """A setting is a list or a table of bots, a table as text, or bots with spaces between."""
+    from domino_env.bots.loading import is_code
+
+    if isinstance(setting, str):
+        setting = [setting] if setting.lstrip().startswith("{") else setting.split()
+    return any(map(is_code, setting))
+
+
 def _earlier_run(folder: "RunFolder") -> tuple[str, "TrainingConfig"]:
     """The algorithm and the settings of a run to resume. MaskablePPO leaves only its bot."""
-    from domino_env._networks.files import BotFile
     from domino_env.learn import TrainingConfig, TrainingGame
+    from domino_env.networks.files import BotFile
 
     if folder.bot.exists() and not folder.checkpoint.exists():
         bot = BotFile.read(folder.bot)
@@ -137,29 +159,40 @@ def _earlier_run(folder: "RunFolder") -> tuple[str, "TrainingConfig"]:
     return "ppo", folder.read().config
 
 
-def _with_games(
-    config: "TrainingConfig", rules: str | None, fields: dict[str, Any], matches: bool
-) -> "TrainingConfig":
-    """`config` with the command line's rules in place of its own, or laid over them."""
+def _games(
+    games: Sequence["TrainingGame"], rules: str | None, fields: dict[str, Any], matches: bool
+) -> list["TrainingGame"]:
+    """The command line's rules in place of a config's `games`, or laid over them."""
     from domino_env.learn.config import RANDOM, TrainingGame
 
-    games = config.games
     if rules is not None:
         named = rules if fold(rules) == RANDOM and not fields else as_rules(rules, **fields)
-        games = (TrainingGame(named, len(games) == 1 and games[0].matches),)
-    changed = [
-        TrainingGame(_changed(game.rules, fields), game.matches or matches, game.weight)
+        return [TrainingGame(named, matches or (len(games) == 1 and games[0].matches))]
+    if fields and not any(game.played for game in games):
+        raise InvalidConfig("random mixes choose their own rules: leave out --players and --set")
+    return [
+        TrainingGame(
+            varied(game.rules, **fields) if isinstance(game.rules, Rules) else game.rules,
+            game.matches or matches,
+            game.weight,
+        )
         for game in games
     ]
-    return config.replace(games=changed)
 
 
-def _changed(rules: RulesLike, fields: dict[str, Any]) -> RulesLike:
-    """Rules that are a preset change as one, so that `--players` brings its own hand size."""
-    if not isinstance(rules, Rules):
-        return rules
-    preset = next((name for name in Rules.presets() if Rules.preset(name) == rules), None)
-    return as_rules(preset or rules, **fields)
+def _unusual(config: "TrainingConfig") -> set[str]:
+    """The settings that are not at their defaults."""
+    return {name for name, usual in vars(type(config)()).items() if getattr(config, name) != usual}
+
+
+def _check_unchanged(wanted: "TrainingConfig", run: "TrainingConfig", names: set[str]) -> None:
+    """A resumed run keeps its own settings, so a config that differs would be ignored."""
+    for name in sorted(names - {"minutes", "updates"}):
+        if getattr(wanted, name) != getattr(run, name):
+            raise InvalidConfig(
+                f"the config has {name} = {getattr(wanted, name)}, and the run has "
+                f"{getattr(run, name)}: leave the config out, and make any change with --with"
+            )
 
 
 def _train_maskable_ppo(config: "TrainingConfig", out: Path, resume: bool) -> Path:

@@ -10,26 +10,27 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from domino_env._live import LiveMatch
-from domino_env._observations import observer_for
-from domino_env._runner.arguments import Reward, is_for_points
-from domino_env._values import whole
+from domino_env._util.validation import whole
+from domino_env.batch.arguments import Reward, is_for_points, ledger_for
+from domino_env.bots.equity.matches import EquityLedger
+from domino_env.envs.attributes import Fixed, OneTable
 from domino_env.envs.common import (
     NO_GAME,
     OVER,
-    FixedRules,
-    OnIllegal,
-    Referee,
     observation_box,
     read_action,
     read_limit,
     read_options,
+    state_box,
 )
+from domino_env.envs.illegal import OnIllegal, Referee
 from domino_env.envs.starts import start_game
 from domino_env.errors import DominoError, IllegalMove
-from domino_env.game import Game, live_match
-from domino_env.render import RENDER_FPS, RENDER_MODES, Screen
-from domino_env.rules import RulesLike, as_rules
+from domino_env.features.observers import Features, observer_for
+from domino_env.game.game import Game, live_match
+from domino_env.game.match import LiveMatch
+from domino_env.render import RENDER_FPS, RENDER_MODES
+from domino_env.rules.rules import RulesLike, as_rules
 
 Observation = dict[str, NDArray[Any]]
 
@@ -46,7 +47,7 @@ class _SetByReset:
         raise AttributeError(f"{self._name} cannot be accessed before reset: call reset() first")
 
 
-class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore[misc]
+class DominoesAECEnv(OneTable, AECEnv[str, Observation, int]):  # type: ignore[misc]
     """One match an episode. Draws and passes are steps like any other.
 
     `max_cycles` truncates a match after that many steps for each player.
@@ -58,6 +59,7 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
         "render_fps": RENDER_FPS,
         "is_parallelizable": False,
     }
+    max_cycles = Fixed()
     agent_selection: Any = _SetByReset()
     rewards: Any = _SetByReset()
     terminations: Any = _SetByReset()
@@ -68,19 +70,25 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
         self,
         rules: RulesLike = "draw",
         reward: Reward = "win",
-        illegal: OnIllegal = "forfeit",
+        illegal: OnIllegal | None = None,
         render_mode: str | None = None,
         *,
         max_cycles: int | None = None,
         observation_version: int | None = None,
+        features: Features | None = None,
         **rule_fields: Any,
     ) -> None:
         super().__init__()
         self._rules = rules = as_rules(rules, **rule_fields)
-        self._observer = observer = observer_for(rules, observation_version)
+        self._observer = observer = observer_for(rules, observation_version, features)
         self._max_steps = (read_limit(max_cycles, "max_cycles") or math.inf) * rules.players
+        self._arguments = {
+            "reward": reward,
+            "illegal": illegal,
+            **observer.arguments,
+            "max_cycles": max_cycles,
+        }
         self.render_mode = render_mode
-        self._screen = Screen(render_mode)
         self._for_points = is_for_points(reward)
         self._referee = Referee(rules, self._for_points, illegal)
         self._names = tuple(f"player_{seat}" for seat in range(rules.players))
@@ -89,18 +97,19 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
         self.action_spaces = {agent: spaces.Discrete(rules.action_count) for agent in self._seats}
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=observation_box(observer.size),
+                observation=observation_box(observer),
                 action_mask=spaces.Box(0, 1, (rules.action_count,), np.int8),
             )
             for agent in self._seats
         }
-        self.state_space = observation_box(observer.size + observer.hidden_size)
-        self.np_random = np.random.default_rng()
+        self.state_space = state_box(observer)
+        self._start_unseeded()
         self._actions = rules.action_count
         self._paid = np.zeros(rules.players, np.float32)  # all zeros between steps
         self._unpaid = dict.fromkeys(self._names, 0.0)
         self._game: Game | None = None
         self._live: LiveMatch | None = None
+        self._ledger: EquityLedger | None = None
         self.agents: list[str] = []
 
     @property
@@ -130,6 +139,7 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
             self.np_random = np.random.default_rng(whole(seed, "seed"))
         self._game, _ = start_game(self._rules, seed, start)
         self._live = live_match(self._game)
+        self._ledger = ledger_for(self.reward, self._rules, self._live.matches)
         self.agents = list(self._names)
         self.agent_selection = self._names[self._game.turn]
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -141,7 +151,7 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
         self._steps = 0
         self._ended = False
         self._stepped = True
-        if self.render_mode == "human":
+        if self._screen.mode == "human":
             self.render()
 
     def agent_iter(self, max_iter: int = 2**63) -> "_Turns":
@@ -176,8 +186,9 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
 
     def state(self) -> NDArray[np.float32]:
         """The observation of `player_0`, then the other hands and the boneyard's order."""
-        hidden = live_match(self.game).hidden(0, self._observer)
-        return np.concatenate((self.observe("player_0")["observation"], hidden))
+        live = live_match(self.game)
+        logs = live.log()[None] if self._observer.moves else None
+        return self._observer.states(live.matches, np.zeros(1, np.int64), logs).ravel()
 
     def step(self, action: Any) -> None:
         """Play the selected agent's action. Once the match is over, each agent steps `None`."""
@@ -188,16 +199,17 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
         if self._ended:
             self._was_dead_step(action)
             return
-        agent, forfeited = self.agent_selection, False
+        agent, illegal = self.agent_selection, False
         number = read_action(action, self._actions)
         try:
             ends = live.step(number, self._paid, self._for_points)
         except IllegalMove as error:
-            self._paid[:] = self._referee.forfeit(self._seats[agent], error)
-            ends = forfeited = True
+            ends, illegal = self._replace_or_forfeit(live, error), True
 
         self._cumulative_rewards[agent] = 0.0
-        if (ends or self._for_points) and any(paid := self._paid.tolist()):
+        if ledger := self._ledger:
+            ledger.settle(live.matches, self._paid[None])
+        if (ends or ledger or self._for_points) and any(paid := self._paid.tolist()):
             self._paid[:] = 0
             self.rewards = dict(zip(names, paid, strict=True))
             self._accumulate_rewards()
@@ -205,16 +217,16 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
             self.rewards = self._unpaid.copy()
         self.infos = infos = {}
         for each in names:  # a comprehension would add a twentieth to the step
-            infos[each] = {"illegal_move": forfeited and each == agent}
+            infos[each] = {"illegal_move": illegal and each == agent}
         self.agent_selection = names[live.turn]
         self._steps += 1
-        if ends:
+        if ends or self._steps >= self._max_steps:
             self._ended = True
-            self.terminations = dict.fromkeys(names, True)
-        elif self._steps >= self._max_steps:
-            self._ended = True
-            self.truncations = dict.fromkeys(names, True)
-        if self.render_mode == "human":
+            self.terminations = dict.fromkeys(names, ends)
+            self.truncations = dict.fromkeys(names, not ends)
+            if not illegal:
+                self._referee.note_finished()
+        if self._screen.mode == "human":
             self.render()
 
     def render(self) -> str | NDArray[np.uint8] | None:
@@ -224,6 +236,15 @@ class DominoesAECEnv(FixedRules, AECEnv[str, Observation, int]):  # type: ignore
     def close(self) -> None:
         """Close the window, if one is open."""
         self._screen.close()
+
+    def _replace_or_forfeit(self, live: LiveMatch, error: IllegalMove) -> bool:
+        """Return whether the episode is over."""
+        if self._referee.replaces:
+            action = self.np_random.choice(np.flatnonzero(live.mask(live.turn)))
+            return live.step(action, self._paid, self._for_points)
+        self._referee.allow_forfeits(error)
+        self._paid[:] = self._referee.forfeit_rewards(live.turn, self._ledger)
+        return True
 
 
 @dataclass
@@ -245,11 +266,12 @@ class _Turns:
 def env(
     rules: RulesLike = "draw",
     reward: Reward = "win",
-    illegal: OnIllegal = "forfeit",
+    illegal: OnIllegal | None = None,
     render_mode: str | None = None,
     *,
     max_cycles: int | None = None,
     observation_version: int | None = None,
+    features: Features | None = None,
     **rule_fields: Any,
 ) -> DominoesAECEnv:
     """The PettingZoo environment. It checks order and range itself, so it needs no wrappers."""
@@ -260,5 +282,6 @@ def env(
         render_mode,
         max_cycles=max_cycles,
         observation_version=observation_version,
+        features=features,
         **rule_fields,
     )

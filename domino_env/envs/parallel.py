@@ -1,27 +1,31 @@
 """PettingZoo's parallel API: every seat answers each step, and the one on turn is heard."""
 
+import math
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
-from domino_env._runner.arguments import Reward
-from domino_env._values import shown
+from domino_env._util.validation import short_repr
+from domino_env.batch.arguments import Reward
 from domino_env.envs.aec import DominoesAECEnv, Observation
-from domino_env.envs.common import NO_GAME, OVER, FixedRules, OnIllegal, only_pass, read_limit
+from domino_env.envs.attributes import FixedArguments
+from domino_env.envs.common import NO_GAME, OVER, only_pass, read_limit
+from domino_env.envs.illegal import OnIllegal
 from domino_env.errors import DominoError, IllegalMove
-from domino_env.game import Game
-from domino_env.rules import RulesLike
+from domino_env.features.observers import Features
+from domino_env.game.game import Game
+from domino_env.rules.rules import RulesLike
 
 Observations = dict[str, Observation]
 Flags = dict[str, bool]
 Infos = dict[str, dict[str, Any]]
 
 
-class DominoesParallelEnv(FixedRules, ParallelEnv[str, Observation, int]):  # type: ignore[misc]
+class DominoesParallelEnv(FixedArguments, ParallelEnv[str, Observation, int]):  # type: ignore[misc]
     """One match an episode, and one move a step. `max_cycles` truncates after that many steps.
 
     A waiting seat's mask offers only a pass, because an empty one turns masked logits into NaN.
@@ -34,11 +38,12 @@ class DominoesParallelEnv(FixedRules, ParallelEnv[str, Observation, int]):  # ty
         self,
         rules: RulesLike = "draw",
         reward: Reward = "win",
-        illegal: OnIllegal = "forfeit",
+        illegal: OnIllegal | None = None,
         render_mode: str | None = None,
         *,
         max_cycles: int | None = None,
         observation_version: int | None = None,
+        features: Features | None = None,
         **rule_fields: Any,
     ) -> None:
         self._turns = turns = DominoesAECEnv(
@@ -47,12 +52,12 @@ class DominoesParallelEnv(FixedRules, ParallelEnv[str, Observation, int]):  # ty
             illegal,
             render_mode,
             observation_version=observation_version,
+            features=features,
             **rule_fields,
         )
-        self._rules = turns.rules
+        self._rules, self._arguments = turns.rules, turns._arguments
         self._steps = 0
         self.max_cycles = read_limit(max_cycles, "max_cycles")
-        self.render_mode = render_mode
         self.possible_agents = list(turns.possible_agents)
         self.observation_spaces, self.action_spaces = turns.observation_spaces, turns.action_spaces
         self.state_space = turns.state_space
@@ -66,11 +71,20 @@ class DominoesParallelEnv(FixedRules, ParallelEnv[str, Observation, int]):  # ty
     @property
     def np_random(self) -> np.random.Generator:
         """Seeds each `reset` that is given no seed."""
-        return self._turns.np_random
+        return cast(np.random.Generator, self._turns.np_random)
 
     @np_random.setter
     def np_random(self, generator: np.random.Generator) -> None:
         self._turns.np_random = generator
+
+    @property
+    def render_mode(self) -> str | None:
+        """What `render` gives."""
+        return self._turns.render_mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        self._turns.render_mode = mode
 
     def observation_space(self, agent: str) -> spaces.Dict:
         """The flat observation, and the action mask."""
@@ -98,11 +112,13 @@ class DominoesParallelEnv(FixedRules, ParallelEnv[str, Observation, int]):  # ty
             raise DominoError(OVER if turns.agents else NO_GAME)
         mover = turns.agent_selection
         if not isinstance(actions, Mapping) or mover not in actions:
-            raise IllegalMove(f"actions must be a dict with one for {mover}, not {shown(actions)}")
+            raise IllegalMove(
+                f"actions must be a dict with one for {mover}, not {short_repr(actions)}"
+            )
         turns.step(actions[mover])
         self._steps += 1
         terminated = turns.terminations[mover]
-        truncated = not terminated and self._steps == self.max_cycles
+        truncated = not terminated and self._steps >= (self.max_cycles or math.inf)
         if terminated or truncated:
             self.agents = []
         observations, infos = self._report()
@@ -135,11 +151,12 @@ class DominoesParallelEnv(FixedRules, ParallelEnv[str, Observation, int]):  # ty
 def parallel_env(
     rules: RulesLike = "draw",
     reward: Reward = "win",
-    illegal: OnIllegal = "forfeit",
+    illegal: OnIllegal | None = None,
     render_mode: str | None = None,
     *,
     max_cycles: int | None = None,
     observation_version: int | None = None,
+    features: Features | None = None,
     **rule_fields: Any,
 ) -> DominoesParallelEnv:
     """The PettingZoo environment, for libraries that want every agent to act at once."""
@@ -150,5 +167,6 @@ def parallel_env(
         render_mode,
         max_cycles=max_cycles,
         observation_version=observation_version,
+        features=features,
         **rule_fields,
     )

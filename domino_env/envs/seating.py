@@ -8,13 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from domino_env._engine.rng import roll_rows
-from domino_env._runner.matches import CALLER, Rows
-from domino_env._runner.players import Player
-from domino_env._values import located, real, whole
-from domino_env.bots.base import Bot, check_fit, is_stateless
+from domino_env._util.validation import located, whole
+from domino_env.batch.players import Player
+from domino_env.batch.runner import CALLER, Rows
+from domino_env.bots.base import Actions, Bot, Masks, check_fit, is_stateless
 from domino_env.bots.loading import BotSpec, load_bot
+from domino_env.bots.mixtures import members_of, read_shares, shares_of, specs_of
+from domino_env.envs.attributes import Fixed
+from domino_env.envs.illegal import random_actions
 from domino_env.errors import InvalidBot
-from domino_env.rules import Rules
+from domino_env.rules.rules import Rules
 
 # One bot, or a pool: a mapping from bots to their weights.
 Candidates = BotSpec | Mapping[Any, float]
@@ -24,12 +27,12 @@ _PARTNER = 2  # places after the learner
 
 
 @dataclass(eq=False)
-class _Guest:
+class _Entry:
     spec: BotSpec
     player: Player
 
 
-_Pool = list[tuple[_Guest, float]]
+_Pool = list[tuple[_Entry, float]]
 
 
 class Seating:
@@ -51,7 +54,7 @@ class Seating:
         self._rules = rules
         self.fixed_seat = None if seat is None else whole(seat, "seat", 0, rules.players - 1)
         self._rng = np.zeros((size, 1), np.uint64)
-        self._guests: list[_Guest] = []
+        self._entries: list[_Entry] = []
         self.seats = np.zeros(size, np.int64)
         self.lineups = np.full((size, rules.players), CALLER)
         with located("partner", InvalidBot):
@@ -61,55 +64,63 @@ class Seating:
     @property
     def bots(self) -> list[Bot]:
         """Every bot that is seated now, or may be drawn."""
-        return [guest.player.bot for guest in self._guests]
+        return [entry.player.bot for entry in self._entries]
 
     def player_at(self, row: int, seat: int) -> Player:
         """The bot in one seat."""
-        guest: _Guest = self._guests[self.lineups[row, seat]]
-        return guest.player
+        entry: _Entry = self._entries[self.lineups[row, seat]]
+        return entry.player
 
     def set_opponents(self, opponents: Opponents) -> None:
         """Draw from `opponents` in future. This renumbers `bots` and `lineups`."""
         with located("opponents", InvalidBot):
             pools = self._read_opponents(opponents)
+        self.opponents = opponents
         if self._partner:
             pools.insert(_PARTNER - 1, self._partner)
         taken = self.lineups != CALLER
         indices, places = np.unique(self.lineups[taken], return_inverse=True)
-        seated = [self._guests[index] for index in indices]
-        invited = [guest for pool in pools for guest, _ in pool]
-        self._guests = list(dict.fromkeys(invited + seated))
-        self.lineups[taken] = np.array([*map(self._guests.index, seated)], np.int64)[places]
+        seated = [self._entries[index] for index in indices]
+        invited = [entry for pool in pools for entry, _ in pool]
+        self._entries = list(dict.fromkeys(invited + seated))
+        self.lineups[taken] = np.array([*map(self._entries.index, seated)], np.int64)[places]
         self._pools = [
             (
-                np.array([self._guests.index(guest) for guest, _ in pool]),
+                np.array([self._entries.index(entry) for entry, _ in pool]),
                 np.cumsum([share for _, share in pool])[:-1],
             )
             for pool in pools
         ]
 
     def reseed(self, rows: Rows, states: NDArray[np.uint64]) -> None:
-        """Set the generators of `rows`, and seed the bots that keep a generator of their own."""
+        """Set the generators of `rows`."""
         self._rng[rows, 0] = states
-        for offset, guest in enumerate(self._guests):
-            if not is_stateless(guest.player.bot):
-                guest.player = Player(load_bot(guest.spec, (int(states[0]) + offset) % 2**32))
+
+    def reseed_bots(self, seed: int) -> None:
+        """Load again, with a seed, the bots that keep a generator of their own."""
+        for offset, entry in enumerate(self._entries):
+            if not is_stateless(entry.player.bot):
+                entry.player = Player(load_bot(entry.spec, (seed + offset) % 2**32))
 
     def draw(self, rows: Rows, seat: int | None = None) -> None:
         """Seat everyone anew at the tables of `rows`. A learner with no fixed seat takes `seat`."""
         players = self._rules.players
         seat = seat if self.fixed_seat is None else self.fixed_seat
-        self.seats[rows] = self._luck(rows) * players if seat is None else seat
+        self.seats[rows] = self._uniforms(rows) * players if seat is None else seat
         seats = self.seats[rows]
         self.lineups[rows, seats] = CALLER
         for place, (bots, edges) in enumerate(self._pools, 1):
-            chosen = edges.searchsorted(self._luck(rows), "right") if len(edges) else 0
+            chosen = edges.searchsorted(self._uniforms(rows), "right") if len(edges) else 0
             self.lineups[rows, (seats + place) % players] = bots[chosen]
 
-    def _luck(self, rows: Rows) -> NDArray[np.float64]:
-        luck = np.empty(len(rows))
-        roll_rows(self._rng, rows, luck)
-        return luck
+    def random_actions(self, rows: Rows, masks: Masks) -> Actions:
+        """A legal action for the learner at each table of `rows`."""
+        return random_actions(masks, self._uniforms(rows))
+
+    def _uniforms(self, rows: Rows) -> NDArray[np.float64]:
+        uniforms = np.empty(len(rows))
+        roll_rows(self._rng, rows, uniforms)
+        return uniforms
 
     def _read_opponents(self, opponents: Opponents) -> list[_Pool]:
         count = self._rules.players - (2 if self._partner else 1)
@@ -120,20 +131,41 @@ class Seating:
                 f"a list has one bot for each other seat, so {count} here, not {len(opponents)}. "
                 'For a pool, give a dict of weights, such as {"greedy": 1, "heuristic": 3}'
             )
-        loaded: dict[object, _Guest] = {}
+        loaded: dict[object, _Pool] = {}
         return [self._read_pool(candidates, loaded) for candidates in opponents]
 
-    def _read_pool(self, candidates: Candidates, loaded: dict[object, _Guest]) -> _Pool:
+    def _read_pool(self, candidates: Candidates, loaded: dict[object, _Pool]) -> _Pool:
         """Each candidate and its share. One named twice is loaded once, to play in one batch."""
-        pairs = candidates.items() if isinstance(candidates, Mapping) else [(candidates, 1.0)]
+        pairs = list(candidates.items()) if isinstance(candidates, Mapping) else [(candidates, 1.0)]
         pool = []
-        for spec, weight in pairs:
+        for (spec, _), share in zip(pairs, read_shares(pairs), strict=True):
             key = spec if isinstance(spec, str) else id(spec)
             if key not in loaded:
-                loaded[key] = _Guest(spec, Player(load_bot(spec, int(self._rng[0, 0]) % 2**32)))
-                check_fit(loaded[key].player.bot, self._rules)
-            pool.append((loaded[key], real(weight, "each weight")))
-        total = sum(weight for _, weight in pool)
-        if not total:
-            raise InvalidBot("a pool needs at least one bot with a weight above 0")
-        return [(guest, weight / total) for guest, weight in pool if weight]
+                bot = load_bot(spec, int(self._rng[0, 0]) % 2**32)
+                check_fit(bot, self._rules)
+                entries = map(_Entry, specs_of(bot, spec), map(Player, members_of(bot)))
+                loaded[key] = list(zip(entries, shares_of(bot), strict=True))
+            pool += [(entry, share * inner) for entry, inner in loaded[key] if share]
+        return pool
+
+
+class AgainstBots:
+    """An environment that has a `Seating`."""
+
+    _seating: Seating
+
+    partner = Fixed()
+    skip_forced = Fixed()
+
+    @property
+    def opponents(self) -> Opponents:
+        """The bots that new episodes draw from. Assigning to it calls `set_opponents`."""
+        return self._seating.opponents
+
+    @opponents.setter
+    def opponents(self, opponents: Opponents) -> None:
+        self.set_opponents(opponents)
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        """Play against `opponents` from the next episode on."""
+        raise NotImplementedError

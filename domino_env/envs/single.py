@@ -8,35 +8,35 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from domino_env._engine.rng import streams
-from domino_env._live import LiveMatch
-from domino_env._observations import observer_for
-from domino_env._runner.arguments import Reward, is_for_points
-from domino_env._values import flag, whole
+from domino_env._util.validation import flag, whole
+from domino_env.batch.arguments import Reward, is_for_points, ledger_for
+from domino_env.bots.equity.matches import EquityLedger
+from domino_env.envs.attributes import OneTable
 from domino_env.envs.common import (
     NO_GAME,
     OVER,
     CopyableLock,
-    FixedRules,
-    OnIllegal,
-    Referee,
-    observation_box,
     only_pass,
     read_action,
     read_options,
+    seat_space,
 )
-from domino_env.envs.seating import Candidates, Opponents, Seating
+from domino_env.envs.illegal import OnIllegal, Referee
+from domino_env.envs.seating import AgainstBots, Candidates, Opponents, Seating
 from domino_env.envs.starts import start_game
 from domino_env.errors import DominoError, IllegalMove, InvalidPosition
-from domino_env.game import Game, game_of, live_match, read_deals
-from domino_env.render import RENDER_FPS, RENDER_MODES, Screen
-from domino_env.rules import RulesLike, as_rules
+from domino_env.features.observers import Features, observer_for
+from domino_env.game.game import Game, game_of, live_match, read_deals
+from domino_env.game.match import LiveMatch
+from domino_env.render import RENDER_FPS, RENDER_MODES
+from domino_env.rules.rules import RulesLike, as_rules
 
 Observation = NDArray[np.float32]
 
 _THE_ROW = np.zeros(1, np.int64)
 
 
-class DominoesEnv(FixedRules, gymnasium.Env[Observation, Any]):
+class DominoesEnv(AgainstBots, OneTable, gymnasium.Env[Observation, Any]):
     """One match an episode. A step is the learner's move, and then the bots' until its next.
 
     A match can end before the learner has moved. Its episode is then one step long: the mask
@@ -54,23 +54,30 @@ class DominoesEnv(FixedRules, gymnasium.Env[Observation, Any]):
         partner: Candidates | None = None,
         skip_forced: bool = False,
         reward: Reward = "win",
-        illegal: OnIllegal = "forfeit",
+        illegal: OnIllegal | None = None,
         render_mode: str | None = None,
         observation_version: int | None = None,
+        features: Features | None = None,
         **rule_fields: Any,
     ) -> None:
         if "autoreset_mode" in rule_fields:
             raise DominoError(
                 "autoreset_mode= is for the native vector environment. Gymnasium's sync and async "
-                'ones default to NEXT_STEP, and take vector_kwargs={"autoreset_mode": ...}'
+                'ones take vector_kwargs={"autoreset_mode": ...}'
             )
         self._rules = rules = as_rules(rules, **rule_fields)
-        self._observer = observer_for(rules, observation_version)
+        self._observer = observer_for(rules, observation_version, features)
+        self._arguments = {
+            "reward": reward,
+            "illegal": illegal,
+            **self._observer.arguments,
+            "partner": partner,
+            "skip_forced": skip_forced,
+        }
         self.render_mode = render_mode
         self.metadata = dict(self.metadata)  # older Gymnasium vectors write their mode into it
-        self.observation_space: spaces.Space[Any] = observation_box(self._observer.size)
+        self.observation_space: spaces.Space[Any] = seat_space(rules, self._observer)
         self.action_space = spaces.Discrete(rules.action_count)
-        self._screen = Screen(render_mode)
         self._for_points = is_for_points(reward)
         self._referee = Referee(rules, self._for_points, illegal)
         self._skip_forced = flag(skip_forced, "skip_forced")
@@ -78,6 +85,8 @@ class DominoesEnv(FixedRules, gymnasium.Env[Observation, Any]):
         self._rng = np.zeros((1, 1), np.uint64)
         self._unpaid = np.zeros(rules.players, np.float32)
         self._game: Game | None = None
+        self._ledger: EquityLedger | None = None
+        self._start_unseeded()
         self._seeded_with: np.random.Generator | None = None
         self._lock = CopyableLock()  # a bot's move must still be legal when it is played
         self._ended = False
@@ -114,15 +123,16 @@ class DominoesEnv(FixedRules, gymnasium.Env[Observation, Any]):
                 self._seating.draw(_THE_ROW)
             else:  # the first reset, a seed, an assignment to `np_random`, a record or a position
                 self._start(int(self.np_random.integers(2**63)) if seed is None else seed, start)
+            self._ledger = ledger_for(self.reward, self._rules, self._live.matches)
             self._unpaid[:] = 0
             self._ended = False
             self._play_others()
-            return self._report(forfeited=False)
+            return self._report(illegal=False)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """Play `action`. The reward is all that the seat was paid since its last reward."""
         with self._lock:
-            game, forfeited = self.game, False
+            game, illegal = self.game, False
             if self._ended:
                 raise DominoError(OVER)
             number = read_action(action, self._rules.action_count)
@@ -130,14 +140,16 @@ class DominoesEnv(FixedRules, gymnasium.Env[Observation, Any]):
                 if not game.over:
                     self._live.step(number, self._unpaid, self._for_points)
             except IllegalMove as error:
-                self._unpaid += self._referee.forfeit(self.seat, error)
-                forfeited = True
-            else:
+                self._replace_or_forfeit(error)
+                illegal = True
+            if not self._ended:
                 self._play_others()
+                if game.over:
+                    self._ended = True
+                    self._referee.note_finished()
             reward = float(self._unpaid[self.seat])
             self._unpaid[:] = 0
-            self._ended = forfeited or game.over
-            observation, info = self._report(forfeited)
+            observation, info = self._report(illegal)
             return observation, reward, self._ended, False, info
 
     def action_masks(self) -> NDArray[np.int8]:
@@ -173,7 +185,17 @@ class DominoesEnv(FixedRules, gymnasium.Env[Observation, Any]):
         self._game, self._seeded_with = game, self.np_random
         _, self._rng[0], seats = streams(seed, 3)[:, None]
         self._seating.reseed(_THE_ROW, seats)
+        self._seating.reseed_bots(int(seats[0]))
         self._seating.draw(_THE_ROW, game.turn if "record" in start else seat)
+
+    def _replace_or_forfeit(self, error: IllegalMove) -> None:
+        if self._referee.replaces:
+            (action,) = self._seating.random_actions(_THE_ROW, self.action_masks()[None])
+            self._live.step(action, self._unpaid, self._for_points)
+        else:
+            self._referee.allow_forfeits(error)
+            self._unpaid += self._referee.forfeit_rewards(self.seat, self._ledger)
+            self._ended = True
 
     def _play_others(self) -> None:
         """Play until the match is over or the learner is to be asked."""
@@ -184,14 +206,16 @@ class DominoesEnv(FixedRules, gymnasium.Env[Observation, Any]):
             elif self._skip_forced and len(legal := live.mask(seat).nonzero()[0]) == 1:
                 action = legal[0]
             else:
-                return
+                break
             live.step(action, self._unpaid, self._for_points)
+        if self._ledger:
+            self._ledger.settle(live.matches, self._unpaid[None])
 
-    def _report(self, forfeited: bool) -> tuple[Observation, dict[str, Any]]:
-        if self.render_mode == "human":
+    def _report(self, illegal: bool) -> tuple[Observation, dict[str, Any]]:
+        if self._screen.mode == "human":
             self.render()
         seat = self.seat
         observation = self._live.observation(seat, self._observer)
         # TorchRL needs a dtype on each value, and Gymnasium batches NumPy's lone bools as objects.
-        numbers = {"seat": np.int64(seat), "illegal_move": np.array(forfeited)}
+        numbers = {"seat": np.int64(seat), "illegal_move": np.array(illegal)}
         return observation, {"action_mask": self.action_masks(), **numbers}

@@ -5,9 +5,9 @@ from typing import Any
 
 from domino_env.bots.sampling import sample_games
 from domino_env.errors import DominoError, InvalidPosition, InvalidRecord
-from domino_env.game import Game
-from domino_env.rules import Rules, differences
-from domino_env.view import PlayerView
+from domino_env.game.game import Game, live_match
+from domino_env.game.view import PlayerView, allowed_in
+from domino_env.rules.rules import Rules, differences
 
 
 def start_game(rules: Rules, seed: int, options: Mapping[str, Any]) -> tuple[Game, int | None]:
@@ -22,7 +22,9 @@ def start_game(rules: Rules, seed: int, options: Mapping[str, Any]) -> tuple[Gam
         position = options["position"]
         view = position if isinstance(position, PlayerView) else PlayerView.from_dict(position)
         _check(rules, view, "position", InvalidPosition)
-        return sample_games(view, 1, seed)[0], view.seat
+        (game,) = sample_games(view, 1, seed)
+        live_match(game).allowed = allowed_in(view)
+        return game, view.seat
     return Game(rules, seed, options.get("deals")), None
 
 

@@ -6,20 +6,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from domino_env._networks.symmetric import Weights
+from domino_env.networks.symmetric import Weights
 
 
 class Graph:
     """Nodes in the making. Each method adds some, and returns the name of their result."""
 
-    def __init__(self, weights: Weights) -> None:
-        self.weights = weights
+    def __init__(self, weights: Weights, prefix: str = "") -> None:
+        self.weights, self._prefix = weights, prefix
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 
     def add(self, operator: str, *inputs: ArrayLike, name: str = "", **attributes: Any) -> str:
         """Apply an operator to names and constants."""
-        name = name or f"{operator.lower()}_{len(self.nodes)}"
+        name = name or f"{self._prefix}{operator.lower()}_{len(self.nodes)}"
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
         self.nodes.append(helper.make_node(operator, names, [name], **attributes))
         return name
@@ -43,5 +43,6 @@ class Graph:
     def _constant(self, value: ArrayLike) -> str:
         array = np.asarray(value)
         array = array.astype(np.int64 if array.dtype.kind == "i" else np.float32)
-        self.constants.append(numpy_helper.from_array(array, f"constant_{len(self.constants)}"))
-        return self.constants[-1].name
+        name = f"{self._prefix}constant_{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(array, name))
+        return name

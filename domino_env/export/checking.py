@@ -13,17 +13,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from domino_env._io.files import check_writable, read_bytes
-from domino_env._networks.files import MAX_BYTES
-from domino_env._networks.symmetric import Floats
-from domino_env._values import located
-from domino_env.bots.network import Network, VersionedNetwork
+from domino_env._engine.winning import mask_wins
+from domino_env._util.files import check_writable, read_bytes
+from domino_env._util.validation import located
+from domino_env.bots.network import VersionedNetwork
 from domino_env.errors import DominoError, InvalidBot
-from domino_env.game import Game
-from domino_env.rules import Rules
-from domino_env.view import PlayerView
+from domino_env.game.game import Game
+from domino_env.game.view import PlayerView, known_in
+from domino_env.networks.files import MAX_BYTES
+from domino_env.networks.forward import ILLEGAL
+from domino_env.networks.symmetric import Floats
+from domino_env.rules.rules import Rules
 
-POSITIONS = 400
+POSITIONS, SEARCHED_POSITIONS = 400, 50
 TOLERANCE = 1e-4
 _OTHER_MOVES = 0.04  # the share that may differ, because rounding can break a tie another way
 _LARGE = 10  # past this size the tolerance grows with the outputs, as rounding errors do
@@ -68,11 +70,22 @@ def inputs_of(
     return observations, np.stack([view.action_mask() for view in views])
 
 
-def check_network(exported: Network, source: VersionedNetwork, views: list[PlayerView]) -> float:
-    """The largest difference in a legal move's logit or in a value, if it is small enough."""
-    observations, masks = inputs_of(views, source.observation_version)
-    got, wanted = (network.evaluate(observations, masks) for network in (exported, source))
-    logits = difference(got[0][masks > 0], wanted[0][masks > 0], "logits")
+def outputs_of(
+    network: VersionedNetwork, views: list[PlayerView], *, takes_wins: bool = False
+) -> tuple[Floats, Floats]:
+    """Logits and values. With `takes_wins`, a move that declines to win counts as illegal."""
+    observations, masks = inputs_of(views, network.observation_version)
+    logits, values = network.evaluate(observations, masks)
+    for view, mask in zip(views, masks, strict=True) if takes_wins else ():
+        tables, hand = known_in(view)
+        mask_wins(tables, hand[None], mask[None])
+    return np.where(masks, logits, np.float32(ILLEGAL)), values
+
+
+def check_outputs(got: tuple[Floats, Floats], wanted: tuple[Floats, Floats]) -> float:
+    """The largest difference in a logit or in a value, if it is small enough."""
+    playable = np.maximum(got[0], wanted[0]) > ILLEGAL
+    logits = difference(got[0][playable], wanted[0][playable], "logits")
     return max(logits, difference(got[1], wanted[1], "values"))
 
 

@@ -5,18 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from domino_env import _positions, game
-from domino_env._engine import causes, moves
-from domino_env._engine.intrinsics import LANES
-from domino_env._engine.observation import v1, v2
-from domino_env._engine.positions import MAX_ROUND
-from domino_env._engine.state import MAX_MOVES, MAX_TILES, RULES, code_of
-from domino_env._live import ENDINGS
-from domino_env._observations import NEWEST
-from domino_env._options.option import Option
-from domino_env._options.table import MAX_PIP, MAX_PLAYERS, OPTIONS
+from domino_env._compiler.intrinsics import LANES
+from domino_env._engine import events, moves, refusals
+from domino_env._engine.geometry import laying
+from domino_env._engine.positions import MAX_ROUND, MAX_SCORE
+from domino_env._engine.state import MAX_ACTIONS, MAX_MOVES, MAX_TILES, RULES, code_of
 from domino_env.export.memory import SHARED, SHARED_AT
-from domino_env.rules import ALWAYS_WRITTEN, FORMAT, TOO_FEW_TILES, Rules, preset_fields
+from domino_env.features import catalogue, offsets, v1, v2
+from domino_env.features.observers import NEWEST
+from domino_env.game import game, positions, snapshots
+from domino_env.game.match import ENDINGS
+from domino_env.rules.option import Option
+from domino_env.rules.options import MAX_PIP, MAX_PLAYERS, OPTIONS
+from domino_env.rules.rules import FORMAT, TOO_FEW_TILES, Rules, preset_fields
 
 _ARRAYS = {"b": "Uint", "u": "Uint", "i": "Int", "f": "Float"}
 
@@ -24,18 +25,25 @@ _ARRAYS = {"b": "Uint", "u": "Uint", "i": "Int", "f": "Float"}
 def constants() -> dict[str, Any]:
     """The exports of `constants.mjs`."""
     return {
-        "FORMATS": {"rules": FORMAT, "position": _positions.FORMAT, "record": game.RECORD_FORMAT},
+        "FORMATS": {
+            "rules": FORMAT,
+            "position": positions.FORMAT,
+            "record": game.RECORD_FORMAT,
+            "recordWithStart": game.FORMAT_WITH_START,
+            "recordWithSnapshot": game.FORMAT_WITH_SNAPSHOT,
+        },
         "OBSERVATION_VERSION": NEWEST,
         "LIMITS": {
             "pip": MAX_PIP,
             "players": MAX_PLAYERS,
             "tiles": MAX_TILES,
             "moves": MAX_MOVES,
+            "actions": MAX_ACTIONS,
+            "score": MAX_SCORE,
             "round": MAX_ROUND,
             "rounds": game.MAX_ROUNDS,
         },
         "OPTIONS": {name: _describe(name, option) for name, option in OPTIONS.items()},
-        "ALWAYS_WRITTEN": ALWAYS_WRITTEN,
         "TOO_FEW_TILES": TOO_FEW_TILES,
         "PRESETS": {name: preset_fields(name) for name in Rules.presets()},
         "FLAGS": v2.RULE_FLAGS,
@@ -43,12 +51,35 @@ def constants() -> dict[str, Any]:
             name: getattr(moves, name) for name in ("DRAW", "PASS", "MISPLAY", "DOUBLE", "TRAIN")
         },
         "ENDINGS": ENDINGS,
-        "MESSAGES": causes.MESSAGES,
-        "NO_DEAL": causes.NO_DEAL,
+        "FIELDS": {
+            "withMoves": positions.WITH_MOVES,
+            "snapshot": positions.SNAPSHOT,
+            "table": [snapshots.FIELDS, [*snapshots.REQUIRED, "turn"]],
+            "mixed": positions.MIXED,
+        },
+        "MESSAGES": refusals.MESSAGES,
+        "CODES": refusals.CODES,
+        "CAUSES": {
+            name: getattr(refusals, name) for name in ("NO_DEAL", "NONE_ALLOWED", "NOTHING_TO_UNDO")
+        },
+        "EVENTS": {
+            "types": list(events.TYPES.items()),
+            "reasons": list(events.REASONS.items()),
+            "columns": events.COLUMNS,
+            "width": events.LOG_SHAPE[1],
+        },
+        "PLAN": {"width": laying.PLAN_SHAPE[1]}
+        | {name: getattr(laying, name) for name in ("X", "Y", "ANGLE", "TILE", "PARENT", "PLAY")},
+        "FEATURES": {
+            "slices": {name: each._asdict() for name, each in catalogue.FEATURES.items()},
+            "axes": offsets.Axes._fields,
+            "absent": offsets.ABSENT,
+        },
         "LANES": LANES,
         "LAYOUT": {
             "match": [SHARED_AT, SHARED["match"].itemsize],
             "records": [_record(*("match", "table", "rules")[:depth]) for depth in range(4)],
+            "details": _record("details"),
         },
     }
 
@@ -96,7 +127,7 @@ def _record(*path: str) -> dict[str, tuple[str, int, int]]:
     record: Any = SHARED
     start, fields = SHARED_AT, {}
     for name in path:
-        record, start = record[name], start + record.fields[name][1]
+        record, start = record[name].base, start + record.fields[name][1]
     for name, (field, offset) in record.fields.items():
         if kind := _ARRAYS.get(field.base.kind):
             size = field.base.itemsize

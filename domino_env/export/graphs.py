@@ -1,47 +1,56 @@
-"""The networks of `_networks.symmetric` and `_networks.flat` as ONNX graphs.
+"""The networks of `networks.symmetric` and `networks.flat` as ONNX graphs.
 
 Every action is scored and then masked, so no shape depends on the data and any runtime can load it.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike
-from onnx import ModelProto, TensorProto, helper
+from onnx import ModelProto, NodeProto, TensorProto, helper
 
-from domino_env._engine.intrinsics import CEILING
-from domino_env._engine.observation import v1, v2
-from domino_env._kernels.network.facts import UNITS, plain_facts
-from domino_env._kernels.network.forward import ILLEGAL, INPUTS, MAX_SUM, Inputs
-from domino_env._networks.files import BotFile
-from domino_env._networks.flat import Flat
-from domino_env._networks.symmetric import Symmetric
-from domino_env._observations import observer_for
-from domino_env._version import __version__
+from domino_env._compiler.intrinsics import CEILING
+from domino_env._util.version import __version__
 from domino_env.export.builder import Graph
-from domino_env.export.replies import count_replies
-from domino_env.rules import Rules
+from domino_env.features import move_facts, v1, v2
+from domino_env.features.as_round import MATCH_ENTRIES
+from domino_env.features.observers import observer_for
+from domino_env.features.position import SUM_UNIT
+from domino_env.networks.facts import UNITS, plain_facts
+from domino_env.networks.files import BotFile
+from domino_env.networks.flat import Flat
+from domino_env.networks.forward import ILLEGAL, INPUTS, MAX_SUM, Inputs
+from domino_env.networks.onnx import PRODUCER
+from domino_env.networks.onnx_model import parts_of
+from domino_env.networks.symmetric import Symmetric
+from domino_env.rules.rules import Rules
 
 # Versions that the runtimes for Python, the web and Node all load.
 _OPSET, _IR_VERSION = 17, 8
 _ACTIVATIONS = {"tanh": "Tanh", "relu": "Relu"}
 
 
-def build_model(network: BotFile, rules: Rules) -> ModelProto:
-    """From `observation` and `mask` to `logits` and `value`, for a batch of any size."""
+def build_model(network: BotFile, rules: Rules, *, takes_wins: bool = False) -> ModelProto:
+    """From `observation` and `mask` to `logits` and `value`, for a batch of any size.
+
+    A graph holds no rule of play. So a network that `takes_wins`, and a symmetric one where fives
+    score, must read version 2 of the observation, which has the facts about each move.
+    """
     graph, architecture, actions = Graph(network.weights), network.architecture, rules.action_count
+    size = observer_for(rules, network.observation_version).size
     if isinstance(architecture, Flat):
         scores, value = _flat(graph, architecture)
     else:
         game, each = _read(graph, architecture, rules.max_pip + 1)
         scores, value = _score(graph, architecture, rules, game, each), graph.linear("value", game)
+    if not network.reads_score:
+        graph.nodes[:0] = _hiding(graph.nodes, network.observation_version, size)
     legal = graph.add("Cast", "mask", to=TensorProto.BOOL)
-    graph.add("Where", legal, graph.add("Reshape", scores, [0, actions]), ILLEGAL, name="logits")
+    wanted = _winning(graph, rules, legal) if takes_wins else legal
+    graph.add("Where", wanted, graph.add("Reshape", scores, [0, actions]), ILLEGAL, name="logits")
     graph.add("Reshape", value, [0], name="value")
 
     port, floats = helper.make_tensor_value_info, TensorProto.FLOAT
     inputs = [
-        port(
-            "observation", floats, ["batch", observer_for(rules, network.observation_version).size]
-        ),
+        port("observation", floats, ["batch", size]),
         port("mask", TensorProto.INT8, ["batch", actions]),
     ]
     outputs = [port("logits", floats, ["batch", actions]), port("value", floats, ["batch"])]
@@ -49,9 +58,38 @@ def build_model(network: BotFile, rules: Rules) -> ModelProto:
         helper.make_graph(graph.nodes, "dominoes", inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", _OPSET)],
         ir_version=_IR_VERSION,
-        producer_name="domino-env",
+        producer_name=PRODUCER,
         producer_version=__version__,
     )
+
+
+def hide_score(model: ModelProto, version: int, size: int) -> None:
+    """Make any graph see each round of a match as a single round, as `as_rounds` shows it."""
+    nodes = [part for part in parts_of(model) if isinstance(part, NodeProto)]
+    for node in reversed(_hiding(nodes, version, size)):
+        model.graph.node.insert(0, node)
+
+
+def _hiding(nodes: list[NodeProto], version: int, size: int) -> list[NodeProto]:
+    """Point `nodes` at an observation with no score, and return the nodes that make it."""
+    graph, entries = Graph({}, prefix="hide_score_"), MATCH_ENTRIES[version]
+    is_match = graph.add("Gather", "observation", entries[:1], axis=1)
+    hidden = graph.add("Mul", is_match, np.isin(np.arange(size), entries) * 1.0)
+    seen = graph.add("Mul", "observation", graph.add("Sub", 1.0, hidden))
+    for node in nodes:
+        node.input[:] = [seen if name == "observation" else name for name in node.input]
+    constants = [
+        helper.make_node("Constant", [], [each.name], value=each) for each in graph.constants
+    ]
+    return [*constants, *graph.nodes]
+
+
+def _winning(graph: Graph, rules: Rules, legal: str) -> str:
+    """The `legal` moves, less the others of each row in which some win the match at once."""
+    add = graph.add
+    facts = graph.features(observer_for(rules, 2).slices["move_wins"].start, rules.action_count)
+    wins = add("Where", legal, add("Mul", facts, graph.features(v2.IS_MATCH, 1)), 0.0)
+    return add("And", legal, add("GreaterOrEqual", wins, add("ReduceMax", wins, axes=[1])))
 
 
 def _flat(graph: Graph, architecture: Flat) -> tuple[str, str]:
@@ -95,9 +133,9 @@ def _remainders(graph: Graph, at: Inputs, rows: str, numbers: int) -> str:
     add = graph.add
     sums = add("Gather", rows, [v1.SUM_WITHOUT_END, v1.SUM_WITHOUT_DOUBLE], axis=2)
     # Three columns: the number itself, and the two sums.
-    spread = add("MatMul", sums, np.eye(2, 3, 1) * v1.SUM_UNIT)
+    spread = add("MatMul", sums, np.eye(2, 3, 1) * SUM_UNIT)
     totals = add("Add", spread, np.eye(1, 3) * np.arange(numbers)[:, None])
-    by_total = np.eye(5)[np.arange(int(CEILING * v1.SUM_UNIT) + 1) % 5]
+    by_total = np.eye(5)[np.arange(int(CEILING * SUM_UNIT) + 1) % 5]
     flags = add("Gather", by_total, add("Cast", totals, to=TensorProto.INT64))
     return add("Mul", add("Reshape", flags, [0, numbers, 3 * 5]), graph.features(at.fives, 1, 1))
 
@@ -120,15 +158,7 @@ def _weigh_v1(graph: Graph, rules: Rules, by_number: tuple[str, str]) -> str:
     matched, left_open, kind = plain_facts(numbers)[: rules.action_count].T
     halves = zip(by_number, (matched, left_open), strict=True)
     tiles = add("Add", *(add("Gather", *half, axis=1) for half in halves))
-    if rules.layout == "spinner":
-        sum_row = v1.SUM_WITHOUT_END + (kind // 2 == 1)
-        rest = add("Gather", "observation", v1.VALUES + sum_row * numbers + matched, axis=1)
-        later = add("Add", add("Mul", rest, float(v1.SUM_UNIT)), left_open * (1.0 + kind % 2))
-        opening = add("Cast", graph.features(v1.OPENING_MOVE, 1), to=TensorProto.BOOL)
-        sums = _embed_sums(graph, add("Where", opening, (matched + left_open) * 1.0, later))
-        hints = add("Add", sums, add("MatMul", count_replies(graph, rules), weights["replies"]))
-        tiles = add("Add", tiles, add("Mul", hints, graph.features(INPUTS[1].fives, 1, 1)))
-    tiles = add("Mul", tiles, (kind < v2.DRAW_KIND)[:, None] * 1.0)
+    tiles = add("Mul", tiles, (kind < move_facts.DRAW_KIND)[:, None] * 1.0)
     return add("Add", tiles, weights["kinds"][kind])
 
 
@@ -144,18 +174,19 @@ def _weigh_v2(graph: Graph, rules: Rules, by_number: tuple[str, str]) -> str:
         return add("Gather", table, add("Cast", fact(index), to=TensorProto.INT64))
 
     flags = (
-        look_up(half, np.eye(rules.max_pip + 1)) for half in (v2.MOVE_MATCHED, v2.MOVE_LEFT_OPEN)
+        look_up(half, np.eye(rules.max_pip + 1))
+        for half in (move_facts.MOVE_MATCHED, move_facts.MOVE_LEFT_OPEN)
     )
     tiles = add("Add", *(add("MatMul", *half) for half in zip(flags, by_number, strict=True)))
-    sums = add("Mul", _embed_sums(graph, fact(v2.MOVE_SUM)), graph.features(INPUTS[2].fives, 1, 1))
-    is_play = look_up(v2.MOVE_KIND, (np.arange(v2.KINDS) < v2.DRAW_KIND)[:, None] * 1.0)
+    total = add("Cast", add("Min", fact(move_facts.MOVE_SUM), float(MAX_SUM)), to=TensorProto.INT64)
+    sums = add("Mul", add("Gather", weights["sums"], total), graph.features(INPUTS[2].fives, 1, 1))
+    is_play = look_up(
+        move_facts.MOVE_KIND, (np.arange(move_facts.KINDS) < move_facts.DRAW_KIND)[:, None] * 1.0
+    )
     plays = add("Mul", add("Add", tiles, sums), is_play)
-    rest = graph.features(start + v2.MOVE_HINTS * actions, v2.FACTS - v2.MOVE_HINTS, actions)
-    by_fact = weights["replies"] * UNITS[v2.MOVE_HINTS :, None]
+    rest = graph.features(
+        start + move_facts.MOVE_HINTS * actions, move_facts.FACTS - move_facts.MOVE_HINTS, actions
+    )
+    by_fact = weights["replies"] * UNITS[move_facts.MOVE_HINTS :, None]
     facts = add("MatMul", add("Transpose", rest, perm=[0, 2, 1]), by_fact)
-    return add("Add", add("Add", plays, facts), look_up(v2.MOVE_KIND, weights["kinds"]))
-
-
-def _embed_sums(graph: Graph, sums: str) -> str:
-    index = graph.add("Cast", graph.add("Min", sums, float(MAX_SUM)), to=TensorProto.INT64)
-    return graph.add("Gather", graph.weights["sums"], index)
+    return add("Add", add("Add", plays, facts), look_up(move_facts.MOVE_KIND, weights["kinds"]))

@@ -5,75 +5,104 @@ import dataclasses
 import json
 import math
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from domino_env._io.files import PathLike, shipped, write_atomically
-from domino_env._networks.files import BotFile
-from domino_env._networks.flat import Flat
-from domino_env._networks.router import SpecialistRouter
-from domino_env._options.table import MAX_PIP, OPTIONS
-from domino_env._values import located
-from domino_env._version import __version__
-from domino_env.bots.loading import BotSpec
+from domino_env._util.files import PathLike, shipped, write_atomically
+from domino_env._util.validation import located, short_repr
+from domino_env._util.version import __version__
+from domino_env.bots.base import Bot
+from domino_env.bots.loading import BotSpec, load_bot
+from domino_env.bots.network import NetworkBot
 from domino_env.errors import DominoError, InvalidBot
 from domino_env.export.checking import (
     POSITIONS,
+    SEARCHED_POSITIONS,
     Exported,
     check_moves,
     difference,
     earlier_output,
     has_node,
-    inputs_of,
+    outputs_of,
     run_in_node,
     sample_views,
 )
 from domino_env.export.constants import constants, rules_type, union
-from domino_env.export.lineup import Lineup, Player
+from domino_env.export.lineup import Lineup, Player, Repertoire, default_name
 from domino_env.export.memory import Segment
-from domino_env.rules import Rules, RulesLike, as_rules, preset_tables
+from domino_env.game.view import PlayerView
+from domino_env.networks.files import BotFile
+from domino_env.networks.flat import Flat
+from domino_env.networks.onnx import defining_fields
+from domino_env.networks.router import SpecialistRouter
+from domino_env.rules.options import MAX_PIP, OPTIONS
+from domino_env.rules.rules import Rules, RulesLike, as_rules, preset_tables
 
 _STAMP = "Written by domino-env export."
 _STAMP_LINES = {".html": f"<!-- {_STAMP} -->", ".md": f"<!-- {_STAMP} -->"}
 _DATA = ("constants.mjs", "weights.mjs", "binary.mjs")
-# The first release stamped only its data, and so owned these files too.
-_ONCE_UNSTAMPED = ("bot.mjs", "bot.d.mts", "example.html", "position.mjs", "values.mjs")
 _OPTIONAL = ("package.json", "README.md")  # a folder that has its own keeps them
 
 _CHECK = """
 import { choose, evaluate, legalMoves } from "./bot.mjs";
-function answer({ position, network }) {
-  if (network) return evaluate(position);
-  return { moves: legalMoves(position), move: choose(position, { seed: 1 }) };
+function answer({ position, bot }) {
+  if (!bot) return evaluate(position);
+  return { moves: legalMoves(position), move: choose(position, { bot, seed: 1, temperature: 0 }) };
 }
 """
 
 
-def export_js(bot: BotSpec, out: PathLike, rules: RulesLike | None = None) -> Exported:
+def export_js(
+    bot: BotSpec,
+    out: PathLike,
+    rules: RulesLike | Sequence[RulesLike] | None = None,
+    *,
+    name: str | None = None,
+    others: Mapping[str, BotSpec] | None = None,
+) -> Exported:
     """Write a package whose `bot.mjs` has the game and plays as `bot` does, in browsers and Node.
 
-    With `rules` it holds one network, which plays only games with their set and number of actions.
+    With `rules`, one game or a list of them, it holds only the networks that play those. Without
+    them a trained bot plays its own games, and a built-in bot every game. The package offers any
+    `others` by their names, and `bot` by `name` as well as by default.
     """
-    chosen, folder = None if rules is None else as_rules(rules), Path(out)
+    listed = rules if isinstance(rules, list | tuple) else [] if rules is None else [rules]
+    chosen, folder = list(dict.fromkeys(map(as_rules, listed))), Path(out)  # type: ignore[arg-type]
     code = {path.name: path.read_text("utf-8") for path in sorted(shipped("runtime/js").iterdir())}
-    names = [name for name in (*_DATA, *code, "package.json") if _has_room(folder, name)]
-    lineup = Lineup(bot, chosen)
-    games = [chosen] if chosen else _games_of(lineup.router)
+    names = [each for each in (*_DATA, *code, "package.json") if _has_room(folder, each)]
+    bots = _by_name(load_bot(bot), name, others or {})
+    lineup = Lineup(bots, chosen)
+    games = {each: chosen or _games_that_fit(lineup.repertoires.get(each)) for each in bots}
+    games = {each: [game for game in games[each] if lineup.plays(each, game)] for each in bots}
     binary = base64.b64encode(shipped("export/built/web.wasm").read_bytes()).decode()
-    data = constants(), _bots(lineup, games[0], is_chosen=bool(chosen)), {"BINARY": binary}
-    files = dict(zip(_DATA, map(_module, data), strict=True)) | _filled_in(code, lineup, games[0])
-    files = {name: _stamped(name, text) for name, text in files.items()}
+    data = constants(), _bots(lineup, games), {"BINARY": binary}
+    files = dict(zip(_DATA, map(_module, data), strict=True)) | _filled_in(
+        code, lineup, games[lineup.name][0]
+    )
+    files = {each: _stamped(each, text) for each, text in files.items()}
     files["package.json"] = json.dumps(_package(), indent=2) + "\n"
     positions, largest = _check(files, lineup, games) if has_node() else (0, 0.0)
-    for name in names:
-        write_atomically(folder / name, files[name])
-    paths = tuple(folder / name for name in sorted(names))
+    for each in names:
+        write_atomically(folder / each, files[each])
+    paths = tuple(folder / each for each in sorted(names))
     return Exported(paths, "Node" if positions else None, positions, largest)
 
 
-def _games_of(router: SpecialistRouter | None) -> list[Rules]:
+def _by_name(first: Bot, name: str | None, others: Mapping[str, BotSpec]) -> dict[str, Bot]:
+    name = default_name(first) if name is None else name
+    for each in (name, *others):
+        if not (isinstance(each, str) and re.fullmatch(r"[^\W_][\w -]*", each)):
+            raise InvalidBot(f"{short_repr(each)} is no name for a bot: use letters, digits and -")
+    if name in others:
+        raise InvalidBot(f"two bots are called {name!r}: give one another name, as in other=BOT")
+    return {name: first} | {each: load_bot(spec) for each, spec in others.items()}
+
+
+def _games_that_fit(repertoire: Repertoire | None) -> list[Rules]:
     """Rules that between them try all that a bot plays. The first is its usual game."""
-    own = router.general.rules[:1] if router and not router.specialists else ()
+    if repertoire and repertoire.games:
+        return list(repertoire.games)
     presets = [Rules.preset(name) for name in sorted(Rules.presets(), key=len)]
     tables = [each for name in ("draw", "cross") for each in preset_tables(name).values()]
     sets = [
@@ -81,58 +110,63 @@ def _games_of(router: SpecialistRouter | None) -> list[Rules]:
         for max_pip in range(2, MAX_PIP + 1)
         for layout in ("line", "spinner")
     ]
-    known = dict.fromkeys([*own, *presets, *tables, *sets])
-    if games := [rules for rules in known if not (router and router.misfit(rules))]:
+    known = dict.fromkeys([*presets, *tables, *sets])
+    if games := [rules for rules in known if not repertoire or repertoire.plays(rules)]:
         return games
     raise InvalidBot("the bot fits no preset: name its rules")
 
 
-def _bots(lineup: Lineup, game: Rules, *, is_chosen: bool) -> dict[str, Any]:
-    """The exports of `weights.mjs`."""
-    router = lineup.router
-    is_flat = router and isinstance(router.general.architecture, Flat)
-    knows_one = router and not router.specialists and router.general.rules == (game,)
+def _bots(lineup: Lineup, games: Mapping[str, list[Rules]]) -> dict[str, Any]:
+    """The exports of `weights.mjs`. Each network is there once, whichever bots play it."""
+    networks: dict[int, dict[str, Any]] = {}
+
+    def number(network: BotFile, is_routed: bool = False) -> int:
+        if id(network) not in networks:
+            about = {"version": network.observation_version, "objectives": network.objectives}
+            networks[id(network)] = about | _segment(lineup.place(network))
+        if is_routed:
+            networks[id(network)]["rules"] = list(map(dataclasses.asdict, network.rules))
+        return list(networks).index(id(network))
+
+    def routes(repertoire: Repertoire, game: Rules | None = None) -> dict[str, Any]:
+        router, only = repertoire
+        if only:
+            return {"games": [[defining_fields(rules), number(only[rules])] for rules in only]}
+        is_flat = isinstance(router.general.architecture, Flat)
+        return {
+            "shape": {"max_pip": game.max_pip, "actions": game.action_count}
+            if is_flat and game
+            else None,
+            "houseRules": sorted(router.house_rules),
+            "general": number(router.general),
+            "fallbacks": [number(each, is_routed=True) for each in router.fallbacks],
+            "specialists": [number(each, is_routed=True) for each in router.specialists],
+        }
+
+    routers = {
+        name: routes(each, games[name][0] if name in games else None)
+        for name, each in lineup.repertoires.items()
+    }
+    room = lineup.analysis_workspace()
     exports = {
         "EXPORTED": lineup.name,
-        "BOTS": {name: _player(player) for name, player in lineup.players.items()},
-        "NETWORK": _player(lineup.raw_network()),
-        "ANALYSIS": (room := lineup.analysis_workspace()) and _segment(room),
-        "SHAPE": _shape(game) if is_chosen or is_flat else None,
-        "HOME": dataclasses.asdict(game) if is_chosen or knows_one else None,
-        "ROUTER": router and _router(lineup, router),
+        "BOTS": {name: _player(each, routers.get(name)) for name, each in lineup.players.items()},
+        "NETWORK": _player(lineup.raw_network(), routers.get(lineup.name)),
+        "ANALYSIS": room
+        and lineup.analyst
+        and {"workspace": _segment(room), "router": routes(lineup.analyst)},
+        "NETWORKS": list(networks.values()),
     }
     return exports | {"PAGES": lineup.memory.pages}
 
 
-def _player(player: Player) -> dict[str, Any]:
+def _player(player: Player, router: dict[str, Any] | None) -> dict[str, Any]:
     fields = {name: value for name, value in player._asdict().items() if value is not None}
-    return fields | {"workspace": _segment(player.workspace), "usesNetwork": player.uses_network}
-
-
-def _router(lineup: Lineup, router: SpecialistRouter) -> dict[str, Any]:
-    def describe(network: BotFile) -> dict[str, Any]:
-        rules = [dataclasses.asdict(each) for each in network.rules] if router.specialists else []
-        return {"version": network.observation_version, "rules": rules} | _segment(
-            lineup.place(network)
-        )
-
-    return {
-        "houseRules": sorted(router.house_rules),
-        "general": describe(router.general),
-        "fallbacks": list(map(describe, router.fallbacks)),
-        "specialists": list(map(describe, router.specialists)),
-    }
+    return fields | {"workspace": _segment(player.workspace), "router": router}
 
 
 def _segment(segment: Segment) -> dict[str, Any]:
     return {"address": segment.address, "data": base64.b64encode(segment.data).decode()}
-
-
-def _shape(rules: Rules) -> dict[str, Any]:
-    """The games whose observations and actions have the sizes of those of `rules`."""
-    layouts = {"spinner": "spinner", "trains": f"trains and players = {rules.players}"}
-    games = f"max_pip = {rules.max_pip}, with layout = {layouts.get(rules.layout, 'line or cross')}"
-    return {"max_pip": rules.max_pip, "actions": rules.action_count, "games": games}
 
 
 def _module(exports: dict[str, Any]) -> str:
@@ -147,7 +181,7 @@ def _filled_in(code: dict[str, str], lineup: Lineup, game: Rules) -> dict[str, s
         "bots": union(lineup.players),
         "names": ", ".join(f"`{name}`" for name in lineup.players if name != lineup.name),
         "exported": f"`{lineup.name}`",
-        "bot": json.dumps("master" if lineup.has_expert else lineup.name),
+        "bot": json.dumps("master" if lineup.name == "expert" else lineup.name),
         "rules": json.dumps(_shortest(game)),
     }
     return {
@@ -185,35 +219,56 @@ def _package() -> dict[str, Any]:
 
 def _has_room(folder: Path, name: str) -> bool:
     """Whether to write a file. An earlier export's may be replaced, but no other."""
-
-    def is_stamped(name: str) -> bool:
-        return _STAMP.encode() in earlier_output(folder / name)[:500]
-
     with located(f"cannot export into {folder}"):
-        if not earlier_output(folder / name) or is_stamped(name):
-            return True
-        if name in _ONCE_UNSTAMPED and any(map(is_stamped, _DATA)):
-            return True
+        earlier = earlier_output(folder / name)
+    if not earlier or _STAMP.encode() in earlier[:500]:
+        return True
     if name in _OPTIONAL:
         return False
     raise DominoError(f"{folder} has a {name} of its own: export into another folder")
 
 
-def _check(files: dict[str, str], lineup: Lineup, games: list[Rules]) -> tuple[int, float]:
+def _check(
+    files: dict[str, str], lineup: Lineup, games: Mapping[str, list[Rules]]
+) -> tuple[int, float]:
     """Compare the export with Python. Return how many positions, and the largest difference."""
-    samples = [sample_views(each, math.ceil(POSITIONS / len(games))) for each in games]
-    every_view, router = [view for views in samples for view in views], lineup.router
-    questions = [{"position": view.to_dict(), "network": bool(router)} for view in every_view]
+    checked = [_check_bot(files, lineup, name, each) for name, each in games.items()]
+    return sum(count for count, _ in checked), max(largest for _, largest in checked)
+
+
+def _check_bot(
+    files: dict[str, str], lineup: Lineup, name: str, games: list[Rules]
+) -> tuple[int, float]:
+    """The default bot's network is checked by its outputs, and any other bot by its moves."""
+    repertoire = lineup.repertoires.get(name) if name == lineup.name else None
+    count = (
+        POSITIONS
+        if name == lineup.name or not lineup.players[name].searches
+        else SEARCHED_POSITIONS
+    )
+    views = [view for game in games for view in sample_views(game, math.ceil(count / len(games)))]
+    questions = [
+        {"position": view.to_dict(), "bot": None if repertoire else name} for view in views
+    ]
     answers, largest = run_in_node(files, _CHECK, questions), 0.0
-    for view, answer in zip(every_view, answers, strict=True):
+    for view, answer in zip(views, answers, strict=True):
         if answer["moves"] != list(map(str, view.legal_moves())):
             raise InvalidBot(f"the export's legal moves differ from the engine's in {view}")
-        if router:
-            logits, values = router.evaluate(*inputs_of([view], router.observation_version))
-            wanted = [*logits[0, list(map(view.action, view.legal_moves()))], values[0]]
-            gap = difference([*answer["logits"], answer["value"]], wanted, "outputs")
-            largest = max(largest, gap)
-    if not router:
-        chosen = [str(lineup.twin(1).choose(view)) for view in every_view]
+        if repertoire:
+            got = [*answer["logits"], answer["value"] or 0]
+            largest = max(largest, difference(got, _outputs(repertoire.router, view), "outputs"))
+    if not repertoire:
+        chosen = [str(lineup.python_move(name, view, 1)) for view in views]
         check_moves([answer["move"] for answer in answers], chosen)
-    return len(every_view), largest
+    return len(views), largest
+
+
+def _outputs(router: SpecialistRouter, view: PlayerView) -> list[float]:
+    """The logits and the value that `evaluate` should give, with 0 where there is no value."""
+    network = router.player_of(view.rules)
+    (logits, (value,)), objectives = outputs_of(network, [view]), network.objectives
+    if view.rules.target and objectives and "win" not in objectives:
+        value = NetworkBot(router, "").value(view)
+    elif objectives == ("equity",):
+        value = 0
+    return [*logits[0, list(map(view.action, view.legal_moves()))], value]

@@ -1,29 +1,35 @@
 """The bots of a WebAssembly export, and their places in its memory."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from domino_env._kernels.network.forward import INPUTS, new_space
-from domino_env._kernels.search import analysis
-from domino_env._kernels.search.adviser import LANES, Adviser
-from domino_env._kernels.search.workspace import new_workspace
-from domino_env._networks.files import BotFile
-from domino_env._networks.flat import Flat
-from domino_env._networks.router import SpecialistRouter, router_of
-from domino_env._options.table import MAX_PIP, MAX_PLAYERS
-from domino_env.bots.base import Bot, name_of
-from domino_env.bots.loading import BotSpec, load_bot
-from domino_env.bots.master import MasterBot
+from domino_env._engine.moves import decode
+from domino_env._engine.rng import streams
+from domino_env.bots.base import Bot, check_fit, name_of
+from domino_env.bots.equity.playouts import EQUITY
+from domino_env.bots.heuristics.bot import STRATEGIES, CompiledBot
+from domino_env.bots.heuristics.strategies import pick_one
+from domino_env.bots.loading import BUILT_IN, load_bot
 from domino_env.bots.network import NetworkBot
-from domino_env.bots.search import SearchBot
-from domino_env.bots.shipped import load_expert
-from domino_env.bots.simple import STRATEGIES, CompiledBot
+from domino_env.bots.search import analysis
+from domino_env.bots.search.bot import MasterBot, SearchBot
+from domino_env.bots.search.evaluator import LANES, Evaluator
+from domino_env.bots.search.workspace import mix_in_view, new_workspace
+from domino_env.bots.shipped import expert_router
 from domino_env.errors import InvalidBot
 from domino_env.export import memory
 from domino_env.export.memory import FlatNetwork, Head, Memory, Segment
-from domino_env.export.source import read_source
-from domino_env.rules import Rules
+from domino_env.export.source import own_games, read_source
+from domino_env.game.view import PlayerView, history_in, known_in, options_in
+from domino_env.networks.files import BotFile
+from domino_env.networks.flat import Flat
+from domino_env.networks.forward import INPUTS, new_space
+from domino_env.networks.router import SpecialistRouter, router_of
+from domino_env.rules.options import MAX_PIP, MAX_PLAYERS
+from domino_env.rules.rules import Rules
+from domino_env.rules.tiles import Move
 
 TRAINED = "trained"  # a user's bot is named by its path, which an export should not give away
 
@@ -37,49 +43,65 @@ class Player(NamedTuple):
     temperature: float | None = None  # only a network has one
 
     @property
-    def uses_network(self) -> bool:
-        return self.kind not in (memory.STRATEGY, memory.SEARCH)
+    def searches(self) -> bool:
+        return self.kind in (memory.SEARCH, memory.MASTER)
+
+
+class Repertoire(NamedTuple):
+    """A bot's networks. With any `games` it plays only those, and needs only their networks."""
+
+    router: SpecialistRouter
+    games: dict[Rules, BotFile]
+
+    def plays(self, rules: Rules) -> bool:
+        return rules in self.games if self.games else not self.router.misfit(rules)
 
 
 class Lineup:
-    """The exported bot, and the built-in ones that need no other network than it has.
+    """The exported `bots`, the first being the default, and the built-in ones that they bring.
 
-    With `rules`, its `router` has only the one network that plays those.
+    Their networks are for `games`. Without any, each bot keeps to the games that it was made for.
     """
 
-    def __init__(self, spec: BotSpec, rules: Rules | None) -> None:
-        bot, expert = load_bot(spec), load_expert(0)
+    def __init__(self, bots: Mapping[str, Bot], games: Sequence[Rules]) -> None:
         self.memory = Memory()
         self._workspaces: dict[int, Segment] = {}
-        self._adviser: Adviser | None = None
-        self.has_expert = type(bot) is MasterBot or router_of(bot) is expert.network
-        self.router: SpecialistRouter | None = None
-        if type(bot) in (NetworkBot, MasterBot):
-            self.router = read_source(expert if self.has_expert else bot, rules)[1]
-        elif type(bot) not in (CompiledBot, SearchBot):
-            raise InvalidBot(
-                f"{name_of(bot)} is Python code, which cannot be exported: export a built-in or a "
-                "trained bot, or use the bot or serve command"
-            )
-        is_built_in = not self.router or self.has_expert or name_of(bot) == "expert-v1"
-        self.name = name_of(bot) if is_built_in else TRAINED
+        self._equity = np.zeros(1, EQUITY)
+        self._evaluator: Evaluator | None = None
+        self.name = next(iter(bots))
+        self.has_expert = any(map(_is_expert, bots.values()))
         others = [*STRATEGIES, "search", *("expert", "master") * self.has_expert]
-        bots = {name: load_bot(name) for name in others} | {self.name: bot}
-        self.players = {name: self._player(each) for name, each in bots.items()}
+        self._bots = {name: load_bot(name) for name in others} | dict(bots)
+        self.repertoires = {
+            name: _repertoire(bot, games) for name, bot in self._bots.items() if _guide(bot)
+        }
+        for game in games:
+            if not any(self.plays(name, game) for name in bots):
+                check_fit(bots[self.name], game)
+        self.players = {name: self._player(bot) for name, bot in self._bots.items()}
+        self.analyst = _repertoire(load_bot("expert"), games) if self.has_expert else None
 
-    def twin(self, seed: int) -> Bot:
-        """The exported bot in Python, as a call with `seed` finds it, but with no temperature."""
-        kind, setting, *_ = self.players[self.name]
+    def plays(self, name: str, rules: Rules) -> bool:
+        """Whether the export's bot of this name plays `rules`."""
+        return name not in self.repertoires or self.repertoires[name].plays(rules)
+
+    def python_move(self, name: str, view: PlayerView, seed: int) -> Move:
+        """The move that a call with `seed` should get from a bot, at no temperature."""
+        bot, (kind, setting, *_) = self._bots[name], self.players[name]
         if kind == memory.STRATEGY:
-            return CompiledBot(self.name, seed)
-        if kind in (memory.SEARCH, memory.MASTER):
-            return load_bot(self.name, seed, rollouts=setting)
-        assert self.router
-        return NetworkBot(self.router, self.name, takes_wins=bool(setting))
+            return strategy_move(setting, view, seed)
+        if isinstance(bot, MasterBot):
+            return MasterBot(seed, setting, bot.guide).choose(view)
+        if kind == memory.SEARCH:
+            return SearchBot(seed, setting).choose(view)
+        return NetworkBot(self.repertoires[name].router, name, takes_wins=bool(setting)).choose(
+            view
+        )
 
-    def raw_network(self) -> Player:
-        """The bot whose logits are the network's own."""
-        is_flat = self.router and isinstance(self.router.general.architecture, Flat)
+    def raw_network(self, bot: Bot | None = None) -> Player:
+        """The player whose logits are the network's own, of `bot` or else of the default one."""
+        router = router_of(_guide(bot or self._bots[self.name]))
+        is_flat = router and isinstance(router.general.architecture, Flat)
         return Player(memory.FLAT if is_flat else memory.SYMMETRIC, 0, self._workspace(1))
 
     def analysis_workspace(self) -> Segment | None:
@@ -93,13 +115,21 @@ class Lineup:
             policy = _head(network, "policy", (*shape.policy, shape.actions))
             value = _head(network, "value", (*shape.value, 1))
             space = np.zeros((2, max(*policy.widths, *value.widths)), np.float32)
-            flat = FlatNetwork(version, shape.activation == "tanh", policy, value, space)
+            uses_tanh = shape.activation == "tanh"
+            flat = FlatNetwork(version, network.reads_score, uses_tanh, policy, value, space)
             return self.memory.lay_out(flat, *policy, *value)
-        layers = shape.pack(network.weights)
-        self._adviser = self._adviser or memory.largest_adviser(layers, version)
+        layers = network.layers
+        self._evaluator = self._evaluator or memory.largest_evaluator(layers, version)
         space = new_space(layers, MAX_PIP + 1, LANES)  # the networks share the rest of the room
-        adviser = self._adviser._replace(layers=layers, at=INPUTS[version], space=space)
-        return self.memory.lay_out(adviser, *layers)
+        units = ("points" in network.objectives) | ("equity" in network.objectives) << 1
+        evaluator = self._evaluator._replace(
+            layers=layers,
+            at=INPUTS[version],
+            reads_score=network.reads_score,
+            has_value=units,
+            space=space,
+        )
+        return self.memory.lay_out(evaluator, *layers)
 
     def _player(self, bot: Bot) -> Player:
         if isinstance(bot, CompiledBot):
@@ -108,12 +138,52 @@ class Lineup:
             kind = memory.MASTER if isinstance(bot, MasterBot) else memory.SEARCH
             return Player(kind, bot.rollouts, self._workspace(bot.rollouts))
         assert isinstance(bot, NetworkBot)
-        return self.raw_network()._replace(setting=int(bot.takes_wins), temperature=bot.temperature)
+        return self.raw_network(bot)._replace(
+            setting=int(bot.takes_wins), temperature=bot.temperature
+        )
 
     def _workspace(self, rollouts: int) -> Segment:
         if rollouts not in self._workspaces:
-            self._workspaces[rollouts] = self.memory.lay_out(new_workspace(MAX_PLAYERS, rollouts))
+            workspace = new_workspace(MAX_PLAYERS, rollouts, self._equity)
+            self._workspaces[rollouts] = self.memory.lay_out(workspace)
         return self._workspaces[rollouts]
+
+
+def default_name(bot: Bot) -> str:
+    """What an export calls a bot that was given no name."""
+    return name_of(bot) if name_of(bot) in BUILT_IN else TRAINED
+
+
+def _guide(bot: Bot) -> Bot | None:
+    """The bot whose networks `bot` needs, if it needs any."""
+    if type(bot) is MasterBot:
+        return bot.guide
+    if type(bot) not in (NetworkBot, CompiledBot, SearchBot):
+        raise InvalidBot(
+            f"{name_of(bot)} is Python code, which cannot be exported: export a built-in or a "
+            "trained bot, teach it to one with train --teacher, or use the bot or serve command"
+        )
+    return bot if type(bot) is NetworkBot else None
+
+
+def _is_expert(bot: Bot) -> bool:
+    return router_of(_guide(bot)) is expert_router()
+
+
+def _repertoire(bot: Bot, games: Sequence[Rules]) -> Repertoire:
+    guide, router = read_source(_guide(bot) or bot, None)
+    fitting = [game for game in games or own_games(guide) if not router.misfit(game)]
+    if games and not fitting:
+        guide.check_fit(games[0])
+    return Repertoire(router, {game: router.player_of(game) for game in fitting})
+
+
+def strategy_move(strategy: int, view: PlayerView, seed: int) -> Move:
+    """An export is seeded anew for each move, so it stirs the position into the seed."""
+    (tables, hand), rng = known_in(view), streams(seed, 1)
+    mix_in_view(hand, history_in(view).moves, rng)
+    move = pick_one(strategy, tables, hand, options_in(view).astype(np.int16), rng)
+    return decode(view.rules.players, move)
 
 
 def _head(network: BotFile, name: str, widths: tuple[int, ...]) -> Head:

@@ -9,22 +9,42 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from domino_env._engine.state import LARGE_MATCH, MAX_ACTIONS, MAX_MOVES, MAX_TILES, Buffer
-from domino_env._kernels.network.forward import Layers
-from domino_env._kernels.search.adviser import Adviser, new_adviser
-from domino_env._observations import NEWEST, observer_of
-from domino_env._options.table import MAX_PIP, MAX_PLAYERS
+from domino_env._engine.events import LOG_SHAPE
+from domino_env._engine.geometry.laying import PLAN_SHAPE
+from domino_env._engine.geometry.shapes import LAYOUT
+from domino_env._engine.snapshots import DETAILS
+from domino_env._engine.state import LARGE_MATCH, MAX_ACTIONS, MAX_MOVES, MAX_TILES, RULES, Buffer
+from domino_env.bots.search.evaluator import Evaluator, new_evaluator
+from domino_env.features.catalogue import FEATURES, HISTORY
+from domino_env.features.observers import NEWEST, observer_of
+from domino_env.features.offsets import OFFSETS
+from domino_env.networks.forward import Layers
+from domino_env.rules.options import MAX_PIP, MAX_PLAYERS
 
 PAGE = 1 << 16
 SHARED_AT = 8 * PAGE
 _ALIGNMENT = 64
-_LONGEST_OBSERVATION = observer_of(NEWEST, MAX_PIP, MAX_ACTIONS).size
+_EVERY_FEATURE = tuple(f"{name}:{MAX_MOVES}" if name == HISTORY else name for name in FEATURES)
+_LONGEST_OBSERVATION = observer_of(_EVERY_FEATURE, MAX_PIP, MAX_ACTIONS, MAX_PLAYERS).size
 
 # A bot is one of these kinds and a setting: a strategy, its rollouts, or whether it takes wins.
 ABSENT, STRATEGY, SEARCH, MASTER, SYMMETRIC, FLAT = range(6)
 # What a native game passes to `choose`, from 1 up. Add to the end only. 0 is the exported bot.
 NUMBERED_BOTS = (
     "random", "greedy", "heuristic", "search", "beginner", "casual", "club", "expert", "master",
+)  # fmt: skip
+# What a native game can ask of a move that was analysed. Amounts are multiplied by the unit.
+VERDICT_FIELDS, VERDICT_UNIT = ("move", "value", "cost", "cost_low", "cost_high"), 10_000
+
+# A native game gives a position piece by piece, and it is checked once it is whole.
+_DRAFT = np.dtype(
+    [
+        (name, "i4")
+        for name in (
+            "stage", "is_faulty", "seat", "round", "leader", "due", "searched", "tiles", "allowed"
+        )
+    ]
+    + [("allowed_moves", "i4", MAX_ACTIONS)]
 )  # fmt: skip
 
 SHARED = np.dtype(
@@ -33,17 +53,31 @@ SHARED = np.dtype(
         ("rng", "u8", (1,)),
         ("past", "i8", MAX_MOVES),  # the round's moves
         ("past_count", "i4"),
+        ("log", "i4", MAX_MOVES),  # the same, as the feature `history` takes them
+        ("details", DETAILS, (1,)),  # of a snapshot
+        ("culprit", "i4"),  # which of its plays was refused
+        ("allowed", "i1", MAX_ACTIONS),  # by action, as in a `Workspace`
         ("tiles", "u1", MAX_TILES),
+        ("events", "i4", LOG_SHAPE),  # those of the last deal or move
+        ("event_count", "i4"),
+        ("layout", LAYOUT, (1,)),
+        ("plan", "f8", PLAN_SHAPE),
         ("moves", "i2", MAX_ACTIONS),
         ("scores", "f8", MAX_ACTIONS),  # these three go with `moves`, as in a `Workspace`
         ("cost_lows", "f8", MAX_ACTIONS),
         ("cost_highs", "f8", MAX_ACTIONS),
         ("value", "f4"),
+        ("equity_rules", "u1", RULES.itemsize),  # those that the workspaces' equity is for
+        ("offsets", "u2", OFFSETS.itemsize // 2),
         ("observation", "f4", _LONGEST_OBSERVATION),
         ("mask", "i1", MAX_ACTIONS),
         # For a native game: each bot's kind, setting, workspace and network
         ("bots", "i4", (1 + len(NUMBERED_BOTS), 4)),
         ("temperature", "f8"),  # of bot 0
+        ("analyst", "i4", 2),  # the workspace and network of `analyse`, or zeros
+        ("verdicts", "i4", (MAX_ACTIONS, len(VERDICT_FIELDS))),
+        ("verdict_count", "i4"),
+        ("draft", _DRAFT),
     ],
     align=True,
 )
@@ -58,15 +92,17 @@ class Head(NamedTuple):
 
 class FlatNetwork(NamedTuple):
     version: int
+    reads_score: int
     uses_tanh: int
     policy: Head
     value: Head
     space: Buffer  # two rows, as wide as any layer
 
 
-def largest_adviser(layers: Layers, version: int) -> Adviser:
-    """An adviser with room for any game. The module narrows it to the one in hand."""
-    return new_adviser(layers, version, MAX_PLAYERS, MAX_PIP + 1, _LONGEST_OBSERVATION, MAX_ACTIONS)
+def largest_evaluator(layers: Layers, version: int) -> Evaluator:
+    """An evaluator with room for any game. The module narrows it to the one in hand."""
+    sizes = MAX_PLAYERS, MAX_PIP + 1, observer_of(NEWEST, MAX_PIP, 0).size, MAX_ACTIONS
+    return new_evaluator(layers, version, True, *sizes)
 
 
 class Segment(NamedTuple):

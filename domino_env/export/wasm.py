@@ -10,28 +10,29 @@ import numpy as np
 from domino_env._engine.moves import encode
 from domino_env._engine.packing import pack_rules
 from domino_env._engine.state import NOBODY, OUT
-from domino_env._io.files import PathLike, shipped, write_atomically
-from domino_env._version import __version__
-from domino_env.bots.loading import BotSpec
+from domino_env._util.files import PathLike, shipped, write_atomically
+from domino_env._util.version import __version__
+from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.errors import DominoError
-from domino_env.export import memory
 from domino_env.export.checking import (
     POSITIONS,
+    SEARCHED_POSITIONS,
     Exported,
     check_moves,
     earlier_output,
     has_node,
     run_in_node,
 )
-from domino_env.export.lineup import Lineup
+from domino_env.export.header import STAMP, header_for
+from domino_env.export.lineup import Lineup, default_name
 from domino_env.export.memory import NUMBERED_BOTS, SHARED, SHARED_AT, Segment
-from domino_env.game import Game
-from domino_env.rules import Rules, RulesLike, as_rules
+from domino_env.export.source import game_for
+from domino_env.game.game import Game
+from domino_env.rules.rules import Rules, RulesLike
 
 _HEADER = b"\0asm\1\0\0\0"
 _CUSTOM, _MEMORY, _DATA = 0, 5, 11
 _STAMP = b"\x0adomino-env"  # the name of a custom section, which holds the version
-_SEARCHED_POSITIONS = 50
 
 _CHECK = """
 const game = (await WebAssembly.instantiate(readFileSync("bot.wasm"))).instance.exports;
@@ -45,24 +46,37 @@ function answer({ seed, move }) {
 """
 
 
-def export_wasm(bot: BotSpec, out: PathLike, rules: RulesLike = "draw") -> Exported:
-    """Write a module that deals, plays and scores games of `rules`, and chooses as `bot` does."""
-    path, rules = Path(out), as_rules(rules)
+def export_wasm(bot: BotSpec, out: PathLike, rules: RulesLike | None = None) -> Exported:
+    """Write a module that deals, plays and scores one game, and chooses as `bot` does.
+
+    Without `rules` that is a trained bot's own game, or else the draw game. A C header goes
+    beside it: `bot_calls.h` for `bot.wasm`, since wasm2c writes a `bot.h` of its own.
+    """
+    path = Path(out)
     if path.suffix.lower() != ".wasm":
         raise DominoError(f"{path} does not end in .wasm: name the file so, as in bot.wasm")
     if (earlier := earlier_output(path)) and _STAMP not in earlier[:32]:
         raise DominoError(f"{path} is not an earlier export: move it, or choose another name")
-    lineup = Lineup(bot, rules)
-    network = [lineup.place(lineup.router.general)] if lineup.router else []
+    header = path.with_name(f"{path.stem}_calls.h")
+    if (earlier := earlier_output(header)) and STAMP.encode() not in earlier[:200]:
+        raise DominoError(f"{header} is not an earlier export: move it, or choose another name")
+    source = load_bot(bot)
+    game = game_for(source, rules)
+    lineup = Lineup({default_name(source): source}, [game])
+    # The bots of one module share one network, if they have any.
+    network = [lineup.place(each.games[game]) for each in list(lineup.repertoires.values())[:1]]
 
     def module(temperature: float) -> bytes:
-        workspaces = dict.fromkeys(player.workspace for player in lineup.players.values())
-        start = _start(lineup, rules, network[0].address if network else 0, temperature)
-        return _with_data([*start, *workspaces, *network], lineup.memory.pages)
+        rooms = [lineup.analysis_workspace(), *(each.workspace for each in lineup.players.values())]
+        start = _start(lineup, game, network[0].address if network else 0, temperature)
+        return _with_data(
+            [*start, *dict.fromkeys(filter(None, rooms)), *network], lineup.memory.pages
+        )
 
-    positions = _check(module(0.0), lineup, rules) if has_node() else 0
+    positions = _check(module(0.0), lineup, game) if has_node() else 0
     write_atomically(path, module(lineup.players[lineup.name].temperature or 0.0))
-    return Exported((path,), "Node" if positions else None, positions, 0.0)
+    write_atomically(header, header_for(game))
+    return Exported((path, header), "Node" if positions else None, positions, 0.0)
 
 
 def _start(lineup: Lineup, rules: Rules, network: int, temperature: float) -> Iterator[Segment]:
@@ -80,7 +94,9 @@ def _start(lineup: Lineup, rules: Rules, network: int, temperature: float) -> It
                 network,
             )
     shared["temperature"] = temperature
-    for name in ("match", "bots", "temperature"):
+    if room := lineup.analysis_workspace():
+        shared["analyst"] = room.address, network
+    for name in ("match", "bots", "temperature", "analyst"):
         address = SHARED_AT + shared[name].ctypes.data - shared.ctypes.data
         yield Segment(address, shared[name].tobytes())
 
@@ -127,7 +143,7 @@ def _check(module: bytes, lineup: Lineup, rules: Rules) -> int:
         for seed in itertools.count():
             game, rng, first = Game(rules, seed), random.Random(seed), True
             while not game.over:
-                wanted = lineup.twin(1).choose(game.view(game.turn))
+                wanted = lineup.python_move(lineup.name, game.view(game.turn), 1)
                 move = game.play(rng.choice(game.legal_moves()))
                 yield (
                     {"seed": seed if first else None, "move": encode(rules, move)},
@@ -135,8 +151,7 @@ def _check(module: bytes, lineup: Lineup, rules: Rules) -> int:
                 )
                 first = False
 
-    searches = lineup.players[lineup.name].kind in (memory.SEARCH, memory.MASTER)
-    count = _SEARCHED_POSITIONS if searches else POSITIONS
+    count = SEARCHED_POSITIONS if lineup.players[lineup.name].searches else POSITIONS
     questions, wanted = zip(*itertools.islice(turns(), count), strict=True)
     check_moves(run_in_node({"bot.wasm": module}, _CHECK, questions), wanted)
     return count

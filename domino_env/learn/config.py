@@ -2,17 +2,18 @@
 
 import dataclasses
 import functools
+import json
 import os
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 from torch import nn
 
-from domino_env._io.files import PathLike, read_data, shipped
-from domino_env._observations import NEWEST, read_version
-from domino_env._values import (
+from domino_env._util.files import PathLike, shipped
+from domino_env._util.parsing import read_data
+from domino_env._util.validation import (
     check_format,
     fields_of,
     flag,
@@ -21,17 +22,24 @@ from domino_env._values import (
     located,
     one_of,
     real,
-    shown,
+    short_repr,
     whole,
 )
 from domino_env.bots.loading import is_code
+from domino_env.bots.mixtures import MAX_MEMBERS, read_shares
 from domino_env.errors import InvalidConfig
-from domino_env.rules import Rules, RulesLike, as_rules
+from domino_env.features.catalogue import read_features
+from domino_env.features.observers import NEWEST, read_version
+from domino_env.rules.rules import Rules, RulesLike, as_rules
 
 FORMAT = 1
-PAST = "past"  # among the opponents, it stands for earlier snapshots of the learner
+PAST = "past"  # among opponents or partners, it stands for earlier snapshots of the learner
 RANDOM = "random"  # as a game's rules, it stands for random mixes of options
-MAY_NAME_CODE = frozenset({"network", "opponents", "start_from", "evaluate_against"})
+MAY_NAME_CODE = frozenset(
+    {"network", "opponents", "partners", "teacher", "start_from", "evaluate_against"}
+)
+
+Population = tuple[str, ...] | dict[str, float]  # bots that are equally likely, or their weights
 
 
 @dataclass(frozen=True)
@@ -55,7 +63,7 @@ class TrainingGame:
         if self.matches and isinstance(self.rules, Rules) and self.rules.target == 0:
             raise InvalidConfig("matches need a target above 0")
 
-    @property
+    @functools.cached_property
     def played(self) -> Rules | None:
         """The rules as the tables play them, unless they are random."""
         if not isinstance(self.rules, Rules):
@@ -69,7 +77,7 @@ def _setting(default: Any, read: Callable[..., Any], *limits: Any) -> Any:
 
 def _text(value: object, name: str) -> str:
     if not isinstance(value, str | os.PathLike):
-        raise InvalidConfig(f"{name} must be text, not {shown(value)}")
+        raise InvalidConfig(f"{name} must be text, not {short_repr(value)}")
     return str(value)
 
 
@@ -78,13 +86,31 @@ def _texts(value: object, name: str) -> tuple[str, ...]:
     return tuple(_text(item, f"each of {name}") for item in items)
 
 
+def _bot(value: object, name: str) -> str:
+    """A bot as text, which a mixture's table can be too."""
+    return json.dumps(_weights(value, name)) if isinstance(value, Mapping) else _text(value, name)
+
+
+def _population(value: object, name: str) -> Population:
+    if isinstance(value, Mapping):
+        return _weights(value, name)
+    bots = value.split() if isinstance(value, str) else listed(value, name, MAX_MEMBERS)
+    return tuple(_bot(bot, f"each of {name}") for bot in bots)
+
+
+def _weights(table: Mapping[Any, Any], name: str) -> dict[str, float]:
+    with located(name):
+        read_shares(table.items())
+    return {_text(bot, f"each of {name}"): float(weight) for bot, weight in table.items()}
+
+
 def _network(value: object, name: str) -> object:
     if isinstance(value, str) and (not value or is_code(value)):
         return value
     if callable(value) and not isinstance(value, nn.Module):
         return value
     raise InvalidConfig(
-        f"{name} must be module:Class, or from Python the class itself, not {shown(value)}. "
+        f"{name} must be module:Class, or from Python the class itself, not {short_repr(value)}. "
         "Each learner process builds its own, from a spec"
     )
 
@@ -129,15 +155,23 @@ class TrainingConfig:
     layers: int = _setting(2, whole, 0, 32)
     observation_version: int = _setting(0, whole, 0, NEWEST)
     """0 means the oldest that shows all the games. Random mixes keep to what it shows."""
+    features: Sequence[str] = _setting((), _texts)
+    """What a user's network reads, by name, in place of a version."""
     start_from: str = _setting("", _text)
     """A symmetric bot whose weights, width and layers the run starts with.
 
     With `network`, it is the folder of an earlier run of that network."""
 
-    opponents: tuple[str, ...] = _setting((), _texts)
+    opponents: Population = _setting((), _population)  # noqa: RUF009
     """Bots to play against, besides itself. `past` is its own earlier snapshots."""
     opponent_share: float = _setting(0.25, real, 0, 1)
     """The share of episodes played against `opponents`, if there are any."""
+    partners: Population = _setting((), _population)  # noqa: RUF009
+    """Bots to play beside in games with teams, besides itself."""
+    partner_share: float = _setting(0.5, real, 0, 1)
+    """The share of episodes played beside `partners`, if there are any."""
+    teacher: str = _setting("", _bot)
+    """A bot whose probabilities the network learns, in place of learning from rewards."""
 
     tables: int = _setting(1024, whole, 1, 65_536)
     """Games that each worker plays at once."""
@@ -155,12 +189,16 @@ class TrainingConfig:
     gae_lambda: float = _setting(0.7, real, 0, 1)
     clip: float = _setting(0.2, real)
     value_weight: float = _setting(0.5, real)
+    hidden_weight: float = _setting(1.0, real)
+    """The weight of the loss on the hidden tiles, for a network that returns `hidden_logits`."""
 
     save_seconds: float = _setting(30.0, real)
     """The time between checkpoints. Each comes with an evaluation."""
     evaluate_every: int = _setting(0, whole)
     """If above 0, evaluations come after every so many updates instead, so that runs line up."""
-    evaluate_against: str = _setting("heuristic", _text)
+    snapshot_every: int = _setting(0, whole)
+    """If above 0, a bot file is kept in the run's `snapshots` after every so many updates."""
+    evaluate_against: str = _setting("heuristic", _bot)
     evaluate_rounds: int = _setting(4000, whole, 0)
     """Rounds in each evaluation, shared among the games."""
 
@@ -174,6 +212,9 @@ class TrainingConfig:
         with located("", InvalidConfig):
             for rules in self.fixed_rules:
                 read_version(rules, self.observation_version or None)
+            if self.features and self.observation_version:
+                raise InvalidConfig("features stands in place of observation_version: give one")
+            _ = self.features_read
 
     @property
     def fixed_rules(self) -> tuple[Rules, ...]:
@@ -182,17 +223,39 @@ class TrainingConfig:
 
     @property
     def version_read(self) -> int:
-        """The version of the observation that the network reads."""
-        if self.observation_version:
+        """The version of the observation that the network reads, or 0 if it reads `features`."""
+        if self.observation_version or self.features:
             return self.observation_version
         if not self.start_from and not all(game.played for game in self.games):
             return NEWEST
         return max(map(read_version, self.fixed_rules), default=1)
 
     @property
+    def features_read(self) -> tuple[str, ...]:
+        """The names that `features` come to in these games."""
+        games = [game.rules for game in self.games if isinstance(game.rules, Rules)]
+        return read_features(self.features, *games or [Rules()]) if self.features else ()
+
+    def checked(self) -> Self:
+        """The config as a run stores it, if its settings suit one another.
+
+        That is not asked earlier, since a file may leave its games or its network to the command.
+        """
+        if self.features and not self.network:
+            raise InvalidConfig(
+                "features are for a network of your own, and ours reads a version of the "
+                "observation: give --network, or leave features out"
+            )
+        if self.partners and not any(not g.played or g.played.teams for g in self.games):
+            raise InvalidConfig(
+                "partners need a game with teams, such as block-partnership or dominican"
+            )
+        return self.replace(features=self.features_read)
+
+    @property
     def objectives(self) -> tuple[str, ...]:
         """What the value learns to predict."""
-        return tuple(sorted({"win" if game.matches else "points" for game in self.games}))
+        return tuple(sorted({"equity" if game.matches else "points" for game in self.games}))
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
@@ -228,10 +291,10 @@ class TrainingConfig:
         for name in sorted(MAY_NAME_CODE.difference(map(fold, but))):
             option = "--network " if name == "network" else f"--with {name}="
             specs = getattr(self, name)
-            for spec in specs if isinstance(specs, tuple) else [specs]:
+            for spec in specs if isinstance(specs, tuple | dict) else [specs]:
                 if isinstance(spec, str) and is_code(spec):
                     raise InvalidConfig(
-                        f"{name} names the code {shown(spec)}, and files may not run code: "
+                        f"{name} names the code {short_repr(spec)}, and files may not run code: "
                         f"if you trust it, pass it yourself, as in {option}..."
                     )
 
@@ -244,7 +307,11 @@ class TrainingConfig:
     def to_dict(self) -> dict[str, Any]:
         """Every setting by name, ready for JSON."""
         games = [
-            vars(game) | ({"rules": game.rules.to_dict()} if isinstance(game.rules, Rules) else {})
+            {
+                "rules": game.rules.to_dict() if isinstance(game.rules, Rules) else game.rules,
+                "matches": game.matches,
+                "weight": game.weight,
+            }
             for game in self.games
         ]
         named = {"games": games, "network": name_of_network(self.network)}

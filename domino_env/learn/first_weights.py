@@ -2,16 +2,16 @@
 
 from torch import nn
 
-from domino_env._networks.files import BotFile
-from domino_env._networks.router import router_of
-from domino_env._networks.symmetric import Symmetric
-from domino_env._values import located
+from domino_env._util.validation import located
 from domino_env.bots.loading import load_bot
 from domino_env.errors import InvalidConfig
 from domino_env.export.modules import tensors_of
 from domino_env.learn.config import TrainingConfig
 from domino_env.learn.runs import RunFolder
 from domino_env.learn.symmetric import SymmetricNetwork
+from domino_env.networks.files import BotFile
+from domino_env.networks.router import router_of
+from domino_env.networks.symmetric import Symmetric
 
 
 def sized_to_start(config: TrainingConfig) -> TrainingConfig:
@@ -35,7 +35,10 @@ def first_weights(config: TrainingConfig, module: nn.Module) -> None:
                 f"{config.start_from} has no checkpoint: with a network of your own, name the "
                 "folder of an earlier run of it, or load its weights in its __init__"
             )
-        earlier.read().fill({f"weights.{name}": each for name, each in tensors_of(module).items()})
+        checkpoint = earlier.read()
+        if checkpoint.config.features_read != config.features_read:
+            raise InvalidConfig(f"{config.start_from} read other features: give this run the same")
+        checkpoint.fill({f"weights.{name}": each for name, each in tensors_of(module).items()})
 
 
 def _symmetric_bot(config: TrainingConfig) -> BotFile:

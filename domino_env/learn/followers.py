@@ -15,8 +15,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from domino_env._io.files import write_atomically
-from domino_env._io.signals import ending
+from domino_env._util.console import ending
+from domino_env._util.files import write_atomically
 
 _LEADER = "leader.lock"
 _SECONDS_TO_EXIT = 5  # a process drops its connections a moment before it ends

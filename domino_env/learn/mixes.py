@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from domino_env._engine.observation import v1
-from domino_env._options.table import CHOICES, MAX_PIP, MAX_PLAYERS, OPTIONS
 from domino_env.errors import InvalidRules
-from domino_env.rules import Rules
+from domino_env.features import v1
+from domino_env.features.observers import read_version
+from domino_env.rules.options import MAX_PIP, MAX_PLAYERS, OPTIONS
+from domino_env.rules.rules import Rules
 
 Fields = dict[str, Any]
 
@@ -23,11 +24,8 @@ _AMOUNTS = {
     "capicua": (10, 25, 30, 50),
     "pass_bonus": (10, 25, 30, 50),
 }
-_V1_CHOICES = {
-    name: shown
-    for name, values in CHOICES.items()
-    if len(shown := [value for value in values if v1.shows(name, value)]) > 1
-}
+_UNSEEN = "engine_from", "last_double"  # no observation shows these, so there is nothing to learn
+_ALWAYS_HASHED = 18  # fields. Any change here would hold out mixes that `expert` has trained on
 
 
 def random_max_pip(random: np.random.Generator) -> int:
@@ -47,45 +45,37 @@ def random_rules(
 
     One mix in eight is `held_out`: training never plays those.
     """
-    draw = _first_options if observation_version == 1 else _any_options
     while True:
         try:
-            rules = Rules(max_pip=max_pip, **draw(random, max_pip, matches))
+            fields = _any_options(random, max_pip, matches, observation_version)
+            rules = Rules(max_pip=max_pip, **fields)
         except InvalidRules:
             continue
-        options = json.dumps(rules.to_dict() | {"target": 0})
-        if (zlib.crc32(options.encode()) % 8 == 0) == held_out:
+        if read_version(rules) <= observation_version and _is_held_out(rules) == held_out:
             return rules
 
 
-def _first_options(random: np.random.Generator, max_pip: int, matches: bool) -> Fields:
-    """The first release's mixes. The order of its draws is fixed, so that its configs repeat."""
-    players = int(random.integers(2, 5))
-    most = _most_tiles(random, max_pip, players)
-    fields = {name: _pick(random, values) for name, values in _V1_CHOICES.items()}
-    fields |= {} if fields["layout"] == "cross" else {"branching": "off"}
-    fields |= {} if max_pip >= 6 and fields["count"] == "pips" else {"rounding": "exact"}
-    award = max_pip * 4 if fields["count"] == "pips" else 4
-    return fields | {
-        "players": players,
-        "hand_size": random.integers(max(most // 3, 1), most + 1),
-        "teams": players == 4 and random.random() < 0.5,
-        "fives": fields["layout"] == "spinner" and random.random() < 0.6,
-        "draw_limit": 0 if fields["draw"] == "none" else max(random.integers(-3, 5), 0),
-        "target": random.integers(award, 8 * award) if matches else 0,
+def _is_held_out(rules: Rules) -> bool:
+    fields = {
+        name: value
+        for place, (name, value) in enumerate(rules.to_dict().items())
+        if place < _ALWAYS_HASHED or value != OPTIONS[name].default
     }
+    return zlib.crc32(json.dumps(fields | {"target": 0}).encode()) % 8 == 0
 
 
-def _any_options(random: np.random.Generator, max_pip: int, matches: bool) -> Fields:
+def _any_options(random: np.random.Generator, max_pip: int, matches: bool, version: int) -> Fields:
     """Each option in turn takes a value, along with what that needs, unless earlier ones clash."""
     players = _pick(random, _PLAYERS)
     most = _most_tiles(random, max_pip, players)
     fields: Fields = {"max_pip": max_pip, "players": players, "target": 0}
     fields["hand_size"] = random.integers(most // 3, most + 1)
-    rest = [name for name in OPTIONS if name not in fields]
+    rest = [name for name in OPTIONS if name not in (*fields, *_UNSEEN)]
     for name in ("layout", *random.permutation(rest).tolist()):
         if name not in fields:
-            wanted = _with_needs(random, fields, name, _any_value(random, name))
+            value = _any_value(random, name)
+            is_shown = version > 1 or v1.shows(name, value)
+            wanted = is_shown and _with_needs(random, fields, name, value)
             fields = wanted or fields | {name: OPTIONS[name].default}
     if matches:
         by_pips = fields["count"] in ("pips", "penalty") and fields["finish"] != "rounds"

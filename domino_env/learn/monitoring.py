@@ -9,16 +9,14 @@ import numpy as np
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from domino_env._io.files import write_atomically
-from domino_env.arena import compare
-from domino_env.bots.base import Bot, name_of
-from domino_env.bots.network import NetworkBot, points_unit
+from domino_env._util.files import write_atomically
+from domino_env.bots.base import Bot
+from domino_env.bots.network import NetworkBot
 from domino_env.errors import DominoError
-from domino_env.learn.curves import Run, draw_curves
+from domino_env.learn.curves import Run, aim_of, draw_curves
+from domino_env.learn.evaluating import evaluate
 from domino_env.learn.models import Model
 from domino_env.learn.runs import Checkpoint, Metrics, RunFolder, as_lines, read_lines
-
-_ROUNDS_PER_MATCH = 8
 
 
 class Monitor:
@@ -51,7 +49,7 @@ class Monitor:
         is_time = update["seconds"] - self._saved_at >= self._config.save_seconds
         if last or (update["update"] % every == 0 if every else is_time):
             self._evaluate_and_save(update)
-        elif is_time:
+        elif is_time or self._is_kept(int(update["update"])):
             self._save(self._snapshot())
 
     def rescue(self) -> None:
@@ -62,57 +60,32 @@ class Monitor:
             self._save(checkpoint)
 
     def _evaluate_and_save(self, update: Metrics) -> None:
-        checkpoint, results = self._snapshot(), self._evaluate()
+        checkpoint, learner = self._snapshot(), NetworkBot(self._model.player(), "learner")
+        results = evaluate(learner, self._opponent, self._config)
         best = max((past.get("edge", -np.inf) for past in checkpoint.history), default=-np.inf)
         checkpoint.history.append({"minutes": checkpoint.seconds / 60, **update, **results})
         self._save(checkpoint, is_best=results.get("edge", best) >= best)
         self._log_figures(update["decisions"], results | {"minutes": checkpoint.seconds / 60})
         run = Run(self._folder.path.name, self._config, checkpoint.history)
-        write_atomically(self._folder.path / "curve.png", draw_curves([run], "minutes"))
+        write_atomically(
+            self._folder.path / "curve.png", draw_curves([run], "minutes", aim_of([run]))
+        )
 
     def _save(self, checkpoint: Checkpoint, *, is_best: bool = False) -> None:
         config, folder = self._config, self._folder
         training = {"algo": "ppo", "config": config.to_dict(), "minutes": checkpoint.seconds / 60}
         training |= {"updates": checkpoint.updates, "decisions": checkpoint.decisions}
-        self._model.write([folder.latest(config), *[folder.best(config)] * is_best], training)
+        paths = [folder.latest(config), *[folder.best(config)] * is_best]
+        if self._is_kept(checkpoint.updates):
+            paths.append(folder.snapshot(config, checkpoint.updates))
+        self._model.write(paths, training)
         folder.write(checkpoint)
         self._saved_at = checkpoint.seconds
 
-    def _evaluate(self) -> Metrics:
-        """Net points a round, and the `edge`: the reward that training seeks, in its own unit."""
-        config = self._config
-        games = [game for game in config.games if game.played] if config.evaluate_rounds else []
-        learner = NetworkBot(self._model.player(), "learner")
-        players = {"learner": learner, f"the opponent {name_of(self._opponent)}": self._opponent}
-        results = []
-        for index, game in enumerate(games):
-            assert game.played
-            rounds = max(
-                config.evaluate_rounds // len(games), 2 * _ROUNDS_PER_MATCH * game.played.sides
-            )
-            pair = compare(
-                players,
-                game.played,
-                rounds=None if game.matches else rounds,
-                matches=rounds // _ROUNDS_PER_MATCH if game.matches else None,
-                seed=config.seed + 2**63 - index,  # far from the seeds that people compare with
-                workers=1,
-                progress=False,
-            ).pairs[0]
-            sides, wins = game.played.sides, pair.win_rate or 0.0
-            for_win, for_points = (
-                (wins * sides - 1) / (sides - 1),
-                pair.points / points_unit(game.played),
-            )
-            margin = (pair.points_ci[1] - pair.points_ci[0]) / 2
-            results.append((pair.points, for_win if game.matches else for_points, margin))
-        if not results:
-            return {}
-        shares = np.array([game.weight for game in games]) / sum(game.weight for game in games)
-        points, edges, margins = np.array(results).T * shares
-        mean, margin = float(points.sum()), float(np.linalg.norm(margins))  # independent deals
-        interval = {"points_low": mean - margin, "points_high": mean + margin}
-        return {"points": mean, **interval, "edge": float(edges.sum())}
+    def _is_kept(self, update: int) -> bool:
+        """Whether a snapshot is due. A checkpoint goes with it, so resuming never strands one."""
+        every = self._config.snapshot_every
+        return every > 0 and update % every == 0
 
     def _log_figures(self, decisions: float, figures: Metrics) -> None:
         event = Event(step=int(decisions))
@@ -121,7 +94,7 @@ class Monitor:
         self._log(event)
 
     def _log(self, event: Event) -> None:
-        # TensorBoard's own writer works on a thread, which a full disk would kill unseen.
+        # TensorBoard's own writer works on a thread, where a full disk gives only a traceback.
         event.wall_time, record = time.time(), io.BytesIO()
         RecordWriter(record).write(event.SerializeToString())
         _append(self._events, record.getvalue())

@@ -5,6 +5,8 @@ and shares only its gradients.
 """
 
 import datetime
+import functools
+import itertools
 import os
 import sys
 import time
@@ -26,6 +28,8 @@ _PATIENCE = datetime.timedelta(minutes=30)  # the others wait while the leader e
 _CONNECTING = datetime.timedelta(seconds=20)  # for processes that are all known to be ready
 _GLANCE = datetime.timedelta(seconds=0.1)  # torch is deaf to Ctrl-C for as long as it waits
 _MOST_BY_DEFAULT = 8
+
+_runs = itertools.count()
 
 
 class Deserted(DominoError):
@@ -49,6 +53,10 @@ class ProcessGroup:
         total = values.cpu()
         self._finish(dist.all_reduce(total, async_op=True))
         return total.to(values.device)
+
+    def any(self, flag: bool) -> bool:
+        """Whether any member's `flag` is set. None returns before all have asked."""
+        return bool(self.total(torch.tensor([float(flag)])))
 
     def from_leader(self, data: bytes = b"") -> bytes:
         """The leader's `data`, for every member."""
@@ -82,8 +90,7 @@ def assemble(workers: int) -> Iterator[ProcessGroup]:
         stack.enter_context(_one_thread())
         followers = None
         if "RANK" in os.environ and "WORLD_SIZE" in os.environ:
-            dist.init_process_group("gloo", "env://", _PATIENCE)
-            stack.callback(dist.destroy_process_group)
+            stack.enter_context(_under_torchrun())
         elif (size := workers or min(usable_cores(), _MOST_BY_DEFAULT)) > 1:
             if sys.platform in ("linux", "darwin"):  # keep the gradients off the network
                 os.environ.setdefault(
@@ -100,6 +107,24 @@ def join(meeting: Path, rank: int, size: int) -> Iterator[ProcessGroup]:
     """Join the leader that started this process."""
     with _one_thread(), _connected(meeting, rank, size):
         yield ProcessGroup()
+
+
+@contextmanager
+def _under_torchrun() -> Iterator[None]:
+    # The store outlives a run. Under an earlier run's keys, ranks would find its dead addresses.
+    store, rank, size = _torchrun_store()
+    run = f"domino-env/{os.environ.get('TORCHELASTIC_RESTART_COUNT', 0)}/{next(_runs)}"
+    own = dist.PrefixStore(run, store)  # type: ignore[attr-defined]
+    dist.init_process_group("gloo", timeout=_PATIENCE, world_size=size, rank=rank, store=own)
+    try:
+        yield
+    finally:
+        dist.destroy_process_group()
+
+
+@functools.cache
+def _torchrun_store() -> tuple[Any, int, int]:
+    return next(dist.rendezvous("env://", timeout=_PATIENCE))  # type: ignore[attr-defined, no-any-return]
 
 
 @contextmanager

@@ -1,75 +1,43 @@
-"""Playing the learner's games, and working out how good each of its decisions was."""
+"""Playing the learner's games, and picking the decisions that it learns from."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from domino_env._compiler.jit import compiled
 from domino_env._engine.state import NOBODY, Buffer
-from domino_env._networks.symmetric import Evaluate, Floats
-from domino_env._observations import Observer, observer_of
-from domino_env._runner.matches import CALLER, MatchRunner, Rows
-from domino_env.bots.base import Bot, Masks, check_fit
-from domino_env.bots.network import points_unit
+from domino_env.batch.runner import MatchRunner, Rows
+from domino_env.bots.base import Masks, check_fit
+from domino_env.bots.equity.matches import check_match_length
+from domino_env.bots.network import Network, points_unit
 from domino_env.errors import InvalidBot, InvalidConfig
+from domino_env.features.hidden import hidden_planes
+from domino_env.learn.advantages import chances_of_use, estimate_advantages
+from domino_env.learn.appraising import Appraiser
 from domino_env.learn.config import TrainingConfig, TrainingGame
+from domino_env.learn.experience import Columns, Experience, columns_of
 from domino_env.learn.mixes import random_max_pip, random_rules
+from domino_env.learn.opponents import Pool
 from domino_env.learn.runs import Metrics
-from domino_env.rules import Rules
+from domino_env.networks.files import BotFile
+from domino_env.networks.known import Known
+from domino_env.networks.symmetric import Floats
+from domino_env.rules.rules import Rules
 
 _UPDATES_PER_MIX = 12  # then the tables with random rules get new ones
 _SETS_AT_ONCE = 4  # sizes of set among those tables: more keeps the learner steady, but is slower
+_MATCH_MIXES = 16  # few, since each needs an equity of its own
+_WEANING = 0.9  # the share of a run after which matches teach by equity alone
 _MIXES_TO_TRY = 2000
-_VALUE_GRADIENT, _LEAST_GRADIENT = 0.2, 0.03  # beside the policy's, for an advantage of 1
+_SLOW_LESSONS = 256  # an update, from a teacher that answers one position at a time
+_LESSONS_KEPT = 50_000  # of those, to learn from again
+_FOR_ADVANTAGES = "seats", "values", "units", "rewards", "ends", "pending"
 
 
 class NoChoice(InvalidConfig):
     """Every episode at a table ends before the learner has a decision to make."""
-
-
-class Batch(NamedTuple):
-    """Decisions made in games of one size, one row each."""
-
-    observations: Floats
-    masks: Masks
-    actions: Rows
-    log_probs: Floats
-    advantages: Floats
-    returns: Floats
-    spreads: Floats  # of the advantages in the decision's own game, which may count in any unit
-    weights: Floats  # how many decisions it stands for
-
-
-@dataclass(frozen=True)
-class Experience:
-    """The decisions to learn from, until their tables play on.
-
-    They are observed again when taken, since an observation can be thirty times a game's size.
-    """
-
-    observer: Observer
-    games: Buffer
-    places: Rows  # of each decision among `games`
-    seats: Rows
-    columns: tuple[NDArray[Any], ...]  # those of a `Batch` after the observations
-
-    def __len__(self) -> int:
-        return len(self.places)
-
-    @property
-    def stands_for(self) -> float:
-        """How many decisions these stand for, by their weights."""
-        return float(self.columns[-1].sum())
-
-    def take(self, rows: Rows) -> Batch:
-        """Some of the decisions."""
-        observations = np.empty((len(rows), self.observer.size), np.float32)
-        self.observer.observe_rows(self.games, self.places[rows], self.seats[rows], observations)
-        return Batch._make((observations, *(column[rows] for column in self.columns)))
 
 
 class RolloutGroup:
@@ -78,143 +46,224 @@ class RolloutGroup:
     def __init__(
         self,
         seating: list[tuple[int, Rules]],
-        opponents: Sequence[Bot],
+        pool: Pool,
         config: TrainingConfig,
         random: np.random.Generator,
+        wants_hidden: bool,
     ) -> None:
-        self._config, self._random, self._opponents = config, random, len(opponents)
+        self._config, self._random, self._pool = config, random, pool
+        self._wants_hidden = wants_hidden
         self._kinds = np.array([game for game, _ in seating])
         rules = [each for _, each in seating]
-        seed = int(random.integers(2**63))
         self._runner = runner = MatchRunner(
             rules,
             len(rules),
-            opponents,
-            seed=seed,
+            pool.bots,
+            seed=int(random.integers(2**63)),
             skip_forced=True,
-            observation_version=config.version_read,
+            observation_version=config.version_read or None,
+            features=config.features_read or None,
         )
-        runner.for_points[:] = [each.target == 0 for each in rules]
-        self._units = np.where(runner.for_points, [points_unit(each) for each in rules], 1)[:, None]
+        self._appraiser = Appraiser(rules)
+        self._points_units = np.array([[points_unit(each)] for each in rules], np.float32)
         self._sides = np.array([each.sides for each in rules])
-        self._observer = observer_of(config.version_read, runner.max_pip, runner.action_count)
-        self._history = np.zeros((config.steps, runner.size), runner.matches.dtype)
+        self._teams = np.array([each.teams for each in rules])
+        # By step and table, for this update and the last: an outcome may take until the next.
+        self._steps: Columns = {}
+        self._order = np.arange(2 * config.steps)  # of the steps, in time
+        self._lessons: Experience | None = None
         self._redeal(runner.rows)
 
-    def play(self, evaluate: Evaluate) -> tuple[Experience, Floats]:
+    def play(self, network: Network, for_points: float) -> tuple[Experience, Floats, int]:
         """Make `steps` decisions at each table, and pick some to learn from.
 
-        Also give the advantage and the return of every decision whose outcome is known.
+        Also give the advantage and the return of every decision whose outcome has become known,
+        and how many episodes ended. A decision earns what the rest of its round changes in its
+        seat's points or equity. The equity stands for all later rounds. In a match, a share
+        `for_points` of that comes from the points instead.
         """
-        runner, config = self._runner, self._config
-        steps = []
-        for games in self._history:
-            games.view(np.uint8)[:] = runner.matches.view(np.uint8)  # quicker than field by field
-            observations, masks = runner.observe(runner.rows)
-            logits, values = evaluate(observations, masks)
-            actions, log_probs = sample_actions(logits, masks, self._random)
-            seats = runner.waiting.copy()
-            runner.play(runner.rows, actions)
-            runner.advance()
-            ends = runner.waiting == NOBODY
-            paid = runner.rewards / self._units
-            steps.append((masks, actions, log_probs, seats, values, paid, ends))
-            self._redeal(np.flatnonzero(ends))
+        self._order, episodes = np.roll(self._order, self._config.steps), 0
+        for step in self._order[self._config.steps :]:
+            for name, column in self._decide(network, for_points).items():
+                if name not in self._steps:
+                    self._steps[name] = np.zeros((len(self._order), *column.shape), column.dtype)
+                self._steps[name][step] = column
+            over = np.flatnonzero(self._runner.waiting == NOBODY)
+            episodes += len(over)
+            self._redeal(over)
+        return *self._judge(), episodes
 
-        by_step = map(np.array, zip(*steps, strict=True))
-        masks, actions, log_probs, seats, values, rewards, ends = by_step
-        advantages, known = estimate_advantages(seats, values, rewards, ends, config.gae_lambda)
-        squares = np.bincount(self._kinds, np.square(advantages).sum(0))
-        counts = np.bincount(self._kinds, known.sum(0)).clip(min=1)
-        spreads = np.sqrt(squares / counts).clip(min=0.02)[self._kinds].astype(np.float32)
-        chances = np.zeros_like(advantages)
-        chances[known] = chances_of_use(
-            (advantages / spreads)[known], log_probs[known], config.learn_share
+    def _decide(self, network: Network, for_points: float) -> Columns:
+        """Make one decision at each table, and give all that is kept about it."""
+        runner, appraiser, observer = self._runner, self._appraiser, self._runner.observer
+        sizes = runner.max_pip, runner.action_count
+        known = Known.in_rows(runner.matches, runner.rows, *sizes, runner.logs, observer.moves)
+        if isinstance(network, BotFile):
+            logits, values = network.evaluate_known(known)
+        else:
+            logits, values = network.evaluate(known.observations(observer), known.masks)
+        actions, log_probs = sample_actions(logits, known.masks, self._random)
+        seats, rounds, labels = (
+            runner.waiting.copy(),
+            runner.matches["rounds"].copy(),
+            self._labels(),
         )
-        used = self._random.random(chances.shape) < chances
-        returns = values + advantages
-        judged = (
-            masks,
-            actions,
-            log_probs,
-            advantages,
-            returns,
-            np.broadcast_to(spreads, used.shape),
+
+        appraiser.update(runner.matches)
+        before, units = appraiser.by_seat.copy(), appraiser.units.copy()
+        runner.rewards[:] = 0
+        runner.play(runner.rows, actions)
+        runner.advance()
+        appraiser.update(runner.matches)
+        paid = appraiser.by_seat - before
+        points = runner.rewards[:, : units.shape[1]] * units / self._points_units
+        return {
+            **columns_of(known),
+            **labels,
+            "actions": actions,
+            "log_probs": log_probs,
+            "seats": seats,
+            "values": values,
+            "units": units[runner.rows, seats],
+            "rewards": paid + for_points * (points - paid),
+            "ends": runner.matches["rounds"] != rounds,
+            "pending": np.ones(runner.size, np.bool_),
+        }
+
+    def _labels(self) -> Columns:
+        """The hidden tiles if the network predicts them, and any teacher's word on some tables."""
+        config, runner, teacher = self._config, self._runner, self._pool.teacher
+        labels: Columns = {}
+        if self._wants_hidden:
+            shape = runner.rules[0].players, runner.max_pip
+            labels["hidden"] = (
+                hidden_planes(runner.matches, runner.rows, runner.waiting, *shape) > 0
+            )
+        if teacher:
+            most = _SLOW_LESSONS / (config.tables * config.steps) if teacher.is_slow else 1
+            asked = np.flatnonzero(self._random.random(runner.size) < min(config.learn_share, most))
+            taught = np.zeros((runner.size, runner.action_count), np.float32)
+            taught[asked] = teacher.probabilities(runner, len(self._pool.bots) - 1, asked)
+            labels["taught"] = taught
+        return labels
+
+    def _judge(self) -> tuple[Experience, Floats]:
+        """Settle the decisions whose outcomes have become known, and pick among them."""
+        config, steps, size = self._config, self._steps, self._runner.size
+        seats, values, units, rewards, ends, pending = (
+            steps[name][self._order] for name in _FOR_ADVANTAGES
         )
-        columns = *(each[used] for each in judged), 1 / chances[used]
-        kept = self._history.ravel(), np.flatnonzero(used), seats[used], columns
-        return Experience(self._observer, *kept), np.stack((advantages[known], returns[known]))
+        advantages, known = estimate_advantages(
+            seats, values * units, rewards, ends, config.gae_lambda
+        )
+        steps["pending"][self._order] = pending & ~known
+        known &= pending
+        step, table = known.nonzero()
+        places, kinds = self._order[step] * size + table, self._kinds[table]
+        # A round teaches as much, however little hangs on it.
+        advantages = np.asarray(advantages[known] / units[known], np.float32)
+        returns = values[known] + advantages
+        squares = np.bincount(kinds, np.square(advantages)) / np.bincount(kinds).clip(min=1)
+        spreads = np.sqrt(squares).clip(min=0.02)[kinds].astype(np.float32)
+
+        kept = {
+            name: column.reshape(-1, *column.shape[2:])
+            for name, column in steps.items()
+            if name not in _FOR_ADVANTAGES
+        }
+        if self._pool.teacher:
+            chances = kept["taught"][places].sum(1).round()
+        else:
+            log_probs = kept["log_probs"][places]
+            chances = chances_of_use(advantages / spreads, log_probs, config.learn_share)
+        used = self._random.random(len(chances)) < chances
+        played = Experience(self._runner.max_pip, self._runner.matches.dtype["table"], kept)
+        experience = played.take(places[used])
+        judged = {"advantages": advantages, "returns": returns, "spreads": spreads}
+        experience.columns |= {name: column[used] for name, column in judged.items()}
+        experience.columns["weights"] = 1 / chances[used]
+        if self._pool.teacher and self._pool.teacher.is_slow:
+            experience = self._revise(experience, round(len(places) * config.learn_share))
+        return experience, np.stack((advantages, returns))
+
+    def _revise(self, new: Experience, count: int) -> Experience:
+        """A slow teacher's answers are dear, so `count` are drawn from all of its latest."""
+        self._lessons = lessons = new.after(self._lessons, _LESSONS_KEPT) if self._lessons else new
+        return lessons.take(self._random.permutation(len(lessons))[:count])
 
     def _redeal(self, rows: Rows) -> None:
         """Start new episodes, again and again if one ends before the learner has a choice."""
-        runner = self._runner
+        runner, config = self._runner, self._config
         for _ in range(10_000):
             if not len(rows):
-                runner.rewards[:] = 0
                 return
-            if self._opponents:
-                runner.seat(rows, self._lineups(rows))
+            if config.opponents or config.partners:
+                lineups = self._pool.lineups(self._teams[rows], self._sides[rows], runner.seats)
+                runner.seat(rows, lineups)
             runner.restart(rows)
             runner.advance()
             rows = np.flatnonzero(runner.waiting == NOBODY)
         raise NoChoice("these rules never give a player a choice: deal larger hands")
-
-    def _lineups(self, rows: Rows) -> NDArray[np.int64]:
-        """Mostly the learner everywhere. Otherwise it takes one side, and an opponent the rest."""
-        random, sides = self._random, self._sides[rows, None]
-        opponent = random.integers(self._opponents, size=sides.shape)
-        against = random.random(sides.shape) < self._config.opponent_share
-        theirs = np.arange(self._runner.seats) % sides != random.integers(sides)
-        return np.where(against & theirs, opponent, CALLER)
 
 
 class Collector:
     """All of one worker's tables, shared among the games of the config by weight."""
 
     def __init__(
-        self, config: TrainingConfig, opponents: Sequence[Bot], random: np.random.Generator
+        self, config: TrainingConfig, pool: Pool, random: np.random.Generator, wants_hidden: bool
     ) -> None:
-        self._config, self._opponents, self._random = config, opponents, random
-        self._updates = 0
+        self._config, self._pool, self._random = config, pool, random
+        self._wants_hidden, self._updates = wants_hidden, 0
+        for rules in config.fixed_rules:
+            check_match_length(rules)
         self._fixed = self._seat(lambda game: game.played)
         self._mixed: list[RolloutGroup] = []
 
-    def play(self, evaluate: Evaluate) -> tuple[list[Experience], Metrics]:
+    def play(self, network: Network, progress: float) -> tuple[list[Experience], Metrics]:
         """One update's worth of decisions for each size of game, and figures about them all."""
         if self._updates % _UPDATES_PER_MIX == 0:
             self._mixed = self._seat_mixes()
         self._updates += 1
-        played = [group.play(evaluate) for group in (*self._fixed, *self._mixed)]
-        errors, returns = np.hstack([outcomes for _, outcomes in played]).astype(np.float64)
+        # Points teach a beginner faster than equity, which also hangs on others' luck.
+        for_points = 0.0 if self._config.start_from else max(1 - progress / _WEANING, 0.0)
+        played = [group.play(network, for_points) for group in (*self._fixed, *self._mixed)]
+        errors, returns = np.hstack([outcomes for _, outcomes, _ in played]).astype(np.float64)
         explained = 1 - errors.var() / returns.var() if len(returns) and returns.var() else 0
         figures = {"decisions": len(returns), "explained_variance": float(explained)}
-        return [experience for experience, _ in played], figures
+        figures["episodes"] = sum(episodes for *_, episodes in played)
+        return [experience for experience, *_ in played], figures
 
     def _seat_mixes(self) -> list[RolloutGroup]:
         max_pips = [random_max_pip(self._random) for _ in range(_SETS_AT_ONCE)]
+        in_matches: list[Rules] = []
 
         def mix(game: TrainingGame) -> Rules | None:
-            return None if game.played else self._draw_mix(max_pips, game.matches)
+            if game.played or not game.matches:
+                return None if game.played else self._draw_mix(max_pips, matches=False)
+            if len(in_matches) < _MATCH_MIXES:
+                in_matches.append(self._draw_mix(max_pips, matches=True))
+            return in_matches[self._random.integers(len(in_matches))]
 
         while True:
             with suppress(NoChoice):  # rare, as when a forced lead scores enough to win the match
                 return self._seat(mix)
+            in_matches.clear()
 
     def _draw_mix(self, max_pips: list[int], matches: bool) -> Rules:
-        """Random rules that every opponent can play."""
+        """Random rules that every bot of the run can play."""
         random, version, misfit = self._random, self._config.version_read, None
         for _ in range(_MIXES_TO_TRY):
             max_pip = int(random.choice(max_pips))
             rules = random_rules(random, max_pip, matches=matches, observation_version=version)
             try:
-                for bot in self._opponents:
+                for bot in self._pool.bots:
                     check_fit(bot, rules)
             except InvalidBot as error:
                 misfit = error
             else:
                 if rules.hand_size > 1:  # a single tile may never offer a choice
                     return rules
-        raise InvalidConfig(f"an opponent cannot play random mixes: {misfit}")
+        raise InvalidConfig(f"a bot of the run cannot play random mixes: {misfit}")
 
     def _seat(self, rules_for: Callable[[TrainingGame], Rules | None]) -> list[RolloutGroup]:
         config = self._config
@@ -224,62 +273,42 @@ class Collector:
             for _ in range(max(round(config.tables * game.weight / total), 1)):
                 if rules := rules_for(game):
                     by_set[rules.max_pip].append((index, rules))
-        return [
-            RolloutGroup(each, self._opponents, config, self._random) for each in by_set.values()
-        ]
-
-
-def legal_actions(masks: Masks) -> tuple[Rows, Rows]:
-    """The row and the action of every 1, row by row."""
-    return np.divmod(np.flatnonzero(masks.view(np.bool_)), masks.shape[1])
+        shared = self._pool, config, self._random, self._wants_hidden
+        return [RolloutGroup(each, *shared) for each in by_set.values()]
 
 
 def sample_actions(
     logits: Floats, masks: Masks, random: np.random.Generator
 ) -> tuple[Rows, Floats]:
     """An action for each row by the softmax over its legal ones, and its log-probability."""
-    row, action = legal_actions(masks)
-    starts = np.searchsorted(row, np.arange(len(masks) + 1))
-    # A network that has diverged plays on, until learning finds that out.
-    scores = np.nan_to_num(logits[row, action]).astype(np.float64)
-    scores -= np.maximum.reduceat(scores, starts[:-1])[row]
-    bounds = np.append(0, np.exp(scores).cumsum())
-    totals = np.diff(bounds[starts])
-    luck = bounds[starts[:-1]] + random.random(len(masks)) * totals
-    chosen = np.minimum(np.searchsorted(bounds, luck, "right"), starts[1:]) - 1
-    return action[chosen], (scores[chosen] - np.log(totals)).astype(np.float32)
+    actions, log_probs = np.empty(len(masks), np.int64), np.empty(len(masks), np.float32)
+    legal, odds = np.empty(masks.shape[1], np.int64), np.empty(masks.shape[1])
+    _sample(logits, masks, random.random(len(masks)), legal, odds, actions, log_probs)
+    return actions, log_probs
 
 
-def chances_of_use(advantages: Floats, log_probs: Floats, share: float) -> Floats:
-    """How likely each decision is to be learnt from, so that about `share` of them are.
-
-    Learning costs three times what playing does, and a move that was sure to be chosen, or that
-    turned out as expected, teaches little. So the chance follows the size of the gradient.
-    Weighting each by 1 over its chance keeps the gradient unbiased.
-    """
-    if share == 1 or not len(advantages):
-        return np.ones_like(advantages)
-    sizes = np.nan_to_num(np.abs(advantages), nan=1, posinf=1)
-    sizes = sizes * np.hypot(np.expm1(log_probs), _VALUE_GRADIENT) + _LEAST_GRADIENT
-    return np.asarray(np.minimum(sizes * (share / sizes.mean()), 1), np.float32)
-
-
-def estimate_advantages(
-    seats: Rows, values: Floats, rewards: Floats, ends: NDArray[np.bool_], gae_lambda: float
-) -> tuple[Floats, NDArray[np.bool_]]:
-    """Generalised advantages along each seat's own decisions. Arrays are (step, table).
-
-    `rewards` also has a column for each seat: a decision earns all that its seat is paid until that
-    seat next decides. A seat's last decision in an unfinished episode has no known outcome yet.
-    """
-    steps, size, players = rewards.shape
-    advantages, known = np.zeros((steps, size), np.float32), np.zeros((steps, size), np.bool_)
-    to_come, seen = np.zeros((size, players)), np.zeros((size, players), np.bool_)
-    for step in reversed(range(steps)):
-        to_come[ends[step]], seen[ends[step]] = 0, True
-        to_come += rewards[step]
-        mover = np.arange(size), seats[step]
-        known[step] = seen[mover]
-        advantages[step] = (to_come[mover] - values[step]) * known[step]
-        to_come[mover], seen[mover] = values[step] + gae_lambda * advantages[step], True
-    return advantages, known
+@compiled
+def _sample(
+    logits: Buffer,
+    masks: Buffer,
+    uniforms: Buffer,
+    legal: Buffer,
+    odds: Buffer,
+    actions: Buffer,
+    log_probs: Buffer,
+) -> None:
+    """A network that has diverged gets its first legal action, until learning finds that out."""
+    for row in range(len(masks)):
+        count, top, total = 0, -np.inf, 0.0
+        for action in range(masks.shape[1]):
+            legal[count] = action
+            count += masks[row, action] != 0
+        for index in range(count):
+            top = max(top, logits[row, legal[index]])
+        for index in range(count):
+            odds[index] = np.exp(logits[row, legal[index]] - top)
+            total += odds[index]
+        chosen, left = 0, uniforms[row] * total
+        while chosen < count - 1 and left >= odds[chosen]:
+            chosen, left = chosen + 1, left - odds[chosen]
+        actions[row], log_probs[row] = legal[chosen], np.log(odds[chosen] / total)

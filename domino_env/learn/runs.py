@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import json
 import math
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -14,17 +15,18 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from domino_env._io.files import PathLike, decode, parse, read_bytes, write_atomically
-from domino_env._io.locks import claim
-from domino_env._networks.files import MAX_BYTES, parse_safetensors
-from domino_env._values import check_format, fields_of, listed, located, real, whole
+from domino_env._util.files import PathLike, claim, read_bytes, write_atomically
+from domino_env._util.parsing import decode, parse
+from domino_env._util.validation import check_format, fields_of, listed, located, real, whole
 from domino_env.bots.loading import BOT_FILE_NAME, ONNX_FILE_NAME
 from domino_env.errors import DominoError, InvalidConfig
-from domino_env.learn.config import TrainingConfig
+from domino_env.learn.config import TrainingConfig, name_of_network
 
-FORMAT = 1
+FORMAT = 1  # of the rows of figures
+CHECKPOINT_FORMAT = 2  # 1 did not count episodes
 _NOTHING = "none"  # a file must hold some tensor
-_COUNTS = "format", "update", "decisions"
+_SNAPSHOT = r"update-([0-9]+)\.(?:safetensors|onnx)"
+_COUNTS = "format", "update", "decisions", "episodes"
 Metrics = dict[str, float]
 
 
@@ -40,6 +42,7 @@ class Checkpoint:
     seconds: float = 0.0
     updates: int = 0
     decisions: int = 0
+    episodes: int = 0
     history: list[Metrics] = field(default_factory=list)
     tensors: Mapping[str, Tensor] = field(default_factory=dict)
 
@@ -53,7 +56,7 @@ class Checkpoint:
 
     def to_bytes(self) -> bytes:
         """The checkpoint as safetensors, with all but the tensors as JSON in the metadata."""
-        fields = vars(self) | {"format": FORMAT, "config": self.config.to_dict()}
+        fields = vars(self) | {"format": CHECKPOINT_FORMAT, "config": self.config.to_dict()}
         metadata = {name: json.dumps(value) for name, value in fields.items() if name != "tensors"}
         copies = {name: tensor.cpu().contiguous().clone() for name, tensor in self.tensors.items()}
         return safetensors.torch.save(copies or {_NOTHING: torch.zeros(0)}, metadata)
@@ -61,43 +64,55 @@ class Checkpoint:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Checkpoint":
         """The reverse of `to_bytes`."""
-        arrays, metadata = parse_safetensors(data)
-        check_format(metadata.get("format"), FORMAT)
+        tensors, metadata = _parse_tensors(data)
+        check_format(metadata.get("format"), CHECKPOINT_FORMAT)
         names = ("format", "config", "seconds", "updates", "decisions", "history")
-        fields = {name: parse(text) for name, text in fields_of(metadata, names, names).items()}
+        texts = fields_of(metadata, (*names, "episodes"), names)
+        fields = {name: parse(text) for name, text in texts.items()}
         return cls(
             _read_config(fields["config"]),
             real(fields["seconds"], "seconds"),
             whole(fields["updates"], "updates"),
             whole(fields["decisions"], "decisions"),
+            whole(fields.get("episodes", 0), "episodes"),
             [_read_metrics(row) for row in listed(fields["history"], "history", 10**6)],
-            {name: torch.tensor(array) for name, array in arrays.items() if name != _NOTHING},
+            {name: tensor for name, tensor in tensors.items() if name != _NOTHING},
         )
 
     def fill(self, tensors: Mapping[str, Tensor]) -> None:
         """Copy any saved values into the live `tensors`."""
-        for name, tensor in tensors.items() if self.tensors else ():
-            if name not in self.tensors or self.tensors[name].shape != tensor.shape:
+        if not self.tensors:
+            return
+        weights = {name for name in self.tensors if name.startswith("weights.")}
+        for name in sorted(weights | tensors.keys()):
+            saved, live = self.tensors.get(name), tensors.get(name)
+            if saved is None or live is None or saved.shape != live.shape:
                 raise InvalidConfig(f"the checkpoint does not match its config at {name!r}")
-            tensor.copy_(self.tensors[name])
+            live.copy_(saved)
 
     def extend(self, **settings: Any) -> "Checkpoint":
         """The run with new settings. `minutes` and `updates` count on from where it stands."""
         config = self.config.replace(**settings)
-        for name in ("games", "seed", "width", "layers", "start_from", "opponents"):
+        for name in ("games", "seed", "width", "layers", "start_from", "opponents", "partners"):
             if getattr(config, name) != getattr(self.config, name):
                 raise InvalidConfig(
                     f"a resumed run cannot change {name}: start a new one with start_from instead"
                 )
+        if config.features_read != self.config.features_read:
+            raise InvalidConfig("a resumed run cannot change features: start a new one")
         if config.version_read != self.config.version_read:
             raise InvalidConfig("a resumed run cannot change observation_version: start a new one")
-        if bool(config.network) != bool(self.config.network):
-            raise InvalidConfig("a resumed run cannot change network: start a new one")
+        before, now = name_of_network(self.config.network), name_of_network(config.network)
+        if not _is_same_network(before, now):
+            raise InvalidConfig(
+                f"a resumed run cannot change network from {before or 'ours'} to {now or 'ours'}: "
+                "start a new one"
+            )
         if "minutes" in settings:
             config = config.replace(minutes=self.seconds / 60 + config.minutes, updates=0)
         if "updates" in settings:
             config = config.replace(updates=self.updates + whole(settings["updates"], "updates"))
-        return dataclasses.replace(self, config=config)
+        return dataclasses.replace(self, config=config.checked())
 
 
 class RunFolder:
@@ -110,6 +125,7 @@ class RunFolder:
         self.config = self.path / "config.json"
         self.evaluations = self.path / "metrics.jsonl"
         self.updates = self.path / "updates.jsonl"
+        self._snapshots = self.path / "snapshots"
 
     def latest(self, config: TrainingConfig) -> Path:
         """The bot as it was last saved. A user's own network is kept as ONNX."""
@@ -119,6 +135,15 @@ class RunFolder:
         """The bot with the best evaluation."""
         return self.latest(config).with_stem("best")
 
+    def snapshot(self, config: TrainingConfig, update: int) -> Path:
+        """The bot that is kept after so many updates."""
+        return self._snapshots / f"update-{update:08}{self.latest(config).suffix}"
+
+    def snapshots(self) -> dict[int, Path]:
+        """The bots that have been kept, by update and in order."""
+        names = (re.fullmatch(_SNAPSHOT, path.name) for path in self._snapshots.glob("update-*"))
+        return dict(sorted((int(name[1]), self._snapshots / name[0]) for name in names if name))
+
     def claim(self, *, new: bool) -> AbstractContextManager[None]:
         """Keep other runs out meanwhile. A `new` run needs it empty, so none is overwritten."""
         advice = "pass --resume to go on with its run, or choose another"
@@ -127,7 +152,7 @@ class RunFolder:
     def read(self) -> Checkpoint:
         """The last checkpoint."""
         with located(f"cannot resume from {self.checkpoint}"):
-            return Checkpoint.from_bytes(read_bytes(self.checkpoint, MAX_BYTES))
+            return Checkpoint.from_bytes(read_bytes(self.checkpoint, most=None))
 
     def write(self, checkpoint: Checkpoint) -> None:
         """Save the checkpoint, and then the files that only restate it for people."""
@@ -145,7 +170,7 @@ def as_lines(rows: list[Metrics]) -> str:
 def read_lines(path: Path) -> list[Metrics]:
     """The reverse of `as_lines`. A last row that is half written, by a live run, is left out."""
     with located(path):
-        *lines, _ = decode(read_bytes(path, MAX_BYTES)).split("\n")
+        *lines, _ = decode(read_bytes(path, most=None)).split("\n")
         rows = [_read_metrics(parse(line)) for line in lines]
         for row in rows:
             check_format(row.pop("format", None), FORMAT)
@@ -170,9 +195,24 @@ def numbered_folder(parent: Path) -> Iterator[Path]:
             folder.rmdir()
 
 
+def _parse_tensors(data: bytes) -> tuple[dict[str, Tensor], dict[str, str]]:
+    try:
+        tensors = safetensors.torch.load(data)
+    except (safetensors.SafetensorError, KeyError) as error:
+        raise DominoError(f"the file is damaged, cut short or not safetensors ({error})") from None
+    header = data[8 : 8 + int.from_bytes(data[:8], "little")]  # `load` leaves out the metadata
+    return tensors, json.loads(header).get("__metadata__") or {}
+
+
+def _is_same_network(before: str, now: str) -> bool:
+    """A class that a script defines is in `__main__`, but has another module when imported."""
+    (old_module, _, old), (new_module, _, new) = before.partition(":"), now.partition(":")
+    return old == new and (old_module == new_module or "__main__" in (old_module, new_module))
+
+
 def _read_config(fields: Any) -> TrainingConfig:
     config = TrainingConfig.from_dict(fields)
-    # The first release had no such setting, and its random mixes must go on as they began.
+    # A run that was stored without this setting reads version 1, even on random mixes.
     if "observation_version" not in fields and config.version_read > 1:
         return config.replace(observation_version=1)
     return config

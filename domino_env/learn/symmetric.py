@@ -1,16 +1,17 @@
-"""The number-symmetric network, in torch. `_networks.symmetric` explains it."""
+"""The number-symmetric network, in torch. `networks.symmetric` explains it."""
 
 import functools
 
 import torch
 from torch import Tensor, nn
 
-from domino_env._engine.observation import v1, v2
-from domino_env._io.files import PathLike
-from domino_env._kernels.network.facts import UNITS, V1_FACTS, find_each, plain_facts
-from domino_env._kernels.network.forward import ILLEGAL, INPUTS, MAX_SUM, REMAINDERS
-from domino_env._networks.files import BotFile
-from domino_env._networks.symmetric import V1_NUMBERS, Symmetric, Weights, grow, numbers_in
+from domino_env._util.files import PathLike
+from domino_env.features import move_facts, v1, v2
+from domino_env.features.position import SUM_UNIT
+from domino_env.networks.facts import UNITS, V1_FACTS, facts_in, plain_facts
+from domino_env.networks.files import BotFile
+from domino_env.networks.forward import ILLEGAL, INPUTS, MAX_SUM, REMAINDERS
+from domino_env.networks.symmetric import V1_NUMBERS, Symmetric, Weights, grow, numbers_in
 
 
 class _Layer(nn.Module):
@@ -43,9 +44,9 @@ class SymmetricNetwork(nn.Module):
         self.conclude = nn.Linear(wide + width, wide)
         self.value = nn.Linear(wide, 1)
         self.weigh_move = nn.Linear(2 * width + wide, wide)
-        self.kinds = nn.Parameter(torch.zeros(v2.KINDS, wide))
+        self.kinds = nn.Parameter(torch.zeros(move_facts.KINDS, wide))
         self.sums = nn.Parameter(torch.zeros(MAX_SUM + 1, wide))
-        self.replies = nn.Parameter(torch.zeros(at.facts - v2.MOVE_HINTS, wide))
+        self.replies = nn.Parameter(torch.zeros(at.facts - move_facts.MOVE_HINTS, wide))
         self.score_move = nn.Linear(wide, 1)
         with torch.no_grad():
             # Scores and options that training never shows then stay without effect in play.
@@ -88,8 +89,8 @@ class SymmetricNetwork(nn.Module):
         """The logit of each `action` in its `row`. Scoring only legal moves saves most work."""
         numbers = int(each.shape[1])
         facts = self._facts(observations, numbers, row, action)
-        matched, left_open, kind = facts[:, : v2.MOVE_SUM].long().unbind(1)
-        is_play = (kind < v2.DRAW_KIND)[:, None]
+        matched, left_open, kind = facts[:, : move_facts.MOVE_SUM].long().unbind(1)
+        is_play = (kind < move_facts.DRAW_KIND)[:, None]
         halves = torch.stack((matched, left_open), 1) + row[:, None] * numbers
         tiles = each.flatten(0, 1).index_select(0, halves.flatten()).view(-1, game.shape[1])
         by_tile, by_game = self.weigh_move.weight.chunk(2, 1)
@@ -97,10 +98,12 @@ class SymmetricNetwork(nn.Module):
         moves = in_game.index_select(0, row) + self.kinds.index_select(0, kind)
         all_plays = is_play.is_cpu and is_play.all()
         moves = torch.addmm(moves, tiles if all_plays else tiles * is_play, by_tile.T)
-        if facts.shape[1] > v2.MOVE_SUM:
-            sums = self.sums.index_select(0, facts[:, v2.MOVE_SUM].long().clamp(max=MAX_SUM))
+        if facts.shape[1] > move_facts.MOVE_SUM:
+            sums = self.sums.index_select(
+                0, facts[:, move_facts.MOVE_SUM].long().clamp(max=MAX_SUM)
+            )
             moves = torch.addcmul(moves, sums, observations[row, self._at.fives, None] * is_play)
-            moves = torch.addmm(moves, facts[:, v2.MOVE_HINTS :], self.replies)
+            moves = torch.addmm(moves, facts[:, move_facts.MOVE_HINTS :], self.replies)
         scores: Tensor = self.score_move(moves.relu_())[:, 0]
         return scores
 
@@ -128,7 +131,7 @@ class SymmetricNetwork(nn.Module):
             return _plain_facts(numbers, seen.device)[action]
         # The engine looks ahead, so that is done on the processor whatever the device.
         arrays = (each.contiguous().numpy(force=True) for each in (seen, row, action))
-        return torch.from_numpy(find_each(numbers, *arrays)).to(seen.device)
+        return torch.from_numpy(facts_in(1, numbers, *arrays)[:, :V1_FACTS]).to(seen.device)
 
 
 def _mean(each: Tensor) -> Tensor:
@@ -138,7 +141,7 @@ def _mean(each: Tensor) -> Tensor:
 
 def _remainders(rows: Tensor) -> Tensor:
     """The further rows that `REMAINDERS` describes."""
-    sums = rows[:, v1.SUM_WITHOUT_END : v1.SUM_WITHOUT_DOUBLE + 1] * v1.SUM_UNIT
+    sums = rows[:, v1.SUM_WITHOUT_END : v1.SUM_WITHOUT_DOUBLE + 1] * SUM_UNIT
     numbers = torch.arange(rows.shape[2], device=rows.device).expand(len(rows), 1, -1)
     remainders = torch.cat((numbers, sums.long()), 1) % 5
     return (remainders[:, :, None] == torch.arange(5, device=rows.device)[:, None]).flatten(1, 2)

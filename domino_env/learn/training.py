@@ -11,9 +11,8 @@ import cloudpickle
 import numpy as np
 import torch
 
-from domino_env._io.files import PathLike
-from domino_env._io.progress import progress_bar
-from domino_env._io.signals import stop_requests
+from domino_env._util.console import progress_bar, stop_requests
+from domino_env._util.files import PathLike
 from domino_env.arena import ComparisonFailed
 from domino_env.bots.base import FAULTS, Bot, BotFailure, check_fit, described
 from domino_env.bots.loading import BOT_FILE_NAME, ONNX_FILE_NAME, load_bot
@@ -36,7 +35,7 @@ def train(config: TrainingConfig, out: PathLike, *, progress: bool = True) -> Pa
     if is_follower():
         return _follow(folder, config.network)
     with folder.claim(new=True):
-        return _lead(Checkpoint(sized_to_start(config)), folder, progress)
+        return _lead(Checkpoint(sized_to_start(config.checked())), folder, progress)
 
 
 def resume(out: PathLike, *, progress: bool = True, **settings: Any) -> Path:
@@ -68,7 +67,7 @@ class Trainer:
             first_weights(config, self.model.module)
         self._pool = Pool(config, self.model, random)
         checkpoint.fill(self._learner.state() | self._pool.state())
-        self._collector = Collector(config, self._pool.bots, random)
+        self._collector = Collector(config, self._pool, random, self._learner.wants_hidden)
 
     def run(self, stop: threading.Event) -> Iterator[Metrics]:
         """Play, then learn, until the run is done or any process's `stop` is set."""
@@ -76,7 +75,7 @@ class Trainer:
         started = None
         while checkpoint.progress < 1 and not self.stopped:
             self._pool.refresh(checkpoint.progress)
-            played, figures = self._collector.play(self.model.player().evaluate)
+            played, figures = self._collector.play(self.model.player(), checkpoint.progress)
             if started is None:  # the clock waits until every process has started and compiled
                 group.total(torch.zeros(1))
                 started = time.monotonic() - checkpoint.seconds
@@ -88,10 +87,12 @@ class Trainer:
             totals = dict(zip(figures, sums, strict=True))
             checkpoint.seconds, self.stopped = totals.pop("seconds"), stops > 0
             checkpoint.decisions += int(totals.pop("decisions"))
+            checkpoint.episodes += int(totals.pop("episodes"))
             checkpoint.updates += 1
             yield {
                 "update": checkpoint.updates,
                 "decisions": checkpoint.decisions,
+                "episodes": checkpoint.episodes,
                 "seconds": checkpoint.seconds,
                 **{name: total / group.size for name, total in totals.items()},
             }
@@ -102,25 +103,30 @@ class Trainer:
         return self.checkpoint
 
 
-def work_for(group: ProcessGroup, network: object) -> None:
-    """Do a follower's share of the leader's run. A checkpoint only names its `network`."""
+def work_for(group: ProcessGroup, network: object) -> bool:
+    """Do a follower's share of the leader's run. A checkpoint only names its `network`.
+
+    It returns once the leader has written the bot, and says whether the run was stopped early.
+    """
     with stop_requests() as stop:
         checkpoint = Checkpoint.from_bytes(group.from_leader())
         checkpoint.config = checkpoint.config.replace(network=network or checkpoint.config.network)
         for _ in Trainer(checkpoint, group).run(stop):
             pass
+        return group.any(stop.is_set())
 
 
 def _follow(folder: RunFolder, network: object) -> Path:
     with assemble(1) as group:
-        work_for(group, network)
+        if work_for(group, network):
+            raise Stopped
     return folder.path / (ONNX_FILE_NAME if network else BOT_FILE_NAME)
 
 
 def _lead(checkpoint: Checkpoint, folder: RunFolder, progress: bool) -> Path:
     config = checkpoint.config
     find_device(config.device)
-    examiner = _load_opponents(config)
+    examiner = _load_bots(config)
     with assemble(config.workers) as group:
         from domino_env.learn.monitoring import Monitor  # slow, so the workers start meanwhile
 
@@ -135,6 +141,7 @@ def _lead(checkpoint: Checkpoint, folder: RunFolder, progress: bool) -> Path:
                 for update in trainer.run(stop):
                     monitor.record(update, last=checkpoint.progress >= 1 or trainer.stopped)
                     report(checkpoint.progress, _note(checkpoint))
+                stopped = group.any(stop.is_set())
             except Diverged:
                 raise Diverged(
                     f"training diverged after {checkpoint.updates:,} updates. {folder.path} keeps "
@@ -144,7 +151,7 @@ def _lead(checkpoint: Checkpoint, folder: RunFolder, progress: bool) -> Path:
                 with suppress(InvalidBot):  # a user's network that has failed may fail again
                     monitor.rescue()
                 raise
-    if trainer.stopped or stop.is_set():
+    if stopped:
         raise Stopped
     return folder.latest(config)
 
@@ -160,9 +167,10 @@ def _packed(network: object) -> bytes:
         ) from error
 
 
-def _load_opponents(config: TrainingConfig) -> Bot:
+def _load_bots(config: TrainingConfig) -> Bot:
     """Check every bot that the config names, up front. Return the one to evaluate against."""
-    specs = [spec for spec in config.opponents if spec.lower() != PAST]
+    named = *config.opponents, *config.partners, config.teacher
+    specs = [spec for spec in named if spec and spec.lower() != PAST]
     bots = [load_bot(spec, config.seed) for spec in (*specs, config.evaluate_against)]
     for bot in bots:
         for rules in config.fixed_rules:
@@ -172,6 +180,9 @@ def _load_opponents(config: TrainingConfig) -> Bot:
 
 def _note(checkpoint: Checkpoint) -> str:
     note = f"{checkpoint.decisions / checkpoint.seconds:,.0f} decisions/s"
-    if checkpoint.history and "points" in (latest := checkpoint.history[-1]):
-        note += f", {latest['points']:+.1f} against {checkpoint.config.evaluate_against}"
+    latest, config = checkpoint.history[-1] if checkpoint.history else {}, checkpoint.config
+    if "win_rate" in latest and any(game.matches and game.played for game in config.games):
+        return f"{note}, {latest['win_rate']:.0%} of matches against {config.evaluate_against}"
+    if "points" in latest:
+        return f"{note}, {latest['points']:+.1f} against {config.evaluate_against}"
     return note

@@ -1,6 +1,7 @@
 """OpenSpiel's three classes: the game, a state of it, and what a player observes of a state."""
 
 import json
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,15 +9,15 @@ import numpy as np
 import pyspiel
 
 from domino_env._engine.state import MAX_MOVES
-from domino_env._observations import observer_for
-from domino_env._options.table import MAX_PLAYERS, OPTIONS
-from domino_env._stakes import most_in_round
-from domino_env._values import whole
+from domino_env._util.validation import whole
 from domino_env.errors import DominoError
-from domino_env.openspiel.round import ChanceRound, any_view
-from domino_env.rules import Rules, as_rules
-from domino_env.tiles import Tile, all_tiles
-from domino_env.view import PlayerView
+from domino_env.game.view import PlayerView
+from domino_env.openspiel import recall
+from domino_env.openspiel.round import ChanceRound, any_view, number_of
+from domino_env.rules.bounds import most_in_round
+from domino_env.rules.options import MAX_PLAYERS, OPTIONS
+from domino_env.rules.rules import Rules, as_rules
+from domino_env.rules.tiles import Tile, all_tiles
 
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
 # OpenSpiel fills in every parameter left out, so each needs a value that means "as the preset has
@@ -38,7 +39,7 @@ GAME_TYPE = pyspiel.GameType(
     max_num_players=MAX_PLAYERS,
     min_num_players=2,
     provides_information_state_string=True,
-    provides_information_state_tensor=False,
+    provides_information_state_tensor=True,
     provides_observation_string=True,
     provides_observation_tensor=True,
     parameter_specification={"rules": "draw", **_UNSET},
@@ -60,7 +61,13 @@ class GameMaker:
             for name, value in given.items()
             if name != "rules"
         }
-        rules = as_rules(given["rules"], **fields, target=0)
+        return DominoesGame(as_rules(given["rules"], **fields, target=0), given)
+
+
+class DominoesGame(pyspiel.Game):  # type: ignore[misc]
+    """The first round of some `rules`. Get one from `pyspiel.load_game`."""
+
+    def __init__(self, rules: Rules, params: dict[str, Any]) -> None:
         info = pyspiel.GameInfo(
             num_distinct_actions=rules.action_count,
             max_chance_outcomes=rules.tile_count,
@@ -70,15 +77,12 @@ class GameMaker:
             utility_sum=0.0,
             max_game_length=MAX_MOVES,
         )
-        return DominoesGame(rules, info, given)
-
-
-class DominoesGame(pyspiel.Game):  # type: ignore[misc]
-    """The first round of some `rules`. Get one from `pyspiel.load_game`."""
-
-    def __init__(self, rules: Rules, info: pyspiel.GameInfo, params: dict[str, Any]) -> None:
         super().__init__(GAME_TYPE, info, params)
-        self.rules = rules
+        self.rules, self._params = rules, params
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # OpenSpiel's own pickling drops a Python game's attributes.
+        return DominoesGame, (self.rules, self._params)
 
     def new_initial_state(self) -> "DominoesState":
         """The table before the first tile is dealt."""
@@ -88,15 +92,15 @@ class DominoesGame(pyspiel.Game):  # type: ignore[misc]
         """Each tile comes at most once."""
         return self.rules.tile_count
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer":
-        """What one player knows, with perfect recall or without."""
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer | None":
+        """What one player knows, with perfect recall or without. Other types give `None`."""
         if isinstance(iig_obs_type, dict):  # with no type, C++ passes the parameters alone
             iig_obs_type, params = None, iig_obs_type
         kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
         own = kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
-        if params or not own:
-            raise DominoError("an observer shows the table and one hand, and has no parameters")
-        return _Observer(self.rules, kind.perfect_recall)
+        if params:
+            raise DominoError("an observer has no parameters")
+        return _Observer(self.rules, kind.perfect_recall) if own else None
 
 
 class DominoesState(pyspiel.State):  # type: ignore[misc]
@@ -122,7 +126,7 @@ class DominoesState(pyspiel.State):  # type: ignore[misc]
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         """Each tile that could be dealt or drawn, with its chance."""
-        return [(_number_of(tile), chance) for tile, chance in self.round.chances().items()]
+        return [(number_of(tile), chance) for tile, chance in self.round.chances().items()]
 
     def returns(self) -> list[float]:
         """Each seat's net points: its side's score, less the mean of the other sides'."""
@@ -140,7 +144,7 @@ class DominoesState(pyspiel.State):  # type: ignore[misc]
         tiles = iter(self.round.resample(player, np.random.default_rng(int(sampler() * 2**53))))
         state = DominoesState(self.get_game())
         for step in self.full_history():
-            state.apply_action(_number_of(next(tiles)) if step.player == _CHANCE else step.action)
+            state.apply_action(number_of(next(tiles)) if step.player == _CHANCE else step.action)
         return state
 
     def _legal_actions(self, player: int) -> list[int]:
@@ -173,12 +177,19 @@ class _Observer:
 
     def __init__(self, rules: Rules, perfect_recall: bool) -> None:
         self._perfect_recall = perfect_recall
-        self.tensor = None if perfect_recall else np.zeros(observer_for(rules).size, np.float32)
-        self.dict = {} if perfect_recall else {"observation": self.tensor}
+        shapes = recall.shapes(rules)
+        shapes = shapes if perfect_recall else {"observation": shapes["observation"]}
+        ends = np.cumsum([math.prod(shape) for shape in shapes.values()])
+        self.tensor = np.zeros(ends[-1], np.float32)
+        parts = zip(shapes.items(), np.split(self.tensor, ends[:-1]), strict=True)
+        self.dict = {name: part.reshape(shape) for (name, shape), part in parts}
 
     def set_from(self, state: DominoesState, player: int) -> None:
-        if self.tensor is not None:
-            self.tensor[:] = state.view(player).observation() if state.round.game else 0
+        self.tensor.fill(0)
+        if self._perfect_recall:
+            recall.write_recall(state.round, player, self.dict)
+        elif state.round.game:
+            self.tensor[:] = state.view(player).observation()
 
     def string_from(self, state: DominoesState, player: int) -> str:
         game = state.round.game
@@ -190,7 +201,3 @@ class _Observer:
         if self._perfect_recall:
             return game.information_state(player) + "; drawing" * state.round.drawing
         return json.dumps(game.view(player).to_dict())
-
-
-def _number_of(tile: Tile) -> int:
-    return tile.high * (tile.high + 1) // 2 + tile.low

@@ -4,34 +4,39 @@ from collections import Counter
 
 from open_spiel.python.policy import Policy
 
-from domino_env._kernels.strategies import GREEDY, HEURISTIC, RANDOM
-from domino_env._values import shown, whole
+from domino_env._util.validation import short_repr, whole
 from domino_env.bots.base import ask, check_fit, is_engine_bot, opinion
+from domino_env.bots.heuristics.strategies import GREEDY, HEURISTIC, RANDOM
 from domino_env.bots.loading import BotSpec, load_bot
+from domino_env.bots.network import NetworkBot
 from domino_env.errors import DominoError
+from domino_env.game.view import PlayerView
 from domino_env.openspiel.game import DominoesGame, DominoesState
-from domino_env.tiles import Move
-from domino_env.view import PlayerView
+from domino_env.rules.tiles import Move
 
 _EVEN_AMONG_TIES = RANDOM, GREEDY, HEURISTIC
 _TRIES_PER_MOVE = 32  # so that the chance of missing a tied move is under 1 in 10 ** 13
+_PROBES, _SAMPLES = 32, 256
 
 
 class BotPolicy(Policy):  # type: ignore[misc]
     """`bot` in every seat of `game`. Each view is answered once, and the answer is kept.
 
-    A bot whose chances are not known is asked `samples` times, and each move gets its share.
+    A bot whose chances are not known is asked `samples` times, and each move gets its share. By
+    default it is asked 32 times, and 256 if its answers differ.
     """
 
     def __init__(
-        self, game: DominoesGame, bot: BotSpec, *, samples: int = 1, seed: int | None = 0
+        self, game: DominoesGame, bot: BotSpec, *, samples: int | None = None, seed: int | None = 0
     ) -> None:
         if not isinstance(game, DominoesGame):
-            raise DominoError(f'expected pyspiel.load_game("domino_env", ...), not {shown(game)}')
+            raise DominoError(
+                f'expected pyspiel.load_game("domino_env", ...), not {short_repr(game)}'
+            )
         super().__init__(game, list(range(game.rules.players)))
         self._bot = load_bot(bot, seed)
         check_fit(self._bot, game.rules)
-        self._samples = whole(samples, "samples", 1)
+        self._samples = None if samples is None else whole(samples, "samples", 1)
         self._answers: dict[PlayerView, dict[int, float]] = {}
 
     def action_probabilities(
@@ -54,4 +59,8 @@ class BotPolicy(Policy):  # type: ignore[misc]
         # Without a temperature, a bot's probabilities are an opinion: it plays their best move.
         if getattr(bot, "temperature", 0) and hasattr(bot, "probabilities"):
             return opinion(bot, view)[1]
-        return dict(Counter(ask(bot, view) for _ in range(self._samples)))
+        probes = 1 if type(bot) is NetworkBot else _PROBES
+        counts = Counter(ask(bot, view) for _ in range(self._samples or probes))
+        if len(counts) > 1 and not self._samples:
+            counts.update(ask(bot, view) for _ in range(_SAMPLES - probes))
+        return dict(counts)

@@ -3,18 +3,19 @@
 import copy
 import functools
 import math
+from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
 
 from domino_env._engine.hands import unpack_deal
-from domino_env._values import shown
+from domino_env._util.validation import short_repr
 from domino_env.bots.sampling import sample_games
 from domino_env.errors import DominoError, IllegalMove
-from domino_env.game import Game, live_match
-from domino_env.rules import Rules
-from domino_env.tiles import Move, Tile, all_tiles
-from domino_env.view import PlayerView
+from domino_env.game.game import Game, live_match
+from domino_env.game.view import PlayerView
+from domino_env.rules.rules import Rules
+from domino_env.rules.tiles import Move, Tile, all_tiles
 
 
 class ChanceRound:
@@ -52,8 +53,11 @@ class ChanceRound:
         if tile not in self.chances():
             raise IllegalMove(f"{tile} cannot come next: choose one of chance_outcomes()")
         if self.game is None:
-            self.taken += ((len(self.taken) // rules.hand_size, tile),)
-            if len(self.taken) == rules.players * rules.hand_size:
+            place, dealt = len(self.taken), rules.players * rules.hand_size
+            seat = place // rules.hand_size if place < dealt else (place - dealt) % rules.players
+            self.taken += ((seat, tile),)
+            # An engine that is not set aside is drawn for, until it turns up.
+            if place + 1 >= dealt and any_view(rules).engine not in self._face_down():
                 self.game = Game(rules, 0, [self._deal()])
         else:
             self.taken += ((self.game.turn, tile),)
@@ -65,7 +69,7 @@ class ChanceRound:
         """Take a legal action. A draw waits for `give`."""
         live = live_match(self.started)
         if action not in self.legal_actions():
-            raise IllegalMove(f"action {shown(action)} is not one of legal_actions()")
+            raise IllegalMove(f"action {short_repr(action)} is not one of legal_actions()")
         if action == Move.DRAW.to_action(self.rules):
             self.drawing = True
         else:
@@ -79,24 +83,25 @@ class ChanceRound:
     def resample(self, seat: int, rng: np.random.Generator) -> list[Tile]:
         """Tiles to give in place of those taken, such that `seat` would have seen the same."""
         view = self.started.view(seat)
+        own = {place: tile for place, (taker, tile) in enumerate(self.taken) if taker == seat}
+        dealt = list(own)[: self.rules.hand_size]
+        top = _top_double(own[place] for place in dealt)
         while True:
             (sample,) = sample_games(view, 1, int(rng.integers(2**63)))
             deal = unpack_deal(live_match(sample).rounds[0][0])
-            deal.sort(key=lambda tile: tile == view.engine)
-            # A view forgets which of its tiles were drawn, and in a cross that can decide the lead.
-            for place, (taker, tile) in enumerate(self.taken):
-                if taker == seat:
-                    deal[place] = tile
-            if Game(self.rules, 0, [deal]).view(seat).leader == view.leader:
-                return deal[: len(self.taken)]
+            deal.sort(key=lambda tile: tile == _set_aside(self.rules))
+            # A view forgets which of its tiles were drawn. In a cross, the highest double that
+            # the seat was dealt limits the other hands, so the sample must agree about it.
+            if self.rules.layout != "cross" or _top_double(deal[at] for at in dealt) == top:
+                return [own.get(place, deal[place]) for place in range(len(self.taken))]
 
     def _face_down(self) -> list[Tile]:
-        gone = {tile for _, tile in self.taken} | {any_view(self.rules).engine}
+        gone = {tile for _, tile in self.taken} | {_set_aside(self.rules)}
         return [tile for tile in all_tiles(self.rules.max_pip) if tile not in gone]
 
     def _deal(self) -> list[Tile]:
         """The whole set, with the tiles taken so far first, and any engine last."""
-        taken, engine = [tile for _, tile in self.taken], any_view(self.rules).engine
+        taken, engine = [tile for _, tile in self.taken], _set_aside(self.rules)
         return taken + self._face_down() + ([engine] if engine else [])
 
     def _chance_to_stand(self, face_down: list[Tile]) -> float:
@@ -115,6 +120,19 @@ class ChanceRound:
         twin = copy.copy(self)  # all but the game is immutable
         twin.game = copy.copy(self.game)
         return twin
+
+
+def number_of(tile: Tile) -> int:
+    """A tile's place in the set, counted from the blank."""
+    return tile.high * (tile.high + 1) // 2 + tile.low
+
+
+def _set_aside(rules: Rules) -> Tile | None:
+    return any_view(rules).engine if rules.engine_from == "aside" else None
+
+
+def _top_double(tiles: Iterable[Tile]) -> Tile | None:
+    return max((tile for tile in tiles if tile.is_double), default=None)
 
 
 @functools.lru_cache(maxsize=256)

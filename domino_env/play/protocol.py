@@ -6,8 +6,8 @@ from typing import Any
 from domino_env.bots.analysis import analyse
 from domino_env.bots.base import Bot, BotFailure, opinion
 from domino_env.errors import DominoError
-from domino_env.rules import Rules
-from domino_env.view import PlayerView
+from domino_env.game.view import PlayerView
+from domino_env.rules.rules import Rules
 
 MAX_REQUEST_BYTES = 256 * 2**10
 TOO_LARGE = f"the request is larger than the limit of {MAX_REQUEST_BYTES // 2**10} KB"

@@ -4,8 +4,8 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from domino_env.bots.analysis import analyse
-from domino_env.game import Game
-from domino_env.tiles import Move
+from domino_env.game.game import Game, rewound
+from domino_env.rules.tiles import Move
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ def review(
 ) -> Iterator[Decision]:
     """Judge the decisions of these seats in these rounds, in order. A misplay is not judged."""
     record = played.record()["rounds"]
-    game = Game(played.rules, 0, [item["deal"] for item in record])
+    game = rewound(played)
     for number, item in enumerate(record, 1):
         for index, move in enumerate(map(Move.parse, item["moves"])):
             is_wanted = number in rounds and game.turn in seats and not move.misplay

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from domino_env.errors import DominoError, IllegalMove
-from domino_env.game import Game
+from domino_env.game.game import Game
+from domino_env.game.view import PlayerView
 from domino_env.render.scene import Scene, scene_after, scene_of
 from domino_env.render.words import YOU
-from domino_env.rules import Rules
-from domino_env.tiles import Move
-from domino_env.view import PlayerView
+from domino_env.rules.rules import Rules
+from domino_env.rules.tiles import Move
 
 
 class Session:

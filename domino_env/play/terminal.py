@@ -8,13 +8,13 @@ from rich.console import Console
 
 from domino_env.bots.base import Bot, BotFailure, ask
 from domino_env.errors import DominoError, IllegalMove
+from domino_env.game.view import PlayerView
 from domino_env.play.protocol import answer, complaint
 from domino_env.play.session import Session
 from domino_env.render.scene import Scene
 from domino_env.render.text import print_scene
 from domino_env.render.words import prompt, worded
-from domino_env.tiles import Move
-from domino_env.view import PlayerView
+from domino_env.rules.tiles import Move
 
 _PAUSE = 0.6  # seconds to read the table before a bot moves
 _SHORTHAND = {"d": "draw", "p": "pass", "h": "hint", "?": "hint", "q": "quit", "exit": "quit"}
@@ -23,8 +23,8 @@ _SHORTHAND = {"d": "draw", "p": "pass", "h": "hint", "?": "hint", "q": "quit", "
 class Terminal:
     """Shows the table, and asks the person and the `bots` for their moves."""
 
-    def __init__(self, session: Session, bots: Mapping[str, Bot], adviser: Bot) -> None:
-        self._session, self._bots, self._adviser = session, bots, adviser
+    def __init__(self, session: Session, bots: Mapping[str, Bot], evaluator: Bot) -> None:
+        self._session, self._bots, self._evaluator = session, bots, evaluator
         self._console = Console()
 
     def rounds(self) -> Iterator[None]:
@@ -72,7 +72,7 @@ class Terminal:
                 print(complaint(error)["error"])
 
     def _hint(self, view: PlayerView, scene: Scene) -> None:
-        advice = answer(self._adviser, view)
+        advice = answer(self._evaluator, view)
         for move, chance in advice["probabilities"].items():
             pointer = ">" if move == advice["move"] else " "
             print(f"{pointer} {chance:4.0%}  {worded(scene, Move.parse(move))}")

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env._values import one_of
+from domino_env._util.validation import one_of
 
 if TYPE_CHECKING:
-    from domino_env.game import Game
-    from domino_env.view import PlayerView
+    from domino_env.game.game import Game
+    from domino_env.game.view import PlayerView
 
 __all__ = ["to_array", "to_svg", "to_text"]
 

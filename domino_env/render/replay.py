@@ -5,11 +5,11 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from domino_env._values import fields_of, whole
-from domino_env.game import Game
+from domino_env._util.validation import fields_of, whole
+from domino_env.game.game import Game, rewound
+from domino_env.game.view import PlayerView
 from domino_env.render.scene import Scene, scene_after, scene_of
-from domino_env.tiles import Move
-from domino_env.view import PlayerView
+from domino_env.rules.tiles import Move
 
 
 class Replay:
@@ -24,7 +24,7 @@ class Replay:
         names: Sequence[str] = (),
         aims: Sequence[Mapping[int, int]] = (),
     ) -> None:
-        game = Game.from_record(record)
+        self._game = game = Game.from_record(record)
         tidy = game.record()
         self.rules = game.rules
         self.names = tuple(names) or scene_of(game).names
@@ -57,7 +57,7 @@ class Replay:
 
     def _dealt(self, number: int) -> Game:
         """The game at the start of a round."""
-        game = Game(self.rules, deals=[item["deal"] for item in self._rounds])
+        game = rewound(self._game)
         for move in itertools.chain(*map(self.moves, range(1, number))):
             game.play(move)
         return game

@@ -3,23 +3,26 @@
 import functools
 from typing import NamedTuple
 
+import numpy as np
+
 from domino_env._engine.layouts.spinner import sum_of_ends
-from domino_env._engine.moves import MISPLAY, encode
+from domino_env._engine.moves import encode, encode_made
 from domino_env._engine.packing import new_matches
-from domino_env._engine.state import Table
+from domino_env._engine.scoring import fitted_both_ends
+from domino_env._engine.state import match_dtype
 from domino_env._engine.turns import clear_table, show_move
+from domino_env.game.layout import with_engine
+from domino_env.game.match import plays_among
 from domino_env.render.geometry import Train
-from domino_env.rules import Rules
-from domino_env.tiles import Move
+from domino_env.rules.rules import Rules
+from domino_env.rules.tiles import Move
 
 
-class Play(NamedTuple):
-    """A tile put down, and what came of it."""
+class Outset(NamedTuple):
+    """The table from which a round's moves are followed, and the plays that it already had."""
 
-    move: Move
-    opens: int  # how many ends
-    spins: bool  # it is a double whose tips will open later
-    duty: bool  # a double must now be covered
+    table: bytes
+    laid: tuple[Move, ...] = ()
 
 
 class Duty(NamedTuple):
@@ -33,9 +36,10 @@ class Duty(NamedTuple):
 class Standing(NamedTuple):
     """The public state of a round."""
 
-    plays: tuple[Play, ...]  # the engine is the first
+    plays: tuple[Move, ...]  # the engine is the first
     duty: Duty | None
     total: int | None  # what the ends add up to, where that scores
+    fitted_both_ends: bool  # the last move did, where that earns a bonus
     marked: tuple[int, ...]
     open_trains: tuple[Train, ...]  # to the seat on turn
     first_turn: bool  # it may lay a chain
@@ -49,30 +53,32 @@ def trains_of(rules: Rules) -> tuple[Train, ...]:
 
 
 @functools.lru_cache(maxsize=256)
-def retrace(rules: Rules, moves: tuple[Move, ...], leader: int, rounds_before: int) -> Standing:
-    """Go over a round on a bare table."""
-    table = new_matches(rules, 1)[0]["table"]
-    table["round"] = rounds_before
-    clear_table(table, leader, leader, False)
-    plays, chain_ends = [], set()
-    if rules.engine:
-        engine = int(table["ends"].argmax())
-        plays.append(_play(table, Move("play", engine, engine), 0))
+def bare_table(rules: Rules, leader: int, rounds_before: int) -> Outset:
+    """The outset of a round that is followed from its deal."""
+    tables = new_matches(rules, 1)["table"]
+    tables["round"] = rounds_before
+    clear_table(tables[0], leader, leader, False)
+    return Outset(tables.tobytes())
+
+
+@functools.lru_cache(maxsize=256)
+def retrace(rules: Rules, outset: Outset, moves: tuple[Move, ...]) -> Standing:
+    """Go over a round's moves."""
+    table = np.frombuffer(bytearray(outset.table), match_dtype(rules.players)["table"])[0]
+    plays, chain_ends = with_engine(rules, table, outset.laid + plays_among(moves)), set()
     for index, move in enumerate(moves):
-        uncovered = max(_count_ends(table) - 1, 0)
         if move == Move.PASS and table["chaining"]:
             chain_ends.add(index)
-        show_move(table, encode(rules, move) + MISPLAY * move.misplay)
-        if move.tile and not move.misplay:
-            plays.append(_play(table, move, uncovered))
-    trains = trains_of(rules)
+        show_move(table, encode_made(rules, move))
+    trains, last = trains_of(rules), encode(rules, moves[-1] if moves else Move.PASS)
     on = trains[table["duty_train"]] if trains else None
     return Standing(
-        plays=tuple(plays),
+        plays=plays,
         duty=Duty(int(table["duty"]), int(table["duty_sides"]), on)
         if table["duty_sides"]
         else None,
         total=sum_of_ends(table) if rules.fives and plays else None,
+        fitted_both_ends=fitted_both_ends(table, last) and rules.capicua > 0,
         marked=tuple(seat for seat in range(rules.players) if int(table["marked"]) >> seat & 1),
         open_trains=tuple(
             t for bit, t in enumerate(trains) if int(table["open_trains"]) >> bit & 1
@@ -81,12 +87,3 @@ def retrace(rules: Rules, moves: tuple[Move, ...], leader: int, rounds_before: i
         chaining=bool(table["chaining"]),
         chain_ends=frozenset(chain_ends),
     )
-
-
-def _play(table: Table, move: Move, uncovered: int) -> Play:
-    spins = move.matched == move.left_open and int(table["spinners"]) >> move.matched & 1
-    return Play(move, _count_ends(table) - uncovered, bool(spins), bool(table["duty_sides"]))
-
-
-def _count_ends(table: Table) -> int:
-    return int(sum(table["ends"].tolist()) + sum(table["double_ends"].tolist()))

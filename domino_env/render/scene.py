@@ -5,16 +5,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from domino_env._live import RoundResult
-from domino_env._values import shown
+from domino_env._util.validation import short_repr
 from domino_env.errors import DominoError
-from domino_env.game import Game
+from domino_env.game.game import Game
+from domino_env.game.match import RoundResult
+from domino_env.game.view import PlayerView, known_in, laid_in
 from domino_env.render.geometry import End, Layout
 from domino_env.render.layout import lay_out
-from domino_env.render.retracing import Standing, retrace
-from domino_env.rules import Rules, counts_rounds
-from domino_env.tiles import Move, Tile
-from domino_env.view import PlayerView
+from domino_env.render.retracing import Outset, Standing, bare_table, retrace
+from domino_env.rules.rules import Rules, counts_rounds
+from domino_env.rules.tiles import Move, Tile
 
 
 class Score(NamedTuple):
@@ -36,7 +36,7 @@ class Scene:
     boneyard: int
     moves: tuple[Move, ...]
     movers: tuple[int, ...]
-    leader: int
+    outset: Outset
     turn: int | None
     round: int | None = None  # from 1; a view knows it only where the rules depend on it
     result: RoundResult | None = None
@@ -50,12 +50,12 @@ class Scene:
     @property
     def standing(self) -> Standing:
         """What the rules make of the moves."""
-        return retrace(self.rules, self.moves, self.leader, (self.round or 1) - 1)
+        return retrace(self.rules, self.outset, self.moves)
 
     @property
     def layout(self) -> Layout:
         """Where the tiles lie."""
-        return lay_out(self.rules, self.standing.plays, self.aims)
+        return lay_out(self.rules, self.standing, self.aims)
 
     def is_due(self, end: End) -> bool:
         """Whether the end belongs to a double that must be covered first."""
@@ -66,7 +66,7 @@ class Scene:
             or (end.number, end.train) != (duty.number, duty.train)
         ):
             return False
-        return self.layout.takes_duty(end)
+        return end in self.layout.sides_of_doubles
 
     def score_of(self, seat: int) -> int:
         return self.scores[self.rules.side_of(seat)]
@@ -93,7 +93,7 @@ def scene_of(subject: Game | PlayerView) -> Scene:
             winner=subject.winner,
         )
     if not isinstance(subject, PlayerView):
-        raise DominoError(f"only a Game or a PlayerView can be drawn, not {shown(subject)}")
+        raise DominoError(f"only a Game or a PlayerView can be drawn, not {short_repr(subject)}")
     return Scene(
         rules=subject.rules,
         names=tuple(f"Seat {seat}" for seat in range(subject.rules.players)),
@@ -103,11 +103,18 @@ def scene_of(subject: Game | PlayerView) -> Scene:
         boneyard=subject.boneyard,
         moves=subject.moves,
         movers=subject.movers,
-        leader=subject.leader,
+        outset=_outset_of(subject),
         turn=None if subject.over else subject.turn,
         round=subject.round + 1 if counts_rounds(subject.rules) else None,
         over=subject.over,
     )
+
+
+def _outset_of(view: PlayerView) -> Outset:
+    tables, _ = known_in(view)
+    if tables["is_snapshot"]:
+        return Outset(tables.tobytes(), laid_in(view))
+    return bare_table(view.rules, int(tables[0]["leader"]), view.round)
 
 
 def scene_after(before: Scene, game: Game, move: Move | str) -> Scene:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from domino_env.render.geometry import Train
 from domino_env.render.scene import Scene
-from domino_env.tiles import Move
+from domino_env.rules.tiles import Move
 
 YOU = "You"  # the name of a person's own seat
 
@@ -96,7 +96,7 @@ def outcome(scene: Scene) -> str:
         return f"{name} {how}.{counted}"
     if min(scene.gains, default=0) < 0:
         return f"{name} {how}, which wipes the score."
-    if result.ending == "out" and rules.capicua and _fitted_both_ends(scene):
+    if result.ending == "out" and scene.standing.fitted_both_ends:
         how += " on both ends, a capicua,"
     last_play = f"{news(scene)} " if len(scene.moves) - 1 in scene.scored else ""
     return f"{last_play}{name} {how} and scored {result.award}."
@@ -124,7 +124,7 @@ def prompt(scene: Scene, legal: Sequence[Move]) -> str:
     """What the seat on turn may do, and why it must draw or pass."""
     standing, playable = scene.standing, any(move.tile for move in legal)
     if not standing.plays:
-        forced = len(legal) == 1 and scene.hand_sizes[scene.leader] > 1
+        forced = len(legal) == 1 and scene.hand_sizes[scene.turn or 0] > 1
         if scene.rules.layout == "cross":
             return "Lead a double."
         return f"You must lead your highest tile, {legal[0]}." if forced else "Lead any tile."
@@ -196,11 +196,6 @@ def _plays(scene: Scene, seat: int, places: list[int], brief: bool) -> str:
         f" on {train_name(scene, train)}" if train is not None and elsewhere and not brief else ""
     )
     return f"played {tiles}{where}{f' for {score.points}' if score else ''}"
-
-
-def _fitted_both_ends(scene: Scene) -> bool:
-    last = scene.layout.tiles[-1]
-    return not last.is_double and {end.number for end in scene.layout.ends} == {last.numbers[1]}
 
 
 def _why_no_draw(scene: Scene) -> str:

@@ -12,10 +12,11 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from domino_env._io.files import PathLike, shipped
-from domino_env._values import fields_of
-from domino_env._version import __version__
+from domino_env._util.files import PathLike, shipped
+from domino_env._util.validation import fields_of
+from domino_env._util.version import __version__
 from domino_env.bots.base import Bot
+from domino_env.game.view import PlayerView
 from domino_env.play.protocol import analysis, answer
 from domino_env.server.guards import Doorman, read_json
 from domino_env.server.lobby import Lobby
@@ -23,7 +24,6 @@ from domino_env.server.refusals import EXPECTED, LastResort, refuse
 from domino_env.server.roster import Queue, Roster
 from domino_env.server.schema import position_schema
 from domino_env.server.table import table_routes
-from domino_env.view import PlayerView
 
 _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",

@@ -1,10 +1,10 @@
 """All that the page needs to offer a game and to draw a tile."""
 
-from domino_env._options.option import Option
-from domino_env._options.table import OPTIONS
 from domino_env.bots.loading import BUILT_IN
 from domino_env.render.faces import PIP_COLOURS, PIP_RADII, PIPS
-from domino_env.rules import Rules, preset_tables
+from domino_env.rules.option import Option
+from domino_env.rules.options import OPTIONS
+from domino_env.rules.rules import Rules, nearest_preset, preset_tables
 from domino_env.server.display import Json, point, title_of
 from domino_env.server.roster import Roster
 
@@ -36,6 +36,7 @@ def describe_catalogue(roster: Roster) -> Json:
         "bots": roster.names,
         "kinds": kinds,
         "opponent": (*kinds["Your bots"], "casual")[0],
+        "preset": nearest_preset(roster.own_rules or Rules())[0],
         "families": _FAMILIES,
         "presets": {name: _preset(name, roster) for name in Rules.presets()},
         "defaults": {name: option.default for name, option in OPTIONS.items()},

@@ -3,13 +3,13 @@
 import functools
 from typing import Any
 
-from domino_env._options.table import OPTIONS
 from domino_env.play.session import Session
 from domino_env.render import lanes, words
 from domino_env.render.geometry import End, Train
 from domino_env.render.scene import Scene
-from domino_env.rules import Rules, preset_tables
-from domino_env.tiles import Move
+from domino_env.rules.options import OPTIONS
+from domino_env.rules.rules import Rules, nearest_preset
+from domino_env.rules.tiles import Move
 
 Json = dict[str, Any]
 
@@ -158,13 +158,7 @@ def _headline(scene: Scene, you: int | None) -> str:
 @functools.lru_cache(maxsize=256)
 def _name_of(rules: Rules) -> str:
     """The title of the preset that is most like these rules."""
-
-    def distance(name: str) -> float:
-        usual = preset_tables(name).get(rules.players) or Rules.preset(name)
-        differing = [field for field in OPTIONS if getattr(usual, field) != getattr(rules, field)]
-        return sum(0.1 if OPTIONS[field].limits else 1 for field in differing)
-
-    return title_of(min(Rules.presets(), key=distance))
+    return title_of(nearest_preset(rules)[0])
 
 
 @functools.lru_cache(maxsize=256)

@@ -7,8 +7,8 @@ from typing import Any
 from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
 
-from domino_env._io.files import decode, parse
-from domino_env._values import shown
+from domino_env._util.parsing import decode, parse
+from domino_env._util.validation import short_repr
 from domino_env.play.protocol import MAX_REQUEST_BYTES, TOO_LARGE
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -48,4 +48,4 @@ class Doorman:
         if origin is None or origin.partition("://")[2] == request.url.netloc:
             return
         if origin not in self._origins and "*" not in self._origins:
-            raise HTTPException(403, f"pages from {shown(origin)} need serve --allow-origin")
+            raise HTTPException(403, f"pages from {short_repr(origin)} need serve --allow-origin")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from fastapi import HTTPException
 
 from domino_env.play.session import Session
-from domino_env.rules import Rules
+from domino_env.rules.rules import Rules
 
 IDLE_SECONDS = 30 * 60
 

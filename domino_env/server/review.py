@@ -3,16 +3,16 @@
 from typing import Any
 
 from domino_env._engine.state import MAX_TILES
-from domino_env._options.table import MAX_PLAYERS
-from domino_env._values import fields_of, listed, located, whole
+from domino_env._util.validation import fields_of, listed, located, whole
 from domino_env.errors import DominoError
-from domino_env.game import MAX_ROUNDS
+from domino_env.game.game import MAX_ROUNDS
+from domino_env.game.view import PlayerView
 from domino_env.play.session import Session
 from domino_env.render import words
 from domino_env.render.replay import Replay
 from domino_env.render.scene import Scene
+from domino_env.rules.options import MAX_PLAYERS
 from domino_env.server.display import Json, describe_move, describe_scene
-from domino_env.view import PlayerView
 
 
 def review_of_session(session: Session) -> Json:

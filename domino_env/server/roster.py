@@ -9,11 +9,11 @@ from typing import TypeVar
 import anyio
 from fastapi import HTTPException
 
-from domino_env._values import one_of
-from domino_env.bots.base import Bot, check_fit, is_stateless
+from domino_env._util.validation import one_of
+from domino_env.bots.base import Bot, check_fit, is_stateless, own_rules
 from domino_env.errors import DominoError
-from domino_env.rules import Rules
-from domino_env.view import PlayerView
+from domino_env.game.view import PlayerView
+from domino_env.rules.rules import Rules
 
 MAX_WAITING = 64
 _QUICK_SECONDS = 0.002
@@ -58,6 +58,7 @@ class Roster:
 
     def __init__(self, bots: Mapping[str, Bot]) -> None:
         self.names = list(bots)
+        self.own_rules = own_rules(bots[self.names[0]])  # those of the default bot, if it has any
         self._bots = dict(bots)
         self._queues = {name: Queue(name, is_stateless(bot)) for name, bot in bots.items()}
         self._check_fit = functools.lru_cache(1024)(

@@ -6,11 +6,11 @@ from pydantic import ConfigDict, Field, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
 from domino_env._engine.positions import MAX_ROUND, MAX_SCORE
-from domino_env._engine.state import MAX_MOVES, MAX_TILES
-from domino_env._options.option import Option
-from domino_env._options.table import MAX_PLAYERS, OPTIONS
-from domino_env._positions import FORMAT
-from domino_env.rules import Rules
+from domino_env._engine.state import MAX_ACTIONS, MAX_MOVES, MAX_TILES
+from domino_env.game.positions import FORMAT, SNAPSHOT, WITH_MOVES
+from domino_env.rules.option import Option
+from domino_env.rules.options import MAX_PIP, MAX_PLAYERS, OPTIONS
+from domino_env.rules.rules import Rules
 
 _TILE = "(1[0-2]|[0-9])-(1[0-2]|[0-9])"
 _MOVE = rf"^(draw|pass|{_TILE}(\*?!?|@[0-7m]))$"
@@ -29,6 +29,7 @@ _EXAMPLE = {
 def position_schema() -> dict[str, Any]:
     """The JSON Schema of a position."""
     seat = _whole(0, MAX_PLAYERS - 1)
+    move, count = Annotated[str, Field(pattern=_MOVE)], _whole(0, MAX_TILES)
     presets = _one_of(*Rules.presets())
     rules = _object(
         "Rules",
@@ -55,14 +56,36 @@ def position_schema() -> dict[str, Any]:
             ],
             "The seat's tiles now.",
         ),
-        leader=_required(seat, "The seat that opens this round."),
-        lead=_required(_one_of("highest", "free"), "highest if that rule chose the leader."),
+        leader=_optional(seat, "The seat that opens this round."),
+        lead=_optional(_one_of("highest", "free"), "highest if that rule chose the leader."),
         due=_optional(seat, "The seat first due to lead a cross round, if it held no double."),
-        moves=_required(
-            _list(Annotated[str, Field(pattern=_MOVE)], max_length=MAX_MOVES),
+        searched=_optional(count, "How many tiles were drawn to find the engine, itself included."),
+        moves=_optional(
+            _list(move, max_length=MAX_MOVES),
             "This round's moves from the leader on, with each draw and pass. a-b puts a against "
             "an open a. * aims it at a double in a spinner game, @ at a train, and ! marks a "
             "misplay.",
+        ),
+        table=_optional(
+            _list(move, max_length=MAX_TILES),
+            "In a snapshot, the tiles laid, written as moves: each after the tile that it touches.",
+        ),
+        hand_sizes=_optional(_by_seat(count), "In a snapshot, how many tiles each seat holds."),
+        lacks=_optional(
+            _by_seat(_list(_whole(0, MAX_PIP), max_length=MAX_PIP + 1)),
+            "In a snapshot, the numbers that each seat is known not to hold.",
+        ),
+        drawn=_optional(count, "In a snapshot, how many tiles have been drawn in this turn."),
+        marked=_optional(
+            _list(seat, max_length=MAX_PLAYERS), "In a snapshot, the seats whose trains are marked."
+        ),
+        duty=_optional(
+            seat | _one_of("m") | None, "In a snapshot, the train whose double must be covered."
+        ),
+        first_turn=_optional(bool, "In a snapshot of trains, whether this is a first turn."),
+        turn=_optional(seat, "In a snapshot, the seat to move, if that is not seat."),
+        allowed=_optional(
+            _list(move, max_length=MAX_ACTIONS), "The legal moves that a bot may choose among."
         ),
         over=_optional(bool, "Whether the match has ended."),
     ).model_json_schema(schema_generator=_Plain)
@@ -74,6 +97,10 @@ def position_schema() -> dict[str, Any]:
         "description": "All that one seat knows in a game of dominoes. A position that has this "
         "form may still be impossible, and is then refused with the cause.",
         **schema,
+        "oneOf": [
+            {"title": title, "required": list(needed), "propertyNames": {"enum": list(known)}}
+            for title, (known, needed) in (("With moves", WITH_MOVES), ("Snapshot", SNAPSHOT))
+        ],
         "examples": [_EXAMPLE],
     }
 
@@ -104,6 +131,10 @@ def _one_of(*values: object) -> Any:
 
 def _list(item: Any, **limits: Any) -> Any:
     return Annotated[list[item], Field(**limits)]
+
+
+def _by_seat(item: Any) -> Any:
+    return _list(item, min_length=2, max_length=MAX_PLAYERS)
 
 
 def _required(kind: Any, description: str) -> Any:

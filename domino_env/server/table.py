@@ -8,11 +8,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends
 from fastapi.responses import JSONResponse
 
-from domino_env._options.table import MAX_PLAYERS
-from domino_env._values import fields_of, listed, whole
+from domino_env._util.validation import fields_of, listed, whole
 from domino_env.bots.base import ask
 from domino_env.play.protocol import answer
-from domino_env.rules import Rules
+from domino_env.rules.options import MAX_PLAYERS
+from domino_env.rules.rules import Rules
 from domino_env.server import review
 from domino_env.server.catalogue import describe_catalogue
 from domino_env.server.display import Json, describe_session
@@ -28,7 +28,7 @@ def table_routes(roster: Roster, lobby: Lobby) -> APIRouter:
     routes = APIRouter(prefix="/api")
     reviewer = Queue("a review")
 
-    def shown(key: str) -> Json:
+    def short_repr(key: str) -> Json:
         session = lobby.find(key)
         return describe_session(key, session, roster.able(session.scene.rules))
 
@@ -44,11 +44,11 @@ def table_routes(roster: Roster, lobby: Lobby) -> APIRouter:
             listed(fields["seats"], "seats", MAX_PLAYERS),
         )
         players = [None if name is None else roster.pick(name, rules) for name in seats]
-        return shown(lobby.open(rules, players))
+        return short_repr(lobby.open(rules, players))
 
     @routes.get("/games/{key}")
     async def look(key: str) -> Json:
-        return shown(key)
+        return short_repr(key)
 
     @routes.delete("/games/{key}", status_code=204)
     async def leave(key: str) -> None:
@@ -58,8 +58,10 @@ def table_routes(roster: Roster, lobby: Lobby) -> APIRouter:
     async def play(key: str, body: Body) -> Json:
         fields, session = fields_of(body, ("move", "end"), ("move",)), lobby.find(key)
         session.your_view()
-        session.play(fields["move"], whole(fields["end"], "end") if "end" in fields else None)
-        return shown(key)
+        session.play(
+            fields["move"], whole(fields["end"], "end", 0, 10_000) if "end" in fields else None
+        )
+        return short_repr(key)
 
     @routes.post("/games/{key}/bot")
     async def let_bot_move(key: str) -> Json:
@@ -69,13 +71,13 @@ def table_routes(roster: Roster, lobby: Lobby) -> APIRouter:
             move = await roster.consult(session.players[view.seat], view, ask)
             if session.waits_for == "bot" and session.mover() == view:  # a second tab may be first
                 session.play(move)
-        return shown(key)
+        return short_repr(key)
 
     @routes.post("/games/{key}/deal")
     async def deal(key: str) -> Json:
         if (session := lobby.find(key)).waits_for == "deal":
             session.deal()
-        return shown(key)
+        return short_repr(key)
 
     @routes.get("/games/{key}/hint")
     async def hint(key: str, bot: str | None = None) -> Json:

@@ -10,7 +10,7 @@ export type Preset = /* presets */ | (string & {});
 /** The bots of this export. */
 export type BotName = /* bots */ | (string & {});
 
-/** The same seed gives the same deals, and the same moves, as it does in Python. */
+/** The same seed gives the same deals as in Python, and the same moves from search and master. */
 export type Seed = number | bigint;
 
 /** A preset, with any fields changed. Without a preset, the defaults are those of "draw". */
@@ -19,14 +19,28 @@ export interface Rules {
   /* options */
 }
 
-/** All that one seat knows. */
-export interface Position {
+/** What one seat knows: with the round's moves, or with only the table as it stands. */
+export type Position = PositionWithMoves | Snapshot;
+
+interface AnyPosition {
   /** A preset's name, or fields. */
   rules: Preset | Rules;
   /** The bot's seat. Seats count from 0, in playing order. */
   seat: number;
   /** The seat's tiles now. */
   hand: readonly Tile[];
+  /** Points by side. The default is none. */
+  scores?: readonly number[];
+  /** How many rounds came before, where the rules have an engine or count rounds. */
+  round?: number;
+  /** The legal moves that a bot may choose among. The default is all of them. */
+  allowed?: readonly Tile[];
+  /** Whether the match has ended. */
+  over?: boolean;
+  format?: 1;
+}
+
+export interface PositionWithMoves extends AnyPosition {
   /** The seat that opened this round. */
   leader: number;
   /** "highest" if the highest double or heaviest tile chose the leader. */
@@ -37,21 +51,76 @@ export interface Position {
    * In a game of trains, "4-6@0" goes on seat 0's train, and "4-6@m" on the public one.
    */
   moves: readonly Tile[];
-  /** Points by side. The default is none. */
-  scores?: readonly number[];
-  /** How many rounds came before, where the rules have an engine or count rounds. */
-  round?: number;
   /** In a cross game, the seat first due to lead, if it was skipped for want of a double. */
   due?: number;
-  /** Whether the match has ended. */
-  over?: boolean;
-  format?: 1;
+  /** With engine_from "hands", how many tiles were drawn to find the engine, itself included. */
+  searched?: number;
+}
+
+/** The table as a snapshot describes it. */
+export interface Table {
+  /** The tiles laid, written as moves: each after the one that it touches, and no engine. */
+  table: readonly Tile[];
+  /** How many tiles each seat holds. The rest of the set is face down. */
+  hand_sizes: readonly number[];
+  /** For each seat, the numbers that it is known not to hold. */
+  lacks?: readonly (readonly number[])[];
+  /** How many tiles have been drawn in this turn. A double on a train starts the count again. */
+  drawn?: number;
+  /** The seats whose trains are marked. */
+  marked?: readonly number[];
+  /** The train whose double must be covered: a seat, or "m" for the public one. */
+  duty?: number | "m" | null;
+  /** Whether this is the first turn of the seat to move, in a game of trains. */
+  first_turn?: boolean;
+  /** On an empty table, whether the highest tile must lead. By default the rules and scores say. */
+  lead?: "highest" | "free";
+  /** The seat to move, if that is not `seat`. */
+  turn?: number;
+}
+
+export interface Snapshot extends AnyPosition, Table {}
+
+/** Why a side scored, with the figures that make up its points. */
+export type Reason =
+  | { reason: "ends"; ends: number[]; total: number; overshoot: number }
+  | { reason: "pips"; counted: number[]; deducted: number; rounding: number }
+  | { reason: "tiles"; counted: number[] }
+  | { reason: "win"; overshoot: number }
+  | { reason: "capicua" | "pass_bonus" | "penalty" | "streak" | "start" };
+
+/** One thing that happened. Rounds count from 0. */
+export type GameEvent = { round: number } & (
+  | {
+      type: "deal";
+      leader: number | null;
+      engine: string | null;
+      searched: number;
+      hand_sizes: number[];
+      hand: string[];
+      /** The plays already there, in a round that was taken up from a snapshot. */
+      table?: string[];
+    }
+  | { type: "play" | "misplay"; seat: number; move: string; tile: string }
+  | { type: "draw"; seat: number; tile?: string }
+  | { type: "pass" | "mark" | "unmark"; seat: number }
+  | ({ type: "score"; side: number; points: number } & Reason)
+  | ({ type: "round_end"; pips: number[] } & RoundResult)
+  | { type: "match_end"; winner: number | null; scores: number[] }
+);
+
+/** A tile is 2 long and 1 wide, y grows downwards, and an angle is in degrees clockwise from +x. */
+export interface Layout {
+  /** Each tile's centre, the way from its higher half to its lower, and the tile that it joins. */
+  tiles: { tile: string; x: number; y: number; angle: number; parent: number | null }[];
+  /** The free square in front of each open end. A move on it is `${number}-${other}${suffix}`. */
+  ends: { number: number; x: number; y: number; angle: number; suffix: string }[];
 }
 
 export interface Options {
   /** The default is the bot that was exported. */
   bot?: BotName;
-  /** Makes the move depend on the position alone. */
+  /** Makes the move depend on the position alone. One seed can serve a whole match. */
   seed?: Seed;
   /** For a network: 0 plays the most likely move. Higher values sample, which makes it weaker. */
   temperature?: number;
@@ -80,8 +149,10 @@ export interface RoundResult {
 
 /** A match so far, ready for JSON. It shows every hand, and Python reads it too. */
 export interface GameRecord {
-  format?: 1;
+  format?: 1 | 2 | 3;
   rules: Rules;
+  /** Where the match stood before these rounds, if it was taken up part of the way through. */
+  start?: { scores: readonly number[]; round: number; due: number | null; snapshot?: Table };
   rounds: { deal: Deal; moves?: readonly Tile[] }[];
 }
 
@@ -89,7 +160,7 @@ export interface GameRecord {
 export class Game {
   /** It uses any `deals` first, and then shuffles from `seed`. */
   constructor(rules?: Preset | Rules, options?: { seed?: Seed; deals?: readonly Deal[] });
-  /** Replay a record. If play goes on past its last deal, `seed` shuffles. */
+  /** Replay a record. With the `seed` that dealt it, the match goes on as if it never stopped. */
   static fromRecord(record: GameRecord, options?: { seed?: Seed }): Game;
 
   readonly rules: Readonly<Required<Omit<Rules, "preset">>>;
@@ -103,6 +174,12 @@ export class Game {
   readonly scores: number[];
   /** One for each finished round. */
   readonly results: RoundResult[];
+  /** This round's moves. */
+  readonly moves: string[];
+  /** The seat that made each of `moves`. */
+  readonly movers: number[];
+  /** How many tiles each seat holds. */
+  readonly handSizes: number[];
   /** How many tiles are left face down. */
   readonly boneyard: number;
   /** The number on each open end, free sides and tips of doubles included. */
@@ -118,15 +195,33 @@ export class Game {
   legalMoves(): string[];
   /** Make a move, and return it as recorded. An `IllegalMove` changes nothing. */
   play(move: Tile): string;
+  /** Take back the last move, even one that ended a round, and return it. The deals stay. */
+  undo(): string;
+  /** An independent game in the same state, with the same deals to come. */
+  copy(): Game;
+  /** All that has happened, as the seat saw it. Each score comes with its reason. */
+  events(seat: number): GameEvent[];
+  /** Where the tiles and the open ends lie, now or in a round counted from 0. */
+  layout(round?: number): Layout;
   /** What the seat knows, for `choose` and `analyse`. It can be posted to a worker. */
-  position(seat: number): Position & { hand: string[]; moves: string[] };
+  position(seat: number): PositionWithMoves & { hand: string[]; moves: string[] };
+  /** The same with the table in place of the moves, as `position` is in a round taken up so. */
+  snapshot(seat: number): Snapshot & { hand: string[]; table: string[] };
   record(): GameRecord;
+  /** The same, so that `JSON.stringify(game)` saves the match. */
+  toJSON(): GameRecord;
 }
 
 /** Thrown for a position that no game could reach, or a move asked for off turn. */
-export class InvalidPosition extends Error {}
+export class InvalidPosition extends Error {
+  /** A fixed word for the cause, to translate by. */
+  readonly code: string;
+}
 /** Thrown by `Game.play` for a move that cannot be read, or that the rules refuse. */
-export class IllegalMove extends Error {}
+export class IllegalMove extends Error {
+  /** A fixed word for the cause, to translate by. */
+  readonly code: string;
+}
 /** Thrown by `new Game` for rules that describe no playable game. */
 export class InvalidRules extends Error {}
 /** Thrown for a record or a deal that does not replay. */
@@ -146,17 +241,24 @@ export function legalMoves(position: Position): string[];
 
 /**
  * The observation and action mask of the Python environments, which an ONNX export takes.
- * The default `version` is 1 for the rules that it can show, and 2 for the others.
+ * Its description names the `version` or the `features`. The default is version 1 where that shows
+ * the rules, or else 2.
  */
 export function observe(
   position: Position,
-  options?: { version?: 1 | 2 },
+  options?: { version?: 1 | 2; features?: string | readonly string[] },
 ): { observation: Float32Array; mask: Int8Array };
 
+/** Each side's chance against equal players, at these scores and after so many rounds. */
+export function matchEquity(
+  rules: Preset | Rules,
+  scores: readonly number[],
+  round?: number,
+): number[];
+
 /**
- * The network's own outputs: a logit for each legal move, and its value. In a match, the value of
- * `expert` is the win reward that the seat expects: 1 for a sure win, and 0 for even chances. With
- * `target: 0` it is the net points to come, divided by a round's usual award: 4 * max_pip, or 4
- * where tiles are counted, 6 where threes score, and 1 where wins are counted.
+ * The network's logit for each legal move, and its value. In a match that is the win reward that
+ * the seat expects: 1 for a sure win, and 0 for even chances. With `target: 0` it is the net points
+ * to come, in units of a round's usual award, or NaN from a network that trained only on matches.
  */
 export function evaluate(position: Position): { moves: string[]; logits: number[]; value: number };

@@ -1,22 +1,24 @@
 // Dominoes and its bots. This needs nothing but the files beside it, and bot.d.mts describes it.
 
-import { MESSAGES, NO_DEAL, OBSERVATION_VERSION } from "./constants.mjs";
+import { CAUSES, LIMITS, OBSERVATION_VERSION } from "./constants.mjs";
 import { addressOf, calls, shared } from "./engine.mjs";
-import { moveText } from "./notation.mjs";
+import { useFeatures } from "./features.mjs";
+import { check, moveText } from "./notation.mjs";
 import { botNamed, networkFor } from "./players.mjs";
-import { listedMoves, usePosition, useTurn } from "./position.mjs";
-import { unshown } from "./rules.mjs";
-import { InvalidPosition, located, readSeed, refuse, shown, whole } from "./values.mjs";
+import { listedMoves, usePosition, useScores, useTurn } from "./position.mjs";
+import { unshown, useRules } from "./rules.mjs";
+import { InvalidPosition, InvalidRules, located, optionsOf, readSeed, refuse } from "./values.mjs";
+import { shown, uniformFrom, whole } from "./values.mjs";
 import { ANALYSIS, EXPORTED, NETWORK } from "./weights.mjs";
 
 export { Game } from "./game.mjs";
 export { IllegalMove, InvalidPosition, InvalidRecord, InvalidRules } from "./values.mjs";
 
 export function choose(position, options = {}) {
-  const { bot, temperature, seed, luck } = readOptions(options);
+  const { bot, temperature, seed, uniform } = readOptions(options);
   const { rules } = useTurn(position);
   const count = weigh(bot, rules, seed);
-  return moveText(calls.choice(count, temperature, luck ?? calls.luck()), rules);
+  return moveText(calls.choice(count, temperature, uniform ?? calls.uniform()), rules);
 }
 
 export function probabilities(position, options = {}) {
@@ -29,12 +31,13 @@ export function probabilities(position, options = {}) {
   return Object.fromEntries(moves.map((move, index) => [move, odds[index] / total]));
 }
 
-export function analyse(position, { seed } = {}) {
+export function analyse(position, options = {}) {
+  const seed = readSeed(optionsOf(options, ["seed"]).seed);
   if (!ANALYSIS) throw new Error(`an export of ${EXPORTED} cannot analyse: export expert`);
   const { rules } = useTurn(position);
-  const network = networkFor(rules);
-  calls.seed(readSeed(seed));
-  const count = found(calls.analyse(addressOf(ANALYSIS), addressOf(network)));
+  const network = networkFor(ANALYSIS, rules);
+  calls.seed(seed);
+  const count = found(calls.analyse(addressOf(ANALYSIS.workspace), addressOf(network)));
   const best = Math.max(...shared.scores.subarray(0, count));
   const verdicts = listedMoves(count, rules).map((move, index) => {
     const [value, low, high] = ["scores", "cost_lows", "cost_highs"].map((it) => shared[it][index]);
@@ -43,28 +46,55 @@ export function analyse(position, { seed } = {}) {
   return Object.fromEntries(verdicts.sort(([, one], [, other]) => one.cost - other.cost));
 }
 
-export function legalMoves(position) {
+export function legalMoves(position, options) {
+  refuseOptions(options, "legalMoves");
   return usePosition(position).moves;
 }
 
-export function observe(position, { version } = {}) {
+export function observe(position, options = {}) {
+  const { version = null, features = null } = optionsOf(options, ["version", "features"]);
   const { rules, seat, moves } = usePosition(position);
-  const size = calls.observe(seat, located("", () => readVersion(version, rules), RangeError));
-  const mask = shared.mask.slice(0, calls.actions());
-  if (!moves.length) mask.fill(0);
+  const size = located("", () => writeObservation(seat, version, features, rules), RangeError);
+  calls.mask();
+  const isOpen = (legal, action) => moves.length && legal && shared.allowed[action];
+  const mask = shared.mask.slice(0, calls.actions()).map(isOpen);
   return { observation: shared.observation.slice(0, size), mask };
 }
 
-export function evaluate(position) {
+export function evaluate(position, options) {
+  refuseOptions(options, "evaluate");
   const { rules, moves } = useTurn(position);
   const count = weigh(NETWORK, rules, 0n);
-  return { moves, logits: logitsOf(moves, count, rules), value: shared.value[0] };
+  return { moves, logits: logitsOf(moves, count, rules), value: valueIn(rules) };
+}
+
+export function matchEquity(given, scores, round = 0) {
+  const { target } = located("", () => useRules(given), InvalidRules);
+  if (!target) {
+    throw new InvalidRules("these rules are a single round, and not a match: give them a target");
+  }
+  const sides = located("", () => useScores(scores), RangeError).length;
+  const rounds = located("", () => whole(round, "round", 0, LIMITS.round), RangeError);
+  calls.match_equity(addressOf(NETWORK.workspace), rounds);
+  return [...shared.scores.subarray(0, sides)];
+}
+
+/** What the value that the network has just given stands for, by what it trained for. */
+function valueIn(rules) {
+  const { objectives } = networkFor(NETWORK, rules);
+  if (!objectives.length || objectives.includes("win")) return shared.value[0];
+  if (!rules.target) return objectives.includes("points") ? shared.value[0] : NaN;
+  return calls.win_reward(addressOf(NETWORK.workspace), objectives.includes("equity"));
 }
 
 /** The caller's `random` is used first, and only where chance has a say. */
 function readOptions(options, samples = true) {
-  const bot = botNamed(options.bot);
-  const { seed, temperature = bot.temperature ?? 0, random = Math.random } = options;
+  const given = optionsOf(options, ["bot", "seed", "temperature", "random"]);
+  const bot = botNamed(given.bot);
+  const { seed, temperature = bot.temperature ?? 0, random = Math.random } = given;
+  if (typeof random !== "function") {
+    throw new TypeError(`random must be a function like Math.random, not ${shown(random)}`);
+  }
   if (!(Number.isFinite(temperature) && temperature >= 0)) {
     throw new RangeError(`temperature must be a number, 0 or more, not ${shown(temperature)}`);
   }
@@ -72,25 +102,43 @@ function readOptions(options, samples = true) {
   if (temperature && !isNetwork) {
     throw new RangeError("only a network takes a temperature: for a weaker bot, name a level");
   }
-  const luck = (seed ?? null) === null && temperature && samples ? random() : null;
-  return { bot, temperature, luck, seed: readSeed(seed, isNetwork ? () => 0 : random) };
+  const uniform = (seed ?? null) === null && temperature && samples ? uniformFrom(random) : null;
+  return { bot, temperature, uniform, seed: readSeed(seed, isNetwork ? () => 0 : random) };
+}
+
+/** A number is no option: it is the index that `positions.map(call)` passes. */
+function refuseOptions(options, call) {
+  if (options === undefined || typeof options === "number") return;
+  throw new TypeError(`${call} takes no options, so drop ${shown(options)}`);
 }
 
 /** Have the engine list the legal moves with the bot's logits, and count them. */
-function weigh({ kind, setting, workspace, usesNetwork }, rules, seed) {
-  const network = usesNetwork ? networkFor(rules) : null;
+function weigh(bot, rules, seed) {
+  const { kind, setting, workspace, router } = bot;
+  const network = router || bot === NETWORK ? networkFor(bot, rules) : null;
   calls.seed(seed);
   return found(calls.weigh(kind, setting, addressOf(workspace), addressOf(network)));
 }
 
 function found(count) {
-  if (!count) throw new InvalidPosition(MESSAGES[NO_DEAL]);
+  if (!count) located("", () => check(CAUSES.NO_DEAL), InvalidPosition);
   return count;
 }
 
 function logitsOf(moves, count, rules) {
   const weighed = listedMoves(count, rules);
   return moves.map((move) => shared.scores[weighed.indexOf(move)]);
+}
+
+/** Have the engine write what `seat` sees, and return its size. */
+function writeObservation(seat, version, features, rules) {
+  if (features === null) return calls.observe(seat, readVersion(version, rules));
+  if (version !== null) {
+    refuse("features stands in place of the observation's version: give only one");
+  }
+  const size = useFeatures(features, rules);
+  calls.observe_features(seat, size);
+  return size;
 }
 
 function readVersion(version, rules) {

@@ -1,4 +1,4 @@
-// The engine, compiled to WebAssembly. It starts at its first use, with all the memory it needs.
+// The engine, compiled to WebAssembly. It takes all the memory that it needs at its first use.
 
 import { BINARY } from "./binary.mjs";
 import { LAYOUT } from "./constants.mjs";
@@ -6,21 +6,25 @@ import { PAGES } from "./weights.mjs";
 
 const PAGE = 1 << 16;
 const loaded = new WeakSet();
+// Cloudflare Workers compile only while a module loads. A failure is thrown by the first call.
+const compiled = compile();
 let memory;
 
 /** The module's functions. */
 export let calls;
 /** The records that they work on, with a typed array for each field. `options` are the rules. */
-export let shared, match, table, options;
+export let shared, match, table, options, details;
 /** All of `match`, which includes its table and its rules. */
 export let matchBytes;
 
 export function start() {
   if (calls) return;
-  const { exports } = new WebAssembly.Instance(compile());
+  if (compiled instanceof Error) throw compiled;
+  const { exports } = new WebAssembly.Instance(compiled);
   exports.memory.grow(PAGES - exports.memory.buffer.byteLength / PAGE);
   memory = exports.memory.buffer;
   [shared, match, table, options] = LAYOUT.records.map(viewsOf);
+  details = viewsOf(LAYOUT.details);
   matchBytes = new Uint8Array(memory, ...LAYOUT.match);
   calls = exports;
 }
@@ -37,10 +41,11 @@ function compile() {
   try {
     return new WebAssembly.Module(decode(BINARY));
   } catch (cause) {
-    throw new Error(
+    return new Error(
       "the dominoes engine is WebAssembly, which cannot run here. If the page has a content " +
-        "security policy, add 'wasm-unsafe-eval' to its script-src. Otherwise use Node 18, or a " +
-        `browser from late 2023 on (${cause.message})`,
+        "security policy, add 'wasm-unsafe-eval' to its script-src. In React Native, use a " +
+        "WebView. In a Cloudflare Worker, set a compatibility_date of 2025-06-01 or later. " +
+        `Otherwise use Node 18, or a browser from late 2023 on (${cause.message})`,
       { cause },
     );
   }

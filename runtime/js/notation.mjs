@@ -1,6 +1,7 @@
 // Tiles, moves and causes of refusal: between their text and the engine's numbers.
 
-import { LANES, LIMITS, MESSAGES, MOVES } from "./constants.mjs";
+import { CODES, LANES, LIMITS, MESSAGES, MOVES } from "./constants.mjs";
+import { options } from "./engine.mjs";
 import { listed, refuse, shown, whole } from "./values.mjs";
 
 const { DRAW, PASS, MISPLAY, DOUBLE, TRAIN } = MOVES;
@@ -8,6 +9,9 @@ const HALVES = /^\[?\s*(\d{1,2})(?:\s*[-_|,:\u2013]\s*|\s+)(\d{1,2})\s*\]?$/;
 const LONGEST = 200; // characters of a tile or a move, so that no pattern can take long
 
 export const range = (count) => Array.from({ length: count }, (_, index) => index);
+
+export const NOBODY = -1;
+export const somebody = (seat) => (seat === NOBODY ? null : seat);
 
 const halvesOf = (code) => [(code >> 4) & 15, code & 15];
 const codeOf = ([first, second]) => (first << 4) | second;
@@ -72,7 +76,7 @@ export function readMove(written, rules, opens) {
 /** Refuse for the engine's `cause`, if it has one. `move` is the one in question. */
 export function check(cause, rules, move) {
   if (!cause) return;
-  const part = (shift, size) => Number(BigInt.asUintN(size, cause >> BigInt(shift)));
+  const part = (shift, size) => Number(BigInt.asUintN(size, BigInt(cause) >> BigInt(shift)));
   const styles = {
     "": (number) => number,
     a: (number) => `${number === 8 || number === 11 ? "an" : "a"} ${number}`,
@@ -83,9 +87,11 @@ export function check(cause, rules, move) {
   };
   const fill = (_, name, style) => {
     if (/\d/.test(name)) return styles[style](part(16 * (1 + +name), 16));
+    if (name === "tile_count") return options.tiles[0];
     return name === "move" ? moveText(move, rules) : rules[name];
   };
-  refuse((MESSAGES[part(8, 8)] + MESSAGES[part(0, 8)]).replace(/{(\w+):?(\w*)}/g, fill));
+  const message = MESSAGES[part(8, 8)] + MESSAGES[part(0, 8)];
+  refuse(message.replace(/{(\w+):?(\w*)}/g, fill), CODES[part(0, 8)]);
 }
 
 function readHalves(written) {

@@ -3,25 +3,23 @@
 import { calls } from "./engine.mjs";
 import { NAMES, unshown } from "./rules.mjs";
 import { InvalidPosition, located, oneOf } from "./values.mjs";
-import { BOTS, EXPORTED, HOME, ROUTER, SHAPE } from "./weights.mjs";
-
-let warned = false;
+import { BOTS, EXPORTED, NETWORKS } from "./weights.mjs";
 
 export function botNamed(name = EXPORTED) {
   return BOTS[located("", () => oneOf(name, Object.keys(BOTS), "bot"), RangeError)];
 }
 
-/** The network for the `rules` in the engine, chosen as Python's `SpecialistRouter` chooses. */
-export function networkFor(rules) {
-  if (!ROUTER) throw new Error(`an export of ${EXPORTED} has no network: export expert`);
-  const general = generalFor(rules);
-  checkFit(general, rules);
-  if (HOME && !warned) warnIfAway(rules);
+/** A bot's network for the `rules` in the engine, chosen as Python's `SpecialistRouter` chooses. */
+export function networkFor({ router }, rules) {
+  if (!router) throw new Error(`an export of ${EXPORTED} has no network: export expert`);
+  if (router.games) return NETWORKS[nearestGame(router.games, rules)];
+  const general = generalFor(router, rules);
+  checkFit(general, router.shape, rules);
   let [nearest, fewest] = [general, NAMES.length];
-  for (const specialist of ROUTER.specialists) {
+  for (const specialist of router.specialists.map((index) => NETWORKS[index])) {
     for (const trained of specialist.version <= general.version ? specialist.rules : []) {
       const changes = changesBetween(trained, rules);
-      if (changes.length < fewest && changes.every((name) => ROUTER.houseRules.includes(name))) {
+      if (changes.length < fewest && changes.every((name) => router.houseRules.includes(name))) {
         [nearest, fewest] = [specialist, changes.length];
       }
     }
@@ -29,30 +27,35 @@ export function networkFor(rules) {
   return nearest;
 }
 
-function generalFor(rules) {
-  const knowsLayout = (network) => network.rules.some(({ layout }) => layout === rules.layout);
-  const fits = ROUTER.general.version > 1 || !unshown(rules);
-  return (fits ? null : ROUTER.fallbacks.find(knowsLayout)) ?? ROUTER.general;
+function generalFor({ general, fallbacks }, rules) {
+  const knowsLayout = (index) => NETWORKS[index].rules.some((it) => it.layout === rules.layout);
+  const fits = NETWORKS[general].version > 1 || !unshown(rules);
+  return NETWORKS[(fits ? null : fallbacks.find(knowsLayout)) ?? general];
 }
 
-const changesBetween = (first, second) => NAMES.filter((name) => first[name] !== second[name]);
+const changesBetween = (game, rules) => Object.keys(game).filter((it) => game[it] !== rules[it]);
 
-function checkFit(network, rules) {
-  if (SHAPE && (SHAPE.max_pip !== rules.max_pip || SHAPE.actions !== calls.actions())) {
-    throw new InvalidPosition(`rules: this export plays only ${SHAPE.games}`);
+/** The number of the network for that of `games` which `rules` are. */
+function nearestGame(games, rules) {
+  const changes = games.map(([game]) => changesBetween(game, rules));
+  const fewest = changes.reduce((best, each) => (each.length < best.length ? each : best));
+  const [[game, network], [name]] = [games[changes.indexOf(fewest)], fewest];
+  if (!name) return network;
+  throw new InvalidPosition(
+    `rules: this export is for a game with ${name} = ${game[name]}, not ${rules[name]}: export ` +
+      "the bot again with --rules for this game, or expert without --rules for every game",
+    "other_game",
+  );
+}
+
+function checkFit(network, shape, rules) {
+  if (shape && (shape.max_pip !== rules.max_pip || shape.actions !== calls.actions())) {
+    const needs = `plays only games with max_pip = ${shape.max_pip} and ${shape.actions} actions`;
+    throw new InvalidPosition(`rules: this export's network ${needs}`, "other_game");
   }
   if (network.version === 1 && unshown(rules)) {
     const reason = `it reads observation version 1, which cannot show ${unshown(rules)}`;
-    throw new InvalidPosition(`rules: this export's network cannot play them: ${reason}`);
+    const message = `rules: this export's network cannot play them: ${reason}`;
+    throw new InvalidPosition(message, "other_game");
   }
-}
-
-function warnIfAway(rules) {
-  const name = changesBetween(HOME, rules).find((each) => each !== "target");
-  if (!name) return;
-  warned = true;
-  console.warn(
-    `domino-env: this bot is for one game, with ${name} = ${HOME[name]}, and may play badly with ` +
-      `${name} = ${rules[name]}. Export a bot for these rules, or expert without --rules.`,
-  );
 }

@@ -1,7 +1,7 @@
 // Reading rules. All that is known of an option or a preset is data, which the export wrote.
 
-import { ALWAYS_WRITTEN, FLAGS, FORMATS, OPTIONS, PRESETS, TOO_FEW_TILES } from "./constants.mjs";
-import { calls, matchBytes, options, start } from "./engine.mjs";
+import { FLAGS, FORMATS, OPTIONS, PRESETS, TOO_FEW_TILES } from "./constants.mjs";
+import { calls, matchBytes, options, shared, start } from "./engine.mjs";
 import { checkFormat, fieldsOf, flag, isObject, located, oneOf, refuse, whole } from "./values.mjs";
 
 export const NAMES = Object.keys(OPTIONS);
@@ -23,12 +23,6 @@ export function useRules(given) {
   return Object.freeze(rules);
 }
 
-/** The fields that a record or a position gives. */
-export function writtenRules(rules) {
-  const isWritten = (name, at) => at < ALWAYS_WRITTEN || rules[name] !== OPTIONS[name].default;
-  return Object.fromEntries(NAMES.filter(isWritten).map((name) => [name, rules[name]]));
-}
-
 /** The first option that version 1 of the observation cannot show, as in "layout = trains". */
 export function unshown(rules) {
   const name = NAMES.find((each) => OPTIONS[each].shown?.includes(rules[each]) === false);
@@ -38,10 +32,7 @@ export function unshown(rules) {
 /** As in a rules file, a field may hold one value for each table size. */
 function forTable(name, value, players) {
   if (!isObject(value)) return value;
-  const sizes = Object.keys(value);
-  const size = located(name, () => sizes.filter((each) => readOption("players", each) === players));
-  if (!size.length) refuse(`${name} has no value for ${players} players: add one`);
-  return value[size.at(-1)];
+  return value[players] ?? refuse(`${name} has no value for ${players} players: add one`);
 }
 
 function readOption(name, value) {
@@ -53,6 +44,7 @@ function readOption(name, value) {
 function pack(rules) {
   start();
   matchBytes.fill(0);
+  shared.allowed.fill(1);
   for (const name of NAMES) {
     const { codes, most } = OPTIONS[name];
     options[name][0] = codes ? codes[rules[name]] : Math.min(rules[name], most);

@@ -1,6 +1,11 @@
 // Checks on what the caller passes in, with messages that say what to pass instead.
 
-class Refusal extends Error {}
+class Refusal extends Error {
+  constructor(message, code = "unreadable") {
+    super(message);
+    this.code = code;
+  }
+}
 
 export class InvalidPosition extends Refusal {
   name = "InvalidPosition";
@@ -19,8 +24,8 @@ export class InvalidRecord extends Refusal {
 }
 
 /** Throw for bad input. Some caller's `located` decides the kind of error. */
-export function refuse(message) {
-  throw new Refusal(message);
+export function refuse(message, code) {
+  throw new Refusal(message, code);
 }
 
 /** Call `read`. Put `where` in front of any refusal, and make it an error of this `Kind`. */
@@ -29,7 +34,7 @@ export function located(where, read, Kind = Refusal) {
     return read();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    throw new Kind(where ? `${where}: ${error.message}` : error.message);
+    throw new Kind(where ? `${where}: ${error.message}` : error.message, error.code);
   }
 }
 
@@ -43,30 +48,9 @@ export function shown(value) {
   }
 }
 
-const fold = (name) => name.trim().toLowerCase().replaceAll("-", "_");
-
 export function oneOf(value, choices, what) {
   if (choices.includes(value)) return value;
-  const spelling = typeof value === "string" ? fold(value).slice(0, 80) : "";
-  const choice = choices.find((each) => fold(each) === spelling);
-  if (choice) return choice;
-  const likeness = (each) => (2 * inCommon(fold(each), spelling)) / (each + spelling).length;
-  const nearest = choices.reduce((best, each) => (likeness(each) > likeness(best) ? each : best));
-  const hint = likeness(nearest) >= 0.6 ? `did you mean '${nearest}'? ` : "";
-  refuse(`unknown ${what} ${shown(value)}: ${hint}choose from ${choices.join(", ")}`);
-}
-
-/** The length of the longest run that two words share, and of those on each side of it. */
-function inCommon(one, other) {
-  for (let size = Math.min(one.length, other.length); size > 0; size--) {
-    for (let here = 0; here + size <= one.length; here++) {
-      const there = other.indexOf(one.slice(here, here + size));
-      if (there < 0) continue;
-      const before = inCommon(one.slice(0, here), other.slice(0, there));
-      return before + size + inCommon(one.slice(here + size), other.slice(there + size));
-    }
-  }
-  return 0;
+  refuse(`unknown ${what} ${shown(value)}: choose from ${choices.join(", ")}`);
 }
 
 export function whole(value, what, low, high = null) {
@@ -77,8 +61,7 @@ export function whole(value, what, low, high = null) {
 }
 
 export function flag(value, what) {
-  const spelling = typeof value === "string" ? fold(value) : shown(value);
-  if (spelling === "true" || spelling === "false") return spelling === "true";
+  if (typeof value === "boolean") return value;
   refuse(`${what} must be true or false, not ${shown(value)}`);
 }
 
@@ -91,31 +74,43 @@ export function listed(value, what, most) {
 
 export const isObject = (value) => typeof value === "object" && !!value && !Array.isArray(value);
 
-/** `value` with its keys spelled as in `known`. Unknown keys are refused. */
-export function fieldsOf(value, known, required = []) {
+/** The fields of `value` that are not undefined. Any that is not `known` is refused. */
+export function fieldsOf(value, known, required = [], what = "field") {
   if (!isObject(value)) refuse(`expected an object with named fields, not ${shown(value)}`);
   const fields = {};
-  for (const [key, item] of Object.entries(value)) {
-    const name = oneOf(key, known, "field");
-    if (name in fields) refuse(`the field '${name}' is given twice: keep one`);
+  for (const [name, item] of Object.entries(value)) {
+    oneOf(name, known, what);
     if (item !== undefined) fields[name] = item;
   }
   for (const name of required) if (!(name in fields)) refuse(`the field '${name}' is missing`);
   return fields;
 }
 
+/** The options of a call, which takes those that are `known`. */
+export function optionsOf(value, known) {
+  if (isObject(value)) return located("", () => fieldsOf(value, known, [], "option"), TypeError);
+  throw new TypeError(`options are named, as in { ${known.join(", ")} }, not ${shown(value)}`);
+}
+
 export function checkFormat(value, newest) {
-  const version = whole(value ?? newest, "format", 1);
+  const version = value === undefined ? newest : whole(value, "format", 1);
   if (version <= newest) return;
   refuse(`format ${version} is newer than this release reads (${newest}): upgrade domino-env`);
 }
 
 /** A seed as the engine takes it. Without one, `random` makes one up. */
 export function readSeed(seed, random = Math.random) {
-  const given = seed ?? Math.floor(random() * 2 ** 53);
+  const given = seed ?? Math.floor(uniformFrom(random) * 2 ** 53);
   const exact = typeof given === "bigint" || Number.isSafeInteger(given);
   if (exact && given >= 0 && given < 2 ** 64) return BigInt(given);
   throw new RangeError(
     `seed must be a whole number below 2 ** 53, or a BigInt below 2 ** 64, not ${shown(given)}`,
   );
+}
+
+/** The next number of a caller's `random`. */
+export function uniformFrom(random) {
+  const number = random();
+  if (typeof number === "number" && number >= 0 && number < 1) return number;
+  throw new RangeError(`random must return a number from 0 up to 1, not ${shown(number)}`);
 }

@@ -1,14 +1,17 @@
+import io
 import json
 
 import numpy as np
 import pytest
 from helpers import ROOT
 
-from domino_env import DominoError, Game, Rules, env, observation_slices
+from domino_env import BatchGame, DominoError, Game, Rules, env, observation_slices
 from domino_env.arena import collect, datasets
+from domino_env.arena.shard_files import pack_shard
 from domino_env.cli import main
 
 NAMES = {"observations", "masks", "actions", "rewards", "returns", "episodes", "seats", "last"}
+NAMES |= {"steps"}
 
 
 def deal_in(state, rules):
@@ -43,6 +46,7 @@ def test_the_rows_are_what_the_environment_shows_and_pays():
             assert np.array_equal(seen["observation"], data["observations"][row])
             assert np.array_equal(seen["action_mask"], data["masks"][row])
             assert np.array_equal(table.state(), data["states"][row])
+            assert data["steps"][row] == sum(made) - 1
             table.step(data["actions"][row])
             for each, reward in enumerate(table.rewards.values()):
                 paid[rows[each][max(made[each] - 1, 0)]] += reward
@@ -91,11 +95,13 @@ def test_the_command_writes_the_same_rows_in_shards_and_overwrites_nothing(
     tmp_path, monkeypatch, capsys
 ):
     monkeypatch.setattr(datasets, "SHARD_BYTES", 2**20)
-    command = "greedy", "--rounds", 100, "--seed", 2, "--compress", "--out", tmp_path
+    command = "greedy", "--rounds", 100, "--seed", 2, "--out", tmp_path
     assert run(capsys, *command)[0] == 0
     manifest, arrays, shards = read(tmp_path)
     np.testing.assert_equal(arrays, collect(["greedy"], rounds=100, seed=2))
     assert shards > 2
+    stored = sum(path.stat().st_size for path in tmp_path.iterdir())
+    assert stored < arrays["observations"].nbytes / 4
     assert (manifest["episodes"], manifest["rows"]) == (100, len(arrays["actions"]))
     status, _, complaint = run(capsys, *command)
     assert (status, "is not empty" in complaint) == (2, True)
@@ -117,7 +123,55 @@ def test_ctrl_c_leaves_whole_episodes(tmp_path, monkeypatch, capsys):
 def test_the_stored_sample_is_what_its_manifest_would_give_today():
     manifest, arrays, _ = read(ROOT / "tests" / "data" / "formats" / "dataset-1")
     games = {"rounds": manifest["episodes"], "seed": manifest["seed"]}
-    np.testing.assert_equal(arrays, collect(manifest["seats"], manifest["rules"], **games))
+    today = collect(manifest["seats"], manifest["rules"], **games)
+    del today["steps"]  # which that format lacks
+    np.testing.assert_equal(arrays, today)
+
+
+def test_the_stored_sample_with_features_is_what_its_manifest_would_give_today():
+    manifest, arrays, _ = read(ROOT / "tests" / "data" / "formats" / "dataset-2")
+    games = {"rounds": manifest["episodes"], "seed": manifest["seed"], "hidden": True}
+    today = collect(manifest["seats"], manifest["rules"], features=manifest["features"], **games)
+    np.testing.assert_equal(arrays, today)
+
+
+def test_features_and_hidden_tiles_are_those_of_a_batch(tmp_path, capsys):
+    options = "--rules", "block-partnership", "--rounds", 5, "--hidden", "--out", tmp_path
+    assert run(capsys, "greedy", "--features", "compact,history:9", "--states", *options)[0] == 0
+    manifest, arrays, _ = read(tmp_path)
+    rules, features = Rules.from_dict(manifest["rules"]), manifest["features"]
+    assert (features[0], features[-1], manifest["observation_version"]) == (
+        "pips",
+        "history:9",
+        None,
+    )
+    own = np.flatnonzero(arrays["episodes"] == 4)
+    rows = own[arrays["steps"][own].argsort()]
+    batch, at = BatchGame(rules, 1, features=features), observation_slices(rules, features=features)
+    first = arrays["states"][rows[0]]
+    hands = np.r_[first[at["hand"]], first[-4 * 49 : -49]].reshape(4, 7, 7)
+    batch.reset(deals=[[[f"{high}-{low}" for _, high, low in np.argwhere(np.tril(hands))]]])
+    for row in rows:
+        assert np.array_equal(batch.observations[0], arrays["observations"][row])
+        assert np.array_equal(batch.hidden()[0], arrays["hidden"][row])
+        batch.step(arrays["actions"][row : row + 1])
+
+
+def test_a_mixture_has_one_member_for_each_episode():
+    data = collect({"greedy": 1, Lowest(): 1}, rounds=60, seed=0)
+    lowest = data["actions"] == data["masks"].argmax(1)
+    assert 20 <= sum(lowest[data["episodes"] == each].all() for each in range(60)) <= 40
+
+
+def test_a_shard_written_in_parts_comes_back_bit_for_bit():
+    floats = np.random.default_rng(0).integers(2**32, size=(9, 67), dtype=np.uint32).view("f4")
+    for compress in (False, True):
+        packed = pack_shard({"some": np.array_split(floats, 3)}, 9, compress)
+        with np.load(io.BytesIO(packed)) as shard:
+            assert (shard["some"].shape, shard["some"].tobytes()) == (
+                floats.shape,
+                floats.tobytes(),
+            )
 
 
 @pytest.mark.parametrize(

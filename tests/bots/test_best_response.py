@@ -5,7 +5,7 @@ import pytest
 from best_response import exact_best_response, first_worlds
 
 from domino_env import Game, Rules, load_bot
-from domino_env.tiles import all_tiles
+from domino_env.rules.tiles import all_tiles
 
 
 class FirstMove:

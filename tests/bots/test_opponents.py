@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from domino_env import Game, IllegalMove, InvalidBot, PlayerView, Rules, load_bot
-from domino_env._engine import cache
 from domino_env._engine.moves import encode
 from domino_env._engine.packing import new_matches
-from domino_env._kernels.search.endgame import new_line, solve
-from domino_env._kernels.search.worth import win_chance
 from domino_env.arena import compare
-from domino_env.game import live_match
+from domino_env.bots.equity.matches import equity_of
+from domino_env.bots.equity.values import value_to
+from domino_env.bots.search.endgame import new_line, solve
+from domino_env.game.game import live_match
 
 
 def least_points(bot, opponent, rules, rounds):
@@ -109,7 +109,7 @@ def test_search_plays_the_endgame_perfectly(fields):
 
 def test_the_solver_plays_for_the_team():
     rules = Rules.preset("block-partnership", max_pip=4, hand_size=3, target=0)
-    mattered, rng = 0, np.zeros(1, np.uint64)
+    mattered, rng, equity = 0, np.zeros(1, np.uint64), equity_of(rules)
     for seed in range(30):
         game = Game(rules, seed)
         game.play(game.legal_moves()[0])
@@ -120,14 +120,14 @@ def test_the_solver_plays_for_the_team():
             for move in game.legal_moves()
         }
         deals, moves = np.array([live_match(game).match]), np.array(list(values), np.int16)
-        best, worth, exact = solve(new_line(deals.dtype), deals, moves, False, 10_000, rng)
+        best, worth, exact = solve(new_line(deals.dtype), deals, moves, equity, 10_000, rng)
         assert (worth, exact) == (max(values.values()), True)
         assert best == max(values, key=values.get)
         mattered += len(set(values.values())) > 1
     assert mattered > 10
 
 
-def test_master_gives_up_points_to_win_the_match():
+def test_search_and_master_give_up_points_to_win_the_match():
     rules = Rules.preset("all-fives", max_pip=4, hand_size=7, rounding="exact", target=20)
     master, search = load_bot("master:rollouts=400", 1), load_bot("search", 1)
     thrown_away = 0
@@ -137,33 +137,24 @@ def test_master_gives_up_points_to_win_the_match():
             move: minimax(after(game, move), match_won)[game.turn] for move in game.legal_moves()
         }
         assert values[master.choose(view)] == max(values.values())
-        thrown_away += values[search.choose(view)] < max(values.values())
+        assert values[search.choose(view)] == max(values.values())
+        alone = PlayerView.from_dict(view.to_dict() | {"rules": rules.replace(target=0).to_dict()})
+        thrown_away += values[search.choose(alone)] < max(values.values())
     assert thrown_away
 
 
-def chance(preset, *scores, **fields):
-    """Side 0's chance to win from these scores, with the `fields` of the engine's match."""
-    (match,) = new_matches(Rules.preset(preset), 1)
+def worth(*scores, **fields):
+    """What these scores of `draw` are worth to seat 0, with the `fields` of the engine's match."""
+    (match,) = new_matches(Rules(), 1)
     match["table"]["scores"][: len(scores)] = scores
     for name, value in fields.items():
         match[name] = value
-    return win_chance(match, 0)
+    return value_to(0, match, equity_of(Rules()))
 
 
 def test_a_rollout_is_worth_the_match_and_not_its_points():
-    rout, win = (chance("draw", own, 80, over=True, winner=0) for own in (150, 100))
-    assert 1 == rout == win > chance("draw", 99, 80) > chance("draw", 90, 99) > 0
-
-
-def test_a_lead_counts_for_more_near_the_end_of_a_match():
-    assert 0.5 == chance("draw", 0, 0) < chance("draw", 20, 0) < chance("draw", 90, 70) < 1
-    early, late = (chance("mexican-train", 10, 50, 50, 50, rounds=rounds) for rounds in (1, 12))
-    assert 0.25 < early < late < 1
-
-
-def test_a_streak_is_worth_little_until_it_is_nearly_whole():
-    assert [chance("jamaican", wins, 0) for wins in (0, 4, 5)] == [0.5, 0.625, 0.75]
-    assert chance("jamaican", 0, 5) == 0.25
+    rout, win = (worth(own, 80, over=True, winner=0) for own in (150, 100))
+    assert 1 == rout == win > worth(99, 80) > 0 > worth(90, 99) > -1
 
 
 @pytest.mark.parametrize(
@@ -218,15 +209,3 @@ def test_a_seat_off_turn_gets_no_move(name):
     game = Game("draw", 1)
     with pytest.raises(IllegalMove, match="turn"):
         load_bot(name).choose(game.view(1 - game.turn))
-
-
-def test_an_edit_to_the_heuristic_recompiles_search(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
-    search = tmp_path / "_kernels" / "search"
-    monkeypatch.setattr(cache, "_KERNELS", search.parent)
-    search.mkdir(parents=True)
-    folders = set()
-    for source in ("FIVES = 1", "FIVES = 2"):
-        (search.parent / "heuristic.py").write_text(source)
-        folders.add(cache._folder_for.__wrapped__(search))
-    assert len(folders) == 2

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from domino_env import DominoError, Game, IllegalMove, InvalidPosition, Move, PlayerView, Rules
 from domino_env.bots import sample_games
-from domino_env.tiles import all_tiles
+from domino_env.rules.tiles import all_tiles
 
 SMALL_GAMES = {
     "draw": {"hand_size": 3},

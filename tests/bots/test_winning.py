@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from helpers import random_play
 
-from domino_env import Move, PlayerView, Rules, load_bot
-from domino_env._networks.winning import winning_masks
-from domino_env._observations import read_version
+from domino_env import BatchGame, Move, PlayerView, Rules, load_bot
+from domino_env._engine.winning import mask_wins
 from domino_env.bots import sample_games
+from domino_env.features.observers import observation_slices
+from domino_env.game.view import known_in
 
 TAKERS = ["heuristic", "beginner", "casual", "club", "search:rollouts=8", "master:rollouts=8"]
 TAKERS += ["expert", "expert:temperature=50"]
@@ -42,9 +43,10 @@ def wins(game, move):
     return game.winner == side
 
 
-def marked(view, version=2):
+def marked(view):
     """The moves that a network is left to choose from."""
-    (mask,) = winning_masks(view.observation(version)[None], view.action_mask()[None])
+    (tables, hand), mask = known_in(view), view.action_mask()
+    mask_wins(tables, hand[None], mask[None])
     return [view.move(action) for action in np.flatnonzero(mask)]
 
 
@@ -77,9 +79,10 @@ def test_the_other_moves_have_no_probability():
 
 
 @pytest.mark.parametrize("name", GAMES)
-def test_a_play_is_marked_only_if_it_wins_in_every_deal_and_both_versions_agree(name):
+def test_a_play_is_marked_only_if_it_wins_in_every_deal_and_the_observation_agrees(name):
     for view, _ in choices(name):
-        assert marked(view, read_version(view.rules)) == marked(view)
+        shown = view.observation(2)[observation_slices(view.rules, 2)["move_wins"]]
+        assert marked(view) == (list(map(view.move, shown.nonzero()[0])) or view.legal_moves())
     views = chances_to_decline(name)
     assert len(views) > 2
     for view in views[:20]:
@@ -105,14 +108,17 @@ def test_every_bot_takes_every_kind_of_win(spec):
 
 
 def test_a_batch_may_mix_rows_with_wins_and_rows_without():
-    views = [view for view, _ in choices("scoring")]
-    masks = np.stack([view.action_mask() for view in views])
-    for version in (1, 2):
-        seen = np.stack([view.observation(version) for view in views])
-        actions = load_bot("expert:temperature=50", 1).choose_batch(seen, masks)
-        assert all(view.move(a) in marked(view) for view, a in zip(views, actions, strict=True))
+    batch, narrowed = BatchGame(GAMES["scoring"], 64, seed=0), 0
+    for _ in range(6):
+        actions = batch.bot_actions("expert:temperature=50")
+        for row, action in enumerate(actions):
+            view = batch.game(row).view(batch.turns[row])
+            assert view.move(action) in marked(view)
+            narrowed += len(marked(view)) < len(view.legal_moves())
+        batch.step(actions)
+    assert narrowed
 
 
 def test_a_single_round_is_played_for_points():
     view = PlayerView.from_dict(DECLINED | {"rules": {"preset": "all-fives", "target": 0}})
-    assert marked(view, 1) == marked(view, 2) == view.legal_moves()
+    assert marked(view) == view.legal_moves()

@@ -7,20 +7,20 @@ DRAW = {"preset": "draw"}, [None, "greedy"]
 
 
 def test_house_rules_outlast_a_change_of_players_and_of_game_and_a_reload(page):
-    def shown():
+    def short_repr():
         return page.read("[name=hand_size], [name=target]", "element.value")
 
     page.fill("draw", 2, target=77)
     page.select("size", 4)
-    assert shown() == ["6", "77"]
+    assert short_repr() == ["6", "77"]
     page.select("preset", "block")
-    assert shown() == ["7", "100"]
+    assert short_repr() == ["7", "100"]
     page.select("preset", "draw")
     page.browser.refresh()
     page.click("#house-rules summary")
-    assert (shown(), page.texts("#changed")) == (["6", "77"], ["1 changed"])
+    assert (short_repr(), page.texts("#changed")) == (["6", "77"], ["1 changed"])
     page.one("#restore").click()
-    assert shown() == ["6", "61"]
+    assert short_repr() == ["6", "61"]
 
 
 def test_impossible_house_rules_are_explained(page):

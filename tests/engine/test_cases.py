@@ -22,7 +22,7 @@ def test_case_replays(case):
     results = [{"ending": r.ending, "winner": r.winner, "award": r.award} for r in game.results]
     assert results == case["results"]
     assert (game.scores, game.over, game.winner) == (case["scores"], case["over"], case["winner"])
-    assert game.record() == record == Game.from_record(record).record()
+    assert game.record() == record | {"rules": rules.to_dict()} == Game.from_record(record).record()
     for seat in range(rules.players):
         view = game.view(seat)
         rebuilt = PlayerView.from_dict(view.to_dict())

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import domino_env
 from domino_env import BatchGame, Game, IllegalMove, InvalidRecord, Move, PlayerView, Rules, Tile
 from domino_env._engine.inference import places_for
-from domino_env.tiles import all_tiles
-from domino_env.view import known_in
+from domino_env.game.view import known_in
+from domino_env.rules.tiles import all_tiles
 
 seeds = st.integers(0, 2**32)
 HUGE_HANDS = Rules(max_pip=12, hand_size=45, target=1)

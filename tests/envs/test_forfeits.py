@@ -54,12 +54,16 @@ def test_where_a_loss_can_outweigh_the_target_and_the_whole_set(fields):
     assert fine(rules) > max(worst_loss(rules, seed) for seed in range(4 if rules.target else 40))
 
 
+def test_where_fives_can_outscore_the_whole_set():
+    assert fine(Rules.preset("all-fives", target=0)) > 168
+
+
 def test_the_offender_pays_where_the_lowest_score_wins():
     options = {"rules": "chicken-foot", "reward": "points"}
     expected = 10 * (495 + 50)  # rounds, the set's pips and the double blank
     assert fine(Rules.preset("chicken-foot")) == expected
     single = gymnasium.make(ID, **options)
     assert single.step(single.reset(seed=0)[1]["action_mask"].argmin())[1] == -expected
-    vector = gymnasium.make_vec(ID, 2, autoreset_mode="SameStep", **options)
+    vector = gymnasium.make_vec(ID, 2, **options)
     rewards = vector.step(vector.reset(seed=0)[1]["action_mask"].argmin(1))[1]
     assert rewards.tolist() == [-expected] * 2

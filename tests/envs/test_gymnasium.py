@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 
 import domino_env
 from domino_env import DominoError, Game, IllegalMove, InvalidBot, Move, Rules, load_bot
-from domino_env._networks.files import BotFile
-from domino_env._networks.flat import Flat
+from domino_env.networks.files import BotFile
+from domino_env.networks.flat import Flat
 
 ID = "domino_env/Dominoes-v0"
 
@@ -191,6 +191,16 @@ def test_new_opponents_sit_down_at_the_next_episode():
     assert not old.seats
 
 
+def test_gymnasiums_set_attr_changes_the_opponents_and_refuses_the_rest():
+    envs, new = gymnasium.make_vec(ID, 2, "sync", seat=1, rules="block"), Spy()
+    envs.set_attr("opponents", new)
+    envs.reset(seed=0)
+    assert new.seats == {0: 2}
+    for name in ("seat", "partner", "skip_forced", "reward"):
+        with pytest.raises(AttributeError):
+            envs.set_attr(name, None)
+
+
 @pytest.mark.parametrize(("reward", "fine"), [("win", -1), ("points", -268)])
 def test_an_illegal_action_forfeits_and_warns(reward, fine):
     env = make(reward=reward)
@@ -231,8 +241,8 @@ def test_a_copy_goes_on_with_the_same_game():
         ({"opponents": None}, "opponents: None is not a bot"),
         ({"opponents": "missing.safetensors"}, "missing.safetensors: cannot read it"),
         ({"opponents": ["greedy", "random"]}, "so 1 here, not 2. For a pool"),
-        ({"opponents": {}}, "at least one bot"),
-        ({"opponents": {"greedy": -1}}, "each weight must be a number"),
+        ({"opponents": {}}, "needs a bot"),
+        ({"opponents": {"greedy": -1}}, "the weight of 'greedy' must be a number"),
         ({"partner": "greedy"}, "no teams"),
         ({"rules": "cross-partnership", "partner": "nobody"}, "partner: unknown bot"),
         ({"seat": 2}, "seat must be a whole number, from 0 to 1"),

@@ -2,21 +2,20 @@
 
 import copy
 import sys
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
-from gymnasium.wrappers.vector import RecordEpisodeStatistics
+from gymnasium.wrappers.vector import NormalizeObservation, RecordEpisodeStatistics
 from helpers import valid_rules
 from hypothesis import given
 from hypothesis import strategies as st
 from test_gymnasium import ID, Spy
 
-from domino_env import DominoError, IllegalMove
-from domino_env.envs import vector
+from domino_env import DominoError, IllegalMove, load_bot
+from domino_env.envs.vector import DominoesVectorEnv, game_seeds
 
 MODES = [AutoresetMode.SAME_STEP, AutoresetMode.NEXT_STEP]
 pytestmark = pytest.mark.filterwarnings("ignore:.*forfeited")
@@ -46,7 +45,8 @@ def assert_same(ours, theirs):
 def play_both(envs, seed, steps, slips=0.0, each_step=lambda step: None):
     """Step both alike, with a share of `slips` off the mask. Return how many episodes ended."""
     rng, ended = np.random.default_rng(0), 0
-    ours, theirs = (env.reset(seed=seed) for env in envs)
+    seeds = None if seed is None else game_seeds(seed, envs[0].num_envs)
+    ours, theirs = envs[0].reset(seed=seed), envs[1].reset(seed=seeds)
     assert_same(ours, theirs)
     for step in range(steps):
         each_step(step)
@@ -77,6 +77,9 @@ def test_it_agrees_with_single_environments_on_any_rules(rules, seed, mode, skip
         {"rules": "block-partnership", "opponents": ["random", Spy()], "partner": "expert"},
         {"rules": "all-fives", "players": 3, "reward": "points", "misplay": "forced_pass"},
         {"hand_size": 1, "players": 4},
+        {"reward": "equity", "target": 15, "hand_size": 2, "players": 3, "skip_forced": True},
+        {"illegal": "replace", "hand_size": 3, "reward": "points"},
+        {"illegal": "replace", "max_episode_steps": 3, "rules": "mexican-train-short"},
         {"rules": "mexican-train", "players": 8, "hand_size": 3, "reward": "points"},
         {"observation_version": 2, "opponents": "expert"},
         {"max_episode_steps": 1, "hand_size": 1, "players": 4},
@@ -84,7 +87,7 @@ def test_it_agrees_with_single_environments_on_any_rules(rules, seed, mode, skip
     ],
 )
 def test_it_agrees_across_episode_ends(mode, options):
-    assert play_both(both(mode, target=0, **options), [5, 1, 9], 40, slips=0.05) >= 6
+    assert play_both(both(mode, **{"target": 0} | options), [5, 1, 9], 40, slips=0.05) >= 6
 
 
 def test_it_agrees_as_the_opponents_change():
@@ -102,7 +105,7 @@ def test_it_agrees_as_the_opponents_change():
 def test_make_vec_is_native_and_declares_its_autoreset():
     env = gymnasium.make_vec(ID, num_envs=4)
     assert type(env).__name__ == "DominoesVectorEnv"
-    assert env.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
+    assert env.metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP
     observations, _ = env.reset()
     assert observations in env.observation_space
     assert len(np.unique(observations, axis=0)) == 4
@@ -118,16 +121,29 @@ def test_results_are_fresh_each_step():
     assert_same(results, kept)
 
 
-@pytest.mark.parametrize("mode", [{}, {"autoreset_mode": AutoresetMode.NEXT_STEP}])
-def test_episode_statistics_add_up_or_there_was_a_warning(mode):
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        env = gymnasium.make_vec(ID, 8, rules="all-fives", target=0, reward="points", **mode)
-    env, rng, returns, paid = (
-        RecordEpisodeStatistics(env),
-        np.random.default_rng(0),
-        np.zeros(8),
-        [],
-    )
+def test_different_seeds_share_no_game_and_the_first_is_the_single_environments():
+    env = gymnasium.make_vec(ID, 256, rules="mexican-train")
+    openings = [env.reset(seed=seed)[0] for seed in (0, 1, 2)]
+    assert len(np.unique(np.concatenate(openings), axis=0)) == 3 * 256
+    assert_same(openings[1][0], gymnasium.make(ID, rules="mexican-train").reset(seed=1)[0])
+    assert_same(env.reset(seed=np.arange(256))[0], env.reset(seed=list(range(256)))[0])
+
+
+def test_in_a_copy_only_the_games_never_seeded_go_their_own_way_after_this_episode():
+    env = gymnasium.make_vec(ID, 2, rules="mexican-train", max_episode_steps=2)
+    actions = env.reset(seed=[1, None])[1]["action_mask"].argmax(1)
+    twin, alike = copy.deepcopy(env), []
+    for _ in range(3):
+        ours, theirs = env.step(actions), twin.step(actions)
+        actions = ours[-1]["action_mask"].argmax(1)
+        alike.append((ours[0] == theirs[0]).all(1).tolist())
+    assert alike == [[True, True], [True, True], [True, False]]
+
+
+def test_gymnasiums_wrappers_work_by_default():
+    games = gymnasium.make_vec(ID, 8, rules="all-fives", target=0, reward="points")
+    env, rng = RecordEpisodeStatistics(NormalizeObservation(games)), np.random.default_rng(0)
+    returns, paid = np.zeros(8), []
     _, infos = env.reset(seed=0)
     for _ in range(50):
         _, rewards, ended, _, infos = env.step(legal(infos["action_mask"], rng))
@@ -135,15 +151,7 @@ def test_episode_statistics_add_up_or_there_was_a_warning(mode):
         paid += returns[ended].tolist()
         returns[ended] = 0
     assert len(paid) > 8
-    assert (list(env.return_queue) != paid) == bool(caught)
-
-
-@pytest.mark.filterwarnings("error")
-def test_an_old_gymnasium_is_warned_of_unless_the_mode_is_chosen(monkeypatch):
-    monkeypatch.setattr(vector, "_GYMNASIUM", (1, 3))
-    with pytest.warns(UserWarning, match="RecordEpisodeStatistics.*NEXT_STEP"):
-        gymnasium.make_vec(ID)
-    gymnasium.make_vec(ID, autoreset_mode=AutoresetMode.SAME_STEP)
+    assert list(env.return_queue) == paid
 
 
 def test_sync_environments_keep_their_own_modes():
@@ -154,13 +162,15 @@ def test_sync_environments_keep_their_own_modes():
 def test_max_episode_steps_truncates():
     env = gymnasium.make_vec(ID, 4, max_episode_steps=2)
     env.reset(seed=0)
-    flags = [env.step(env.action_masks().argmax(1))[2:4] for _ in range(4)]
-    assert np.array(flags).sum(2).tolist() == [[0, 0], [0, 4], [0, 0], [0, 4]]
+    flags = [env.step(env.action_masks().argmax(1))[2:4] for _ in range(5)]
+    assert np.array(flags).sum(2).tolist() == [[0, 0], [0, 4], [0, 0], [0, 0], [0, 4]]
 
 
 def test_steps_from_two_threads_come_one_after_the_other():
     def stepped(threads):
-        env = gymnasium.make_vec(ID, 64, rules="block", target=0, misplay="forced_pass")
+        env = gymnasium.make_vec(
+            ID, 64, rules="block", target=0, misplay="forced_pass", illegal="forfeit"
+        )
         env.reset(seed=0)
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(env.step, [np.arange(64) % 49] * 200))
@@ -212,3 +222,21 @@ def test_it_renders_as_single_environments_do(mode):
         assert native.render() == singles.render()
 
     assert play_both(envs, 0, 15, each_step=compare)
+
+
+def test_a_match_that_would_never_reach_the_learner_is_refused():
+    endless = {"count": "wins", "streak": True, "hand_size": 1, "skip_forced": True}
+    with pytest.raises(DominoError, match="lower target"):
+        gymnasium.make_vec(ID, 2, **endless).reset(seed=0)
+
+
+def test_a_loaded_mixture_is_the_pool_of_its_members():
+    pool, played = {"random": 1, "greedy": 2}, []
+    for opponents in (pool, load_bot(pool), {load_bot(pool): 5}):
+        games = DominoesVectorEnv(8, "block", opponents)
+        _, info = games.reset(seed=0)
+        for _ in range(30):
+            seen, *_, info = games.step(info["action_mask"].argmax(1))
+        played.append(seen)
+    assert np.array_equal(played[0], played[1])
+    assert np.array_equal(played[0], played[2])

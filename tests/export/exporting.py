@@ -10,12 +10,14 @@ import numpy as np
 import pytest
 from helpers import ROOT, V1_TABLES
 
-from domino_env import DominoError, Rules
-from domino_env._engine.observation import v1
-from domino_env._networks.files import BotFile
-from domino_env._networks.flat import Flat
-from domino_env._networks.symmetric import Symmetric
-from domino_env.export.checking import sample_views
+from domino_env import DominoError, PlayerView, Rules, load_bot
+from domino_env.bots.heuristics.bot import STRATEGIES
+from domino_env.export.checking import inputs_of, sample_views
+from domino_env.export.lineup import strategy_move
+from domino_env.features import v1
+from domino_env.networks.files import BotFile
+from domino_env.networks.flat import Flat
+from domino_env.networks.symmetric import Symmetric
 
 JS = ROOT / "tests" / "js"
 FLAT = Flat(v1.size(6), 51, (24, 16), (8,), "tanh")
@@ -42,7 +44,7 @@ def require_package(name):
 def ask(folder, function, questions=(None,)):
     """What a JavaScript `function` of the export in `folder` makes of each question.
 
-    It is given the question and the module. An error comes back as its name and its message.
+    It is given the question and the module. An error comes back as its name, message and code.
     """
     command = ["node", "--expose-gc", JS / "run_bot.mjs", folder, function]
     return json.loads(subprocess.check_output(command, input=json.dumps(questions).encode()))
@@ -53,7 +55,7 @@ def outcome(function, *arguments):
     try:
         return function(*arguments)
     except DominoError as error:
-        return {"error": type(error).__name__, "message": str(error)}
+        return {"error": type(error).__name__, "message": str(error), "code": error.code}
 
 
 @functools.cache
@@ -63,11 +65,27 @@ def preset_views():
     return {rules: sample_views(rules, 10_000 // len(games) + 1) for rules in games}
 
 
-def write_random_bot(path, architecture):
+def write_random_bot(path, architecture, *games):
     rng = np.random.default_rng(0)
     weights = {
         name: rng.normal(0, shape[-1] ** -0.5, shape).astype(np.float32)
         for name, shape in architecture.shapes().items()
     }
-    BotFile(architecture, weights).write(path)
+    BotFile(architecture, weights, games).write(path)
     return path
+
+
+def assert_ignores_the_score(evaluate, rules, version):
+    # A last tile is left out, because `move_wins` says whether it wins the match.
+    views = [view for view in sample_views(rules, 100) if any(view.scores) and view.hand[1:]]
+    single = {"rules": rules.replace(target=0).to_dict(), "scores": [0] * rules.sides}
+    rounds = [PlayerView.from_dict(view.to_dict() | single) for view in views]
+    got, wanted = (evaluate(*inputs_of(each, version)) for each in (views, rounds))
+    assert np.column_stack(got) == pytest.approx(np.column_stack(wanted), abs=1e-5)
+
+
+def python_move(spec, view, seed):
+    """What an export of this bot should play."""
+    if spec in STRATEGIES:
+        return strategy_move(STRATEGIES[spec], view, seed)
+    return load_bot(spec, seed).choose(view)

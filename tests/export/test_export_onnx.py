@@ -5,14 +5,25 @@ from itertools import islice
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
-from exporting import ARCHITECTURES, FLAT, JS, preset_views, require_package, write_random_bot
+from exporting import (
+    ARCHITECTURES,
+    FLAT,
+    JS,
+    assert_ignores_the_score,
+    preset_views,
+    require_package,
+    write_random_bot,
+)
 from helpers import DATA, ROOT, random_play, run
 
 from domino_env import DominoError, InvalidBot, PlayerView, Rules, load_bot
 from domino_env.arena import compare
+from domino_env.bots.base import own_rules
 from domino_env.export import export_js, export_onnx, graphs
-from domino_env.export.checking import inputs_of, sample_views
+from domino_env.export.checking import inputs_of, outputs_of, sample_views
+from domino_env.networks.symmetric import Symmetric
 
 SAMPLE = DATA / "formats" / "bot-1.onnx"
 
@@ -27,8 +38,9 @@ def cases(tmp_path_factory):
     for views in by_file.values():
         path = tmp_path_factory.mktemp("exported") / "mon domino é.onnx"
         export_onnx("expert", path, views[0].rules)
-        observations, masks = inputs_of(views)
-        cases.append((path, observations, masks, expert.evaluate(observations, masks)[0]))
+        network = expert.network.player_of(views[0].rules)
+        logits, _ = outputs_of(network, views, takes_wins=True)
+        cases.append((path, *inputs_of(views, 2), logits))
     assert sum(len(case[1]) for case in cases) >= 10_000
     return cases
 
@@ -58,7 +70,7 @@ def test_the_file_is_valid_and_describes_itself(cases):
     assert description == json.loads(model.metadata_props[0].value)
     for vector in description["test_vectors"]:
         view = PlayerView.from_dict(vector["position"])
-        assert vector["observation"] == view.observation().tolist()
+        assert vector["observation"] == view.observation(2).tolist()
         best = description["actions"][np.argmax(vector["logits"])]
         assert best == str(load_bot("expert").choose(view))
         hand = vector["observation"][slice(*description["observation"]["hand"])]
@@ -84,7 +96,7 @@ def test_the_test_vectors_set_every_feature_that_play_does(tmp_path, rules, rare
         parts = description["observation"].items()
         return {name for name, part in parts if np.array(observations)[:, slice(*part)].any()}
 
-    played = [game.view(game.turn).observation() for game in islice(random_play(rules, 7), 500)]
+    played = [game.view(game.turn).observation(2) for game in islice(random_play(rules, 7), 500)]
     vectors = [vector["observation"] for vector in description["test_vectors"]]
     assert features(vectors) >= features(played) | rare
     assert len(vectors) < 30
@@ -94,12 +106,67 @@ def test_the_test_vectors_set_every_feature_that_play_does(tmp_path, rules, rare
 def test_an_exported_file_plays_as_its_source_does(capsys, tmp_path, architecture):
     source, path = write_random_bot(tmp_path / "a.safetensors", architecture), tmp_path / "a.onnx"
     assert run(capsys, "export", source, "--format", "onnx", "--out", path)[0] == 0
-    pair = compare([path, source], "block", rounds=1200, seed=0, workers=2).pairs[0]
+    pair = compare([path, source], "draw", rounds=1200, seed=0, workers=2).pairs[0]
     assert pair.points == pytest.approx(0, abs=0.1)
     view = sample_views(Rules(), 1)[0]
     assert load_bot(path).value(view) == pytest.approx(load_bot(source).value(view), abs=1e-3)
     with pytest.raises(InvalidBot, match="export the bot again"):
         compare([path, source], "cross", rounds=2)
+
+
+@pytest.mark.parametrize("name", ["all-fives", "dominican"])
+def test_expert_never_declines_a_play_that_wins_the_match(tmp_path, name):
+    export_onnx("expert", tmp_path / "a.onnx", Rules.preset(name, target=0))
+    exported, expert, declined = load_bot(tmp_path / "a.onnx"), load_bot("expert"), 0
+    for target in (0, 10):
+        views = sample_views(Rules.preset(name, target=target), 1500)
+        wanted = [view.action(expert.choose(view)) for view in views]
+        assert exported.choose_batch(*inputs_of(views, 2)).tolist() == wanted
+        logits, _ = outputs_of(expert.network.player_of(views[0].rules), views)
+        declined += (logits.argmax(1) != wanted).sum()
+    assert declined  # by the network alone
+
+
+@pytest.mark.parametrize(
+    ("rules", "version"),
+    [
+        (Rules.preset("all-fives", 4, max_pip=12, hand_size=20), 2),
+        (Rules.preset("all-fives", fives=False, finish="round_end"), 1),
+    ],
+)
+def test_a_network_of_version_1_reads_the_move_facts_where_fives_score(tmp_path, rules, version):
+    source = write_random_bot(tmp_path / "a.safetensors", Symmetric(8, 1))
+    assert export_onnx(source, tmp_path / "a.onnx", rules).largest_difference < 1e-4
+    assert load_bot(tmp_path / "a.onnx").observation_version == version
+
+
+def test_a_file_plays_only_its_own_game_to_any_target(tmp_path):
+    export_onnx("expert", tmp_path / "a.onnx", "dominican")
+    bot, trains = (
+        load_bot(tmp_path / "a.onnx"),
+        Rules.preset("mexican-train", 6, max_pip=6, hand_size=3),
+    )
+    assert trains.action_count == own_rules(bot).action_count
+    bot.check_fit(Rules.preset("dominican", target=0))
+    with pytest.raises(InvalidBot, match="players = 4, not 6: export the bot again with --rules"):
+        bot.check_fit(trains)
+    with pytest.raises(InvalidBot, match="export the bot that it came from"):
+        export_onnx(bot, tmp_path / "b.onnx", trains)
+
+
+def test_a_bots_own_games_are_the_default(capsys, tmp_path):
+    games = [Rules.preset(name) for name in ("block-partnership", "draw", "all-fives")]
+    source, path = (
+        write_random_bot(tmp_path / "a.safetensors", Symmetric(8, 1), *games),
+        tmp_path / "a.onnx",
+    )
+    for flags, wanted in [
+        ([], games[:2]),  # the third has other actions
+        (["--set", "target=7"], [games[0].replace(target=7)]),
+        (["--rules", "cross"], [Rules.preset("cross")]),
+    ]:
+        assert run(capsys, "export", source, "--format", "onnx", "--out", path, *flags)[0] == 0
+        assert list(load_bot(path).network.rules) == wanted
 
 
 def test_an_export_that_differs_from_its_source_is_not_written(tmp_path, monkeypatch):
@@ -122,10 +189,41 @@ def test_what_cannot_be_exported_is_refused(tmp_path):
         export_js(SAMPLE, tmp_path / "js")
 
 
-def test_the_first_format_still_plays():
-    bot = load_bot(SAMPLE)
-    for view in sample_views(bot.network.rules, 10):
+@pytest.mark.parametrize("name", ["bot-1.onnx", "bot-2.onnx"])
+def test_each_format_still_plays(name):
+    bot = load_bot(SAMPLE.with_name(name))
+    for view in sample_views(own_rules(bot), 10):
         assert bot.choose(view) in view.legal_moves()
+    with pytest.raises(InvalidBot, match="export the bot again with --rules"):
+        bot.check_fit(own_rules(bot).replace(next_lead="first_seat"))
+
+
+def test_a_stored_run_plays_all_that_fit_and_sees_each_round_as_a_single_one(tmp_path):
+    stored = DATA / "formats" / "run-1-own-network"
+    rules = own_rules(load_bot(stored)).replace(next_lead="first_seat", target=100)
+    export_onnx(stored, tmp_path / "again.onnx", rules)
+    for bot in map(load_bot, (stored, tmp_path / "again.onnx")):
+        bot.check_fit(rules)
+        assert_ignores_the_score(bot.evaluate, rules, bot.observation_version)
+
+
+@pytest.mark.parametrize("architecture", [FLAT, Symmetric(8, 1, 2)], ids=str)
+def test_the_graph_hides_the_score_from_a_network_that_trained_on_rounds(tmp_path, architecture):
+    source = write_random_bot(tmp_path / "a", architecture, Rules(target=0))
+    export_onnx(source, tmp_path / "a.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "a.onnx")
+
+    def evaluate(observations, masks):
+        return session.run(None, {"observation": observations, "mask": masks})
+
+    assert_ignores_the_score(evaluate, Rules(), architecture.observation_version)
+
+
+def test_an_export_of_expert_values_a_match_as_expert_does(tmp_path):
+    export_onnx("expert", tmp_path / "a.onnx", "dominican")
+    exported, expert = load_bot(tmp_path / "a.onnx"), load_bot("expert")
+    for view in sample_views(Rules.preset("dominican"), 100)[::5]:
+        assert exported.value(view) == pytest.approx(expert.value(view), abs=1e-4)
 
 
 def redescribe(**changes):
@@ -148,9 +246,10 @@ def fill_weights(value):
     ("damage", "cause"),
     [
         (lambda model: setattr(model.metadata_props[0], "value", "[]"), "description is damaged"),
-        (redescribe(format=2), "upgrade domino-env"),
+        (redescribe(format=4), "upgrade domino-env"),
         (redescribe(observation_version=3), "observation version 3"),
         (redescribe(rules={"preset": "cross"}), "damaged"),
+        (redescribe(format=2, games=[{"players": 1}]), "games: players must be"),
         (redescribe(test_vectors=[]), "damaged"),
         (fill_weights(np.nan), "NaN"),
         (fill_weights(1), "test vectors"),
@@ -168,7 +267,7 @@ def test_a_changed_file_is_refused_with_the_cause(tmp_path, damage, cause):
 
 def test_a_file_with_damaged_bytes_is_refused_or_still_plays(tmp_path):
     data, rng, path = SAMPLE.read_bytes(), random.Random(0), tmp_path / "damaged.onnx"
-    view, refused = sample_views(load_bot(SAMPLE).network.rules, 1)[0], 0
+    view, refused = sample_views(own_rules(load_bot(SAMPLE)), 1)[0], 0
     for trial in range(150):
         at = rng.randrange(len(data))
         path.write_bytes(data[:at] + (rng.randbytes(1) + data[at + 1 :] if trial % 5 else b""))
@@ -201,4 +300,4 @@ def test_an_earlier_export_is_replaced(tmp_path):
     for rules in ("draw", "block"):
         description = json.loads(export_onnx(bot, path, rules).files[1].read_text())
         assert description["rules"] == Rules.preset(rules).to_dict()
-        assert load_bot(path).network.rules == Rules.preset(rules)
+        assert own_rules(load_bot(path)) == Rules.preset(rules)

@@ -5,9 +5,11 @@ import json
 import random
 
 from exporting import ask, outcome
-from helpers import CASES, TABLES
+from helpers import CASES, TABLES, mixed_rules
 
-from domino_env import Game, Rules
+from domino_env import Game, PlayerView, Rules
+from domino_env.bots import sample_games
+from domino_env.export.checking import sample_views
 
 REPLAY = """({ rules, rounds }, { Game }) => {
   const game = new Game(rules, { deals: rounds.map((round) => round.deal) });
@@ -25,6 +27,8 @@ REPLAY = """({ rules, rounds }, { Game }) => {
 STATE = """(game) => {
   const { turn, over, winner, scores, results, ends, trains, marked, boneyard } = game;
   const seen = { position: game.position(1), hand: game.hand(0), record: game.record() };
+  Object.assign(seen, { events: game.events(1), layout: game.layout(), first: game.layout(0) });
+  Object.assign(seen, { snapshot: game.snapshot(0), sizes: game.handSizes, moves: game.moves });
   return { turn, over, winner, scores, results, ends, trains, marked, boneyard, ...seen };
 }"""
 
@@ -38,6 +42,9 @@ def state(game):
         for result in game.results
     ]
     fields |= {"position": view.to_dict(), "hand": list(map(str, game.hands[0]))}
+    fields |= {"events": game.events(1), "layout": game.layout(), "first": game.layout(0)}
+    fields |= {"snapshot": game.view(0).snapshot(), "sizes": view.hand_sizes}
+    fields["moves"] = game.record()["rounds"][-1]["moves"]
     return json.loads(json.dumps(fields | {"record": game.record()}))
 
 
@@ -74,6 +81,30 @@ def test_a_seed_deals_as_in_python_and_illegal_moves_have_pythons_causes(expert)
         assert answer == each
 
 
+def test_moves_and_undos_go_as_in_python_under_any_rules(expert):
+    rng, questions, wanted = random.Random(0), [], []
+    for seed, rules in enumerate(mixed_rules(60)):
+        game, steps, made = Game(rules, seed), [], []
+        for _ in range(rng.randrange(150)):
+            move = None if game.over or rng.random() < 0.2 else str(rng.choice(game.legal_moves()))
+            steps.append(move)
+            made.append(outcome(lambda: str(game.play(move) if move else game.undo())))  # noqa: B023
+        questions.append([rules.to_dict(), seed, steps])
+        wanted.append([made, state(game), list(game.view(0).movers)])
+    asked = f"""([rules, seed, steps], bot) => {{
+      let game = new bot.Game(rules, {{ seed }});
+      const made = steps.map((move) => {{
+        const old = game;
+        game = game.copy();
+        if (!old.over) old.play(old.legalMoves()[0]);  // which must not disturb the copy
+        return outcome(() => (move ? game.play(move) : game.undo()));
+      }});
+      return [made, ({STATE})(game), game.movers];
+    }}"""
+    for answer, each in zip(ask(expert, asked, questions), wanted, strict=True):
+        assert answer == each
+
+
 def test_a_bad_record_is_refused_with_pythons_cause(expert):
     record = next(case["record"] for case in CASES if len(case["record"]["rounds"]) > 2)
     first, second, *_ = record["rounds"]
@@ -94,7 +125,9 @@ def test_a_bad_record_is_refused_with_pythons_cause(expert):
         [{"moves": []}],
     ]
     records = [record | {"rounds": each} for each in rounds] + [
-        record | {"format": 2},
+        record | {"format": 4},
+        record | {"start": {"scores": [0], "round": 0, "due": None}},
+        record | {"start": {"scores": [], "round": 0}},
         record | {"rules": {"teams": True}},
         json.loads(json.dumps(misplayed).replace("!", "")),
         {"rules": {"preset": "cross"}, "rounds": [{"deal": blanks_last}]},
@@ -103,13 +136,78 @@ def test_a_bad_record_is_refused_with_pythons_cause(expert):
     assert answers == [outcome(Game.from_record, each) for each in records]
 
 
+def test_a_match_restored_with_its_seed_goes_on_as_if_it_had_never_stopped(expert):
+    asked = """(rules, { Game }) => {
+      const game = new Game(rules, { seed: 7 });
+      let restored = game;
+      for (let step = 0; step < 400 && !game.over; step++) {
+        const saved = JSON.stringify(restored);
+        if (step % 25 === 0) restored = Game.fromRecord(JSON.parse(saved), { seed: 7 });
+        restored.play(game.play(game.legalMoves()[0]));
+      }
+      return [game, restored];
+    }"""
+    voids = {"preset": "cross", "hand_size": 2, "next_lead": "rotate", "target": 1000}
+    for game, restored in ask(expert, asked, [{"target": 1000}, voids, "mexican-train"]):
+        assert restored == game
+        assert len(game["rounds"]) > 2
+
+
+def test_a_record_that_starts_in_mid_match_goes_on_as_in_python(expert):
+    asked = f"""(record, {{ Game }}) => {{
+      const game = Game.fromRecord(record, {{ seed: 7 }});
+      for (let step = 0; step < 150 && !game.over; step++) game.play(game.legalMoves()[0]);
+      return ({STATE})(game);
+    }}"""
+    names = "draw", "cross", "all-fives", "dominican", "mexican-train"
+    views = [sample_views(Rules.preset(name), 60)[-1] for name in names]
+    records = [sample_games(view, seed=0)[0].record() for view in views]
+    snapshots = [PlayerView.from_dict(view.snapshot()) for view in views]
+    records += [sample_games(view, seed=0)[0].record() for view in snapshots]
+    assert sum("start" in record for record in records) > 3
+    for answer, record in zip(ask(expert, asked, records), records, strict=True):
+        game = Game.from_record(record, 7)
+        for _ in range(150):
+            if not game.over:
+                game.play(game.legal_moves()[0])
+        assert answer == state(game)
+
+
+def test_a_game_works_inside_a_proxy_and_tells_it_of_each_move(expert):
+    asked = f"""(_, {{ Game }}) => {{
+      let changes = 0;
+      const watched = (it) => (it && typeof it === "object" ? new Proxy(it, traps) : it);
+      const traps = {{
+        get: (...where) => watched(Reflect.get(...where)),
+        set: (...where) => ++changes && Reflect.set(...where),
+      }};
+      const game = watched(new Game("draw", {{ seed: 1 }}));
+      for (let step = 0; step < 30; step++) game.play(game.legalMoves()[0]);
+      structuredClone(game.position(0));  // as posting it to a worker does
+      return [changes, ({STATE})(game)];
+    }}"""
+    game = Game("draw", 1)
+    for _ in range(30):
+        game.play(game.legal_moves()[0])
+    assert ask(expert, asked) == [[30, state(game)]]
+
+
+def test_no_call_compiles_since_a_cloudflare_worker_forbids_it(expert):
+    asked = """(_, { Game, choose }) => {
+      WebAssembly.Module = WebAssembly.compile = WebAssembly.instantiate = undefined;
+      const game = new Game("draw", { seed: 1 });
+      return choose(game.position(game.turn));
+    }"""
+    assert ask(expert, asked) == list(map(str, Game("draw", 1).legal_moves()))
+
+
 def test_mistaken_arguments_are_named(expert):
     mistakes = {
         'new bot.Game("draw", { seed: -1 })': "seed must be a whole number",
         'new bot.Game("draw", { seed: 0.5 })': "seed must be a whole number",
-        'new bot.Game("draw", { sed: 1 })': "unknown field 'sed'",
-        'new bot.Game("draw", 1)': "expected an object",
-        'new bot.Game("drow")': "unknown preset 'drow': did you mean 'draw'?",
+        'new bot.Game("draw", { sed: 1 })': "unknown option 'sed'",
+        'new bot.Game("draw", 1)': "as in { seed, deals }, not 1",
+        'new bot.Game("drow")': "unknown preset 'drow': choose from",
         "new bot.Game().hand(2)": "seat must be a whole number, from 0 to 1",
         "new bot.Game().position()": "seat must be a whole number",
         "new bot.Game().play({ x: 1n })": "is not a move",

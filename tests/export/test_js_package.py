@@ -9,9 +9,10 @@ from exporting import FLAT, JS, ask, require_node, require_package, write_random
 from helpers import ROOT, run
 
 from domino_env import DominoError, InvalidBot, __version__
-from domino_env._io.files import write_atomically
-from domino_env._options.table import CHOICES, OPTIONS
+from domino_env._util.files import write_atomically
 from domino_env.export import export_js, lineup
+from domino_env.networks.symmetric import Symmetric
+from domino_env.rules.options import CHOICES, OPTIONS
 
 TYPED = """
 import { Game, InvalidPosition, analyse, choose, type Position, type Rules } from "domino-env-bot";
@@ -85,7 +86,7 @@ def test_the_type_declarations_cover_every_export_member_and_rule(expert):
 def test_the_code_names_no_option_but_those_that_shape_its_text():
     code = "".join(path.read_text() for path in (ROOT / "runtime" / "js").glob("*.mjs"))
     named = {name for name in OPTIONS if re.search(rf"(rules|options)\.{name}\b", code)}
-    assert named == {"players", "max_pip", "hand_size", "layout", "engine"}
+    assert named == {"players", "max_pip", "hand_size", "layout", "engine", "target"}
 
 
 def test_the_example_is_under_a_hundred_lines(expert):
@@ -97,6 +98,50 @@ def test_the_expert_for_one_game_is_under_a_megabyte_and_a_half(tmp_path, withou
     exported = export_js("expert", tmp_path, game)
     assert (exported.runtime, exported.positions) == (None, 0)
     assert sum(path.stat().st_size for path in exported.files) < 1_500_000
+
+
+def test_two_presets_and_one_bot_are_under_two_megabytes(tmp_path, without_node):
+    exported = export_js("expert", tmp_path, ["all-fives", "dominican"])
+    assert sum(path.stat().st_size for path in exported.files) < 2_000_000
+
+
+def test_a_package_holds_several_bots_and_games_and_each_network_once(capsys, tmp_path):
+    require_node()
+    mine = write_random_bot(tmp_path / "mine", FLAT)
+    guide = write_random_bot(tmp_path / "guide", Symmetric(8, 1))
+    bots = (
+        "expert",
+        "gentle=expert:temperature=2",
+        f"mine={mine}",
+        f"deep=master:rollouts=20,network={guide}",
+    )
+    arguments = "--rules", "draw", "--rules", "cross", "--format", "js", "--out", tmp_path / "bot"
+    status, printed, _ = run(capsys, "export", *bots, *arguments)
+    assert (status, "matches the bots on 1250 positions" in printed) == (0, True)
+    assert (tmp_path / "bot/weights.mjs").read_text().count('"objectives"') == 4
+    asked = """([rules, bot], { Game, choose }) => {
+      const game = new Game(rules);
+      return game.legalMoves().includes(choose(game.position(game.turn), { bot }));
+    }"""
+    played = [["cross", "gentle"], ["draw", "mine"], ["cross", "master"]]
+    *answers, misfit, other = ask(
+        tmp_path / "bot", asked, [*played, ["cross", "mine"], ["block", "gentle"]]
+    )
+    assert answers == [True] * 3
+    assert misfit["code"] == other["code"] == "other_game"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("club club --format js", "two bots are called 'club'"),
+        ("club a=casual a=greedy --format js", "two bots are called 'a'"),
+        ("club casual --format wasm", "wasm holds one unnamed bot and one game"),
+        ("expert --rules draw --rules cross --format onnx", "onnx holds one unnamed bot"),
+    ],
+)
+def test_bots_and_games_that_make_no_package_are_refused(capsys, tmp_path, arguments, cause):
+    assert cause in run(capsys, "export", *arguments.split(), "--out", tmp_path / "bot")[2]
 
 
 def test_the_command_says_what_it_checked(capsys, tmp_path):
@@ -111,7 +156,9 @@ def test_the_command_says_what_it_checked(capsys, tmp_path):
 def test_an_export_that_differs_from_its_source_is_not_written(tmp_path, monkeypatch, bot):
     require_node()
     monkeypatch.setattr(lineup, "INPUTS", {1: lineup.INPUTS[1]._replace(fives=0)})
-    monkeypatch.setattr(lineup.Lineup, "twin", lambda _, seed: lineup.CompiledBot("random", seed))
+    monkeypatch.setattr(
+        lineup.Lineup, "python_move", lambda _, name, view, seed: view.legal_moves()[0]
+    )
     with pytest.raises(InvalidBot, match="differ from the bot's"):
         export_js(bot, tmp_path / "bad", "draw")
     assert not (tmp_path / "bad").exists()
@@ -128,12 +175,9 @@ def test_only_an_earlier_export_is_replaced(tmp_path, without_node):
     assert (tmp_path / "game.mjs").read_text() == "mine"
 
 
-def test_a_first_release_export_is_replaced_and_its_folder_keeps_its_own_package(
-    tmp_path, without_node
-):
-    earlier = {"weights.mjs": "// Written by domino-env export.\n", "bot.mjs": "// A dominoes bot"}
+def test_a_folder_keeps_its_own_package_and_readme(tmp_path, without_node):
     own = {"package.json": '{"name": "my-game"}', "README.md": "My game"}
-    for name, text in (earlier | own).items():
+    for name, text in own.items():
         (tmp_path / name).write_text(text)
     written = {path.name for path in export_js("club", tmp_path).files}
     assert "Game" in (tmp_path / "bot.mjs").read_text()

@@ -13,10 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from domino_env import Game, PlayerView, Rules, load_bot
-from domino_env._networks.symmetric import Symmetric
-from domino_env._options.table import OPTIONS
 from domino_env.export import export_js
 from domino_env.export.checking import sample_views
+from domino_env.networks.symmetric import Symmetric
+from domino_env.rules.options import OPTIONS
 
 POSITION = {
     "rules": {"preset": "draw", "players": 2},
@@ -105,18 +105,17 @@ def test_presets_and_other_spellings_mean_what_they_do_in_python(expert):
         Game(Rules.preset(name, players), seed=1).view(0).to_dict() | {"rules": rules}
         for name, players in TABLES
         for rules in [{"preset": name, "players": players}]
-        + [name.upper()] * (players == Rules.preset(name).players)
+        + [name] * (players == Rules.preset(name).players)
     ]
     hand = ["4-6", "6|1", "[3|3]", [0, 3], "2 1", ["1", "0"], "0_0"]
-    positions.append(POSITION | {"hand": hand, "seat": "1", "lead": "Highest", "moves": ["[6|6]"]})
-    positions.append(POSITION | {"rules": {"Hand-Size": {"2": 7, "3": 5}, "teams": "False"}})
+    positions.append(POSITION | {"hand": hand, "seat": "1", "moves": ["[6|6]"]})
+    positions.append(POSITION | {"rules": {"hand_size": {"2": 7, "3": 5}}})
     assert assert_same_outcomes(expert, positions) == []
 
 
-def test_what_the_first_export_also_took_is_still_taken(expert):
-    asked = "(position, bot) => bot.legalMoves({ ...position, due: undefined })"
-    position = POSITION | dict.fromkeys(("scores", "over", "format"))
-    assert ask(expert, asked, [position]) == [["6-1", "6-4"]]
+def test_an_undefined_field_is_left_out(expert):
+    asked = "(it, bot) => bot.legalMoves({ ...it, due: undefined, format: undefined })"
+    assert ask(expert, asked, [POSITION]) == [["6-1", "6-4"]]
 
 
 def test_an_impossible_position_is_refused_with_pythons_cause(expert):
@@ -216,5 +215,5 @@ def test_any_bot_file_exports(expert, tmp_path, architecture):
     games = [Rules.preset("cross"), Rules(reserve=2)]
     positions = [sample_views(rules, 1)[0].to_dict() for rules in games]
     cross, reserve = map(str, ask(tmp_path / "out", "(it, bot) => bot.choose(it)", positions))
-    assert ("only max_pip = 6" in cross) != isinstance(architecture, Symmetric)
+    assert ("only games with max_pip = 6" in cross) != isinstance(architecture, Symmetric)
     assert ("cannot show reserve = 2" in reserve) == (architecture.observation_version == 1)

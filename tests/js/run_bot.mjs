@@ -12,7 +12,7 @@ globalThis.outcome = (attempt) => {
   try {
     return attempt() ?? null;
   } catch (error) {
-    return { error: error.name, message: error.message };
+    return { error: error.name, message: error.message, code: error.code };
   }
 };
 globalThis.digest = (array) =>

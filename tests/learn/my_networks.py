@@ -51,3 +51,10 @@ class Raises(Plain):
 class Branches(Plain):
     def forward(self, observations, masks):
         return super().forward(observations * 2 if masks.sum() > 3 else observations, masks)
+
+
+class Clamped(Plain):
+    def forward(self, observations, masks):
+        if self.training:
+            self.policy.weight.data = self.policy.weight.data.clamp(-1, 1)
+        return super().forward(observations, masks)

@@ -6,8 +6,9 @@ import pytest
 from helpers import DATA, run
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from domino_env.learn import TrainingConfig, resume, train
-from domino_env.learn.curves import Run, curves_of
+from domino_env import DominoError, Rules, load_bot
+from domino_env.learn import TrainingConfig, TrainingGame, resume, train
+from domino_env.learn.curves import Run, aim_of, curves_of
 from domino_env.learn.runs import read_lines
 
 SMALL = {"workers": 1, "width": 8, "layers": 1, "tables": 32, "minibatches": 2}
@@ -54,10 +55,26 @@ def test_seeds_become_a_mean_and_students_band(runs):
     assert (seeds.label, single.label) == ("base (entropy 0.04, 2 runs)", "$bold (entropy 0.5)")
     first, second = (np.array([row["points"] for row in each.rows]) for each in read[:2])
     assert seeds.y == pytest.approx((first + second) / 2)
-    assert seeds.margin == pytest.approx(12.706 * abs(first - second) / 2, 1e-3)
-    assert (single.y + single.margin).tolist() == pytest.approx(
-        [row["points_high"] for row in read[2].rows]
-    )
+    assert seeds.high - seeds.y == pytest.approx(12.706 * abs(first - second) / 2, 1e-3)
+    assert single.high.tolist() == pytest.approx([row["points_high"] for row in read[2].rows])
+
+
+def test_runs_with_one_seed_get_no_band(runs):
+    run = Run.read(runs[0], "update")
+    with pytest.raises(DominoError, match="twin have the same settings and seed"):
+        curves_of([run, run._replace(name="twin")], "update", "points")
+
+
+def test_a_run_on_matches_is_judged_by_the_share_won(tmp_path):
+    game = TrainingGame(Rules.preset("draw", target=20), matches=True)
+    config = TrainingConfig(games=[game], updates=2, tables=32, workers=1, evaluate_rounds=400)
+    bot = load_bot(train(config, tmp_path, progress=False))
+    run = Run.read(tmp_path, "update")
+    (row,) = run.rows
+    assert row["win_rate_low"] < row["win_rate"] < row["win_rate_high"]
+    assert row["edge"] == pytest.approx(2 * row["win_rate"] - 1)
+    assert row["episodes"] > 32
+    assert (aim_of([run]), bot.network.objectives) == ("win_rate", ("equity",))
 
 
 def test_the_first_format_of_updates_opens():

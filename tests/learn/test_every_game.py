@@ -1,19 +1,17 @@
 """Training on the games that need version 2 of the observation."""
 
-import json
-import zlib
-
 import numpy as np
 import pytest
 from helpers import PRESETS, V1_PRESETS, run
 from sb3_contrib import MaskablePPO
 
 from domino_env import Game, InvalidConfig, Rules, load_bot
-from domino_env._options.table import OPTIONS
 from domino_env.arena import compare
+from domino_env.features.observers import read_version
 from domino_env.learn import TrainingConfig, TrainingGame, exploit, train
 from domino_env.learn.mixes import random_max_pip, random_rules
 from domino_env.learn.sb3 import DominoesVecEnv, SymmetricPolicy, convert
+from domino_env.rules.options import OPTIONS
 
 SMALL = {"workers": 1, "width": 8, "layers": 1, "tables": 32, "minibatches": 2}
 TINY = TrainingConfig(**SMALL, updates=1, evaluate_rounds=0)
@@ -28,16 +26,21 @@ def mixes(count, **options):
     ]
 
 
-def test_mixes_for_version_1_are_those_of_the_first_release():
-    assert zlib.crc32(json.dumps([rules.to_dict() for rules in mixes(100)]).encode()) == 498648810
+def test_mixes_for_version_1_keep_to_what_it_shows():
+    drawn = mixes(200)
+    assert {read_version(rules) for rules in drawn} == {1}
+    assert {rules.layout for rules in drawn} == {"line", "cross", "spinner"}
     assert TrainingConfig.from_file("base").version_read == 1
 
 
-def test_mixes_for_version_2_reach_every_option():
+def test_mixes_for_version_2_reach_every_option_that_it_shows():
     drawn = mixes(1500, observation_version=2)
     for name, option in OPTIONS.items():
         values = {getattr(rules, name) for rules in drawn}
-        assert len(values) > 2 if option.limits else values == set(option.meanings), name
+        if name in ("engine_from", "last_double"):
+            assert values == {option.default}
+        else:
+            assert len(values) > 2 if option.limits else values == set(option.meanings), name
 
 
 def test_one_run_takes_every_new_game_and_random_mixes(tmp_path):

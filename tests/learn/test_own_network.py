@@ -6,23 +6,31 @@ import numpy as np
 import pytest
 import torch
 from helpers import ROOT, run
-from my_networks import Everything, Plain
+from my_networks import Clamped, Everything, Plain
 
 from domino_env import InvalidConfig, Rules, load_bot
+from domino_env._util import files
 from domino_env.export import export_onnx
 from domino_env.export.checking import inputs_of, sample_views
 from domino_env.export.modules import tensors_of
-from domino_env.learn import NetworkSpec, SymmetricNetwork, TrainingConfig, resume
-from domino_env.learn.runs import RunFolder
+from domino_env.features.observers import as_rounds
+from domino_env.learn import NetworkSpec, SymmetricNetwork, TrainingConfig, models, resume, train
+from domino_env.learn.runs import Checkpoint, RunFolder
 
 SMALL = [f"--with={each}" for each in ("workers=1", "tables=16", "updates=2", "evaluate_rounds=0")]
 
 
 def assert_plays_as(bot, module, rules):
-    observations, masks = inputs_of(sample_views(rules, 300), bot.observation_version)
+    views, version = (
+        sample_views(rules, 300),
+        getattr(module, "architecture", bot).observation_version,
+    )
+    observations, masks = inputs_of(views, version)
+    if bot.network.objectives == ("points",):
+        observations = as_rounds(observations, version)
     with torch.no_grad():
         logits, values = module.eval()(torch.tensor(observations), torch.tensor(masks))
-    played = bot.evaluate(observations, masks)
+    played = bot.evaluate(*inputs_of(views, bot.observation_version))
     assert np.abs(played[0] - logits.numpy())[masks > 0].max() < 1e-4
     assert np.abs(played[1] - values.numpy()).max() < 1e-4
 
@@ -50,6 +58,52 @@ def test_any_module_trains_resumes_and_then_plays_without_its_code(tmp_path, cap
     assert run(capsys, "export", out, "--format=onnx", "--out", exported, flags[0])[0] == 0
     assert_plays_as(load_bot(exported), module, rules)
     assert str(ROOT).encode() not in exported.read_bytes()
+
+
+@pytest.fixture(scope="module")
+def plain_run(tmp_path_factory):
+    config = TrainingConfig(network=Plain, workers=1, tables=16, updates=2, evaluate_rounds=0)
+    return RunFolder(train(config, tmp_path_factory.mktemp("plain"), progress=False).parent)
+
+
+def test_weights_that_a_network_assigns_are_learnt(plain_run, tmp_path):
+    plain = plain_run.read()
+    train(plain.config.replace(network=Clamped), tmp_path, progress=False)
+    clamped = RunFolder(tmp_path).read().tensors  # its bounds are never reached
+    assert all(torch.equal(clamped[name], tensor) for name, tensor in plain.tensors.items())
+
+
+@pytest.mark.parametrize("other", ["my_networks:Clamped", "others:Plain", Clamped, ""])
+def test_a_run_does_not_resume_with_another_network(plain_run, other):
+    bot = (plain_run.path / "bot.onnx").read_bytes()
+    with pytest.raises(InvalidConfig, match="cannot change network from my_networks:Plain"):
+        resume(plain_run.path, updates=1, network=other)
+    assert (plain_run.path / "bot.onnx").read_bytes() == bot
+
+
+def test_a_class_may_move_out_of_its_script_but_not_lose_a_layer(plain_run):
+    checkpoint = plain_run.read()
+    checkpoint.config = checkpoint.config.replace(network="__main__:Plain")
+    assert checkpoint.extend(network=Plain).config.network is Plain
+    fewer = {name: each for name, each in checkpoint.tensors.items() if "value" not in name}
+    with pytest.raises(InvalidConfig, match=r"does not match .*value"):
+        checkpoint.fill(fewer)
+
+
+def test_a_checkpoint_of_any_size_and_type_is_read_back(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_TEXT_BYTES", 100)
+    kinds = torch.bfloat16, torch.float16, torch.float64, torch.bool, torch.int8
+    tensors = {str(kind): torch.arange(3).to(kind) for kind in kinds}
+    tensors |= {"one": torch.tensor(2.0), "empty": torch.zeros(0, 3)}
+    RunFolder(tmp_path).write(Checkpoint(TrainingConfig(), tensors=tensors))
+    torch.testing.assert_close(RunFolder(tmp_path).read().tensors, tensors)
+
+
+def test_a_network_too_large_to_load_is_refused_before_it_trains(tmp_path, monkeypatch):
+    monkeypatch.setattr(models, "_MAX_WEIGHT_BYTES", 1000)
+    with pytest.raises(InvalidConfig, match="make it smaller"):
+        train(TrainingConfig(workers=1, tables=16), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
 
 
 def test_a_response_with_the_same_network_starts_level_with_the_bot(tmp_path, capsys):

@@ -14,6 +14,7 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from sb3_contrib.common.maskable.utils import get_action_masks
+from stable_baselines3 import PPO
 from stable_baselines3.common import evaluation
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.env_util import make_vec_env
@@ -22,8 +23,8 @@ from test_gymnasium import ID, Spy
 from test_gymnasium_vector import assert_same, legal
 
 from domino_env import DominoError, IllegalMove, InvalidConfig, Rules, load_bot
-from domino_env._networks.files import BotFile
 from domino_env.learn.sb3 import DominoesVecEnv, SelfPlay, SymmetricPolicy, training
+from domino_env.networks.files import BotFile
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*forfeited")
 ROUND = Rules(target=0)
@@ -35,7 +36,7 @@ def small_model(env, policy=SymmetricPolicy, **options):
 
 def assert_same_steps(native, other, steps=30):
     rng, ended = np.random.default_rng(0), 0
-    native.seed(3), other.seed(3)
+    native.seed(other.seed(3))
     assert_same(native.reset(), other.reset())
     for _ in range(steps):
         masks = get_action_masks(native)
@@ -63,9 +64,50 @@ def test_the_games_rules_cannot_be_set_but_their_generator_can():
     assert_same(*(env.reset() for env in envs))
 
 
-@pytest.mark.parametrize("limit", [None, 4])
-def test_the_native_vec_env_agrees_with_a_dummy_one(limit):
-    options = {"rules": ROUND, "reward": "points", "players": 3, "max_episode_steps": limit}
+def test_set_attr_applies_or_refuses():
+    env, new = VecMonitor(DominoesVecEnv(2, "block", seat=1)), Spy()
+    env.set_attr("opponents", new)
+    env.set_attr("reward_scale", 0.5)
+    env.reset()
+    assert (new.seats, env.get_attr("opponents")) == ({0: 2}, [new, new])
+    assert env.step(np.full(2, 50 - env.action_masks()[:, 50]))[1].tolist() == [-0.5, -0.5]
+    for name in ("reward", "target", "num_envs", "oponents"):
+        with pytest.raises(AttributeError, match=f"cannot set {name}"):
+            env.set_attr(name, 0)
+
+
+def test_different_seeds_and_unseeded_copies_share_no_game():
+    env = DominoesVecEnv(64, "mexican-train")
+    openings = [copy.deepcopy(env).reset() for _ in range(2)]
+    for seed in (1, 2, None):
+        env.seed(seed)
+        openings.append(env.reset())
+    assert len(np.unique(np.concatenate(openings), axis=0)) == 5 * 64
+
+
+@pytest.mark.parametrize("make", [DominoesVecEnv, lambda **options: gymnasium.make(ID, **options)])
+def test_plain_ppo_is_stopped_unless_its_illegal_actions_are_replaced(make):
+    settings = {"n_steps": 128, "batch_size": 128, "n_epochs": 1, "seed": 0}
+    with pytest.raises(IllegalMove, match=r'MaskablePPO.*illegal="replace"'):
+        PPO("MlpPolicy", make(), **settings).learn(1)
+    model = PPO(
+        "MlpPolicy", make(illegal="replace"), **settings | {"n_steps": 32, "batch_size": 32}
+    )
+    model.train = lambda: None
+    assert model.learn(1).num_timesteps == 32 * model.n_envs
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"max_episode_steps": 4},
+        {"illegal": "replace"},
+        {"reward": "equity", "target": 30, "hand_size": 2},
+    ],
+)
+def test_the_native_vec_env_agrees_with_a_dummy_one(changes):
+    options = {"rules": ROUND, "reward": "points", "players": 3} | changes
     dummy = DummyVecEnv([lambda: gymnasium.make(ID, **options)] * 4)
     assert_same_steps(DominoesVecEnv(4, **options), dummy)
 
@@ -114,8 +156,9 @@ def test_methods_and_attributes_go_by_index():
 
 def test_make_vec_env_asks_for_frames_and_gets_those_of_the_native_one():
     envs = make_vec_env(ID, 2), DominoesVecEnv(2, render_mode="rgb_array")
+    envs[1].seed(envs[0].seed(0))
     for env in envs:
-        env.seed(0), env.reset()
+        env.reset()
     assert envs[0].render().ndim == 3
     assert np.array_equal(envs[0].render(), envs[1].render())
 
@@ -163,8 +206,8 @@ def test_self_play_seats_frozen_snapshots(native):
     assert [bot.network.training["steps"] for bot in (older, newer)] == [128, 192]
     assert any((older.network.weights[k] != w).any() for k, w in newer.network.weights.items())
 
-    played, act = [], newer.act
-    newer.act = lambda *batch: played.append(1) or act(*batch)
+    played, choose = [], newer.choose_known
+    newer.choose_known = lambda *batch: played.append(1) or choose(*batch)
     first.seats.clear(), other.seats.clear()
     evaluate_policy(model, env, 24, warn=False)
     assert played
@@ -201,12 +244,14 @@ def test_training_learns_to_beat_greedy(train, capsys, monkeypatch):
 def test_training_resumes_from_its_own_file_only(train, tmp_path):
     match = Rules.preset("block-partnership")
     first = train(match)
-    assert first.objectives == ("win",)
+    assert (first.objectives, first.reads_score) == ((), True)
     same = train(match, minutes=0, resume=True)
     np.testing.assert_equal(same.weights, first.weights)
     assert train(match, resume=True).training["steps"] >= 2 * first.training["steps"] > 0
     with pytest.raises(InvalidConfig, match="other rules"):
         train(resume=True)
+    with pytest.raises(InvalidConfig, match="reads observation version 1"):
+        train(match, resume=True, observation_version=2)
     dataclasses.replace(first, training={}).write(tmp_path / "bot.safetensors")
     with pytest.raises(InvalidConfig, match="did not train it"):
         train(match, resume=True)

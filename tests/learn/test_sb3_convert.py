@@ -11,11 +11,13 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
+from gymnasium.wrappers import NormalizeObservation, TransformObservation
 from helpers import run
 from sb3_contrib import MaskablePPO
 from sb3_contrib.ppo_mask import MlpPolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import VecNormalize
+from test_gymnasium import ID
 from test_sb3 import small_model
 
 from domino_env import InvalidBot, Rules, load_bot
@@ -93,7 +95,7 @@ def test_the_bots_logits_equal_the_models(rules, policy, options, tmp_path):
         ours = torch.tensor(logits).log_softmax(1)
         np.testing.assert_allclose(ours[masks > 0], expected.logits[masks > 0], atol=1e-4)
         np.testing.assert_allclose(our_values, values, atol=1e-4)
-        assert bot.network.rules == ((Rules.preset(rules),) if source is model else ())
+        assert bot.network.rules == (Rules.preset(rules),)
 
 
 def test_nothing_is_unpickled_and_no_global_generator_is_touched(members, tmp_path):
@@ -119,6 +121,7 @@ def test_nothing_is_unpickled_and_no_global_generator_is_touched(members, tmp_pa
     [
         (lambda env: small_model(env, OwnPolicy), "only MlpPolicy and SymmetricPolicy"),
         (lambda env: small_model(VecNormalize(env)).learn(1), "raw observations"),
+        (lambda env: small_model(NormalizeObservation(gymnasium.make(ID))).learn(1), "raw obs"),
         (lambda env: small_model(gymnasium.make("CartPole-v1"), "MlpPolicy"), "its 4 inputs"),
         (
             lambda env: small_model(env, MlpPolicy, policy_kwargs={"activation_fn": torch.nn.ELU}),
@@ -140,9 +143,42 @@ def test_a_model_that_would_play_differently_is_refused(make, cause, tmp_path):
             convert(source, tmp_path)
 
 
-def test_a_live_model_may_have_normalised_its_rewards(tmp_path):
+def test_a_live_model_is_refused_if_a_wrapper_scaled_its_observations(tmp_path):
+    env = TransformObservation(gymnasium.make(ID), lambda seen: seen / 4, None)
+    with pytest.raises(InvalidBot, match="raw observations"):
+        convert(small_model(env).learn(1), tmp_path)
+
+
+def test_a_model_may_have_normalised_its_rewards(tmp_path):
     model = small_model(VecNormalize(DominoesVecEnv(4), norm_obs=False)).learn(1)
-    assert load_bot(convert(model, tmp_path)).network.rules == (Rules(),)
+    model.save(tmp_path / "model")
+    for source in (model, tmp_path / "model"):
+        assert load_bot(convert(source, tmp_path)).network.rules == (Rules(),)
+
+
+def test_the_rules_recorded_are_never_those_that_a_model_has_left_behind(tmp_path):
+    def recorded(source):
+        return load_bot(convert(source, tmp_path)).network.rules
+
+    path, rounds = tmp_path / "model", Rules(target=0)
+    small_model(gymnasium.make(ID, rules=rounds)).learn(1).save(path)
+    model = MaskablePPO.load(path, DominoesVecEnv(4))
+    assert recorded(path) == recorded(MaskablePPO.load(path)) == recorded(model) == (rounds,)
+    model.learn(1).save(path)
+    assert (recorded(model), recorded(path)) == ((Rules(),), ())
+
+
+@pytest.mark.parametrize(
+    ("policy", "part"), [("MlpPolicy", "action_net"), (SymmetricPolicy, "network")]
+)
+def test_a_compiled_policy_converts(policy, part, tmp_path):
+    model = small_model(DominoesVecEnv(4), policy)
+    expected = load_bot(convert(model, tmp_path)).network.weights
+    setattr(model.policy, part, torch.compile(getattr(model.policy, part), backend="eager"))
+    model.policy = torch.compile(model.policy, backend="eager")
+    model.save(tmp_path / "model")
+    for source in (model, tmp_path / "model"):
+        np.testing.assert_equal(load_bot(convert(source, tmp_path)).network.weights, expected)
 
 
 def test_a_loaded_model_is_refused_unless_it_shows_that_only_rewards_were_normalised(tmp_path):
@@ -204,5 +240,15 @@ def test_the_command(members, tmp_path, capsys):
         assert cause in error
     assert run(capsys, "convert", model, "--force", "--players", 3)[0] == 0
     assert load_bot(bot).network.rules == (Rules.preset("draw", 3),)
-    status, out, _ = run(capsys, "compare", bot, "greedy", "--rounds", 20, "--json")
-    assert (status, json.loads(out)["pairs"][0]["games"]) == (0, 20)
+    status, out, _ = run(capsys, "compare", bot, "greedy", "--rounds", 30, "--json")
+    assert (status, json.loads(out)["pairs"][0]["games"]) == (0, 30)
+
+
+def test_a_model_on_named_features_trains_but_is_not_taken_for_a_version(tmp_path):
+    games = DominoesVecEnv(4, "block", features=["compact", "history:4"])
+    model = MaskablePPO("MlpPolicy", games, n_steps=8, batch_size=32, n_epochs=1).learn(32)
+    assert games.states().shape == (4, games.observation_space.shape[0] + 2 * 49)
+    model.save(tmp_path / "model.zip")
+    for given in (model, tmp_path / "model.zip"):
+        with pytest.raises(InvalidBot, match="trained on features"):
+            convert(given, tmp_path)

@@ -16,13 +16,22 @@ from helpers import ROOT, run
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from domino_env import DominoError, Game, InvalidConfig, Rules, load_bot
-from domino_env._networks.router import router_of
 from domino_env.arena import compare
-from domino_env.learn import TrainingConfig, TrainingGame, exploit, resume, rollouts, train
+from domino_env.learn import (
+    TrainingConfig,
+    TrainingGame,
+    exploit,
+    resume,
+    rollouts,
+    train,
+    training,
+)
+from domino_env.learn.advantages import estimate_advantages
 from domino_env.learn.mixes import random_rules
 from domino_env.learn.optimiser import Optimiser
-from domino_env.learn.rollouts import estimate_advantages
-from domino_env.learn.runs import RunFolder
+from domino_env.learn.ppo import find_device
+from domino_env.learn.runs import RunFolder, read_lines
+from domino_env.networks.router import router_of
 
 SMALL = {"workers": 1, "width": 8, "layers": 1, "tables": 32, "minibatches": 2}
 TINY = TrainingConfig(**SMALL, updates=3, evaluate_rounds=40)
@@ -85,7 +94,7 @@ def test_a_mix_of_games_against_a_pool_starts_from_a_bot(tmp_path):
     )
     bot = train(config, tmp_path, progress=False)
     assert 0 < np.abs(weights(bot) - weights("expert")).max() < 0.05
-    assert load_bot(bot).network.objectives == ("points", "win")
+    assert load_bot(bot).network.objectives == ("equity", "points")
     game = Game("all-fives", 0)
     assert -1 <= load_bot(bot).value(game.view(0)) <= 1
     resume(tmp_path, updates=1, progress=False)
@@ -115,15 +124,16 @@ def test_a_random_mix_that_offers_no_choice_is_replaced(tmp_path, monkeypatch):
     assert RunFolder(tmp_path / "mixed").read().updates == TINY.updates
 
 
-def test_muon_steps_equally_far_in_every_direction_of_each_matrix():
+@pytest.mark.parametrize("side", [8, 70])  # the smaller is compiled
+def test_muon_steps_equally_far_in_every_direction_of_each_matrix(side):
     torch.manual_seed(0)
-    model = torch.nn.Sequential(torch.nn.Linear(8, 20), torch.nn.Linear(30, 8))
+    model = torch.nn.Sequential(torch.nn.Linear(side, 3 * side), torch.nn.Linear(4 * side, side))
     optimiser = Optimiser(model)
     optimiser.weights.zero_()
     optimiser.step(torch.randn_like(optimiser.weights) * 100, adam_rate=0, muon_rate=1)
     for layer in model:
         lengths = torch.linalg.svdvals(layer.weight) / (0.2 * max(layer.weight.shape) ** 0.5)
-        assert lengths.tolist() == pytest.approx([1] * 8, abs=0.35)
+        assert lengths.tolist() == pytest.approx([1] * side, abs=0.35)
 
 
 def test_training_and_held_out_mixes_never_meet():
@@ -149,6 +159,26 @@ def test_a_run_is_never_overwritten_or_changed(tmp_path):
     resume(tmp_path, updates=1, learning_rate=0, muon_rate=0, progress=False)
     assert np.array_equal(weights(tmp_path), before)  # so the checkpoint was what it went on from
     assert RunFolder(tmp_path).read().tensors["steps"] == 4 * TINY.minibatches
+
+
+def test_a_run_on_matches_counts_episodes_and_reports_the_share_won(tmp_path):
+    short = TrainingGame(Rules(target=10), matches=True)
+    train(TINY.replace(games=[short]), tmp_path, progress=False)
+    resume(tmp_path, updates=1, progress=False)
+    checkpoint = RunFolder(tmp_path).read()
+    totals = [row["episodes"] for row in read_lines(tmp_path / "updates.jsonl")]
+    assert totals == sorted(set(totals)) and totals[-1] == checkpoint.episodes
+    won = checkpoint.history[-1]["win_rate"]
+    assert training._note(checkpoint).endswith(f"{won:.0%} of matches against heuristic")
+
+
+def test_each_rank_takes_its_own_gpu(monkeypatch):
+    taken = []
+    monkeypatch.setenv("LOCAL_RANK", "5")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
+    monkeypatch.setattr(torch.cuda, "set_device", taken.append)
+    assert (find_device("cuda").index, taken) == (1, [1])
 
 
 def test_a_checkpoint_runs_no_code_unless_it_is_named_again(tmp_path, monkeypatch):
@@ -189,9 +219,9 @@ def test_a_run_resumes_after_the_disk_fills(tmp_path, monkeypatch, room_for):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_run_on_two_workers_resumes_after_a_signal(tmp_path, capsys, stop):
-    settings = "workers=2", "save_seconds=0", "evaluate_rounds=0"
-    command = ["train", "--minutes=60", "--out", tmp_path, *WITH_SMALL]
-    command += [f"--with={setting}" for setting in settings]
+    settings = SMALL | {"workers": 2, "save_seconds": 0, "evaluate_rounds": 0}
+    command = ["train", "--minutes=60", "--out", tmp_path]
+    command += [f"--with={name}={value}" for name, value in settings.items()]
     with subprocess.Popen(
         [sys.executable, "-m", "domino_env", *command], stderr=subprocess.PIPE
     ) as job:
@@ -207,6 +237,17 @@ def test_a_run_on_two_workers_resumes_after_a_signal(tmp_path, capsys, stop):
     assert RunFolder(tmp_path).read().updates == saved + 2 > 2
 
 
+TWICE = """
+import runpy, sys
+from domino_env.learn import TrainingConfig, train
+
+if train(TrainingConfig.from_file("config.json"), "first").exists():
+    print("the bot is there")
+sys.argv = [sys.argv[1], "config.json", "ranks"]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+
+
 def test_two_ranks_under_torchrun_train_as_two_workers_do(tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(TINY.to_dict()))
     with socket.socket() as probe:
@@ -214,9 +255,13 @@ def test_two_ranks_under_torchrun_train_as_two_workers_do(tmp_path):
         port = probe.getsockname()[1]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     torchrun += ["--master-addr=127.0.0.1", f"--master-port={port}"]
-    script = [ROOT / "training" / "train_self_play.py", "config.json", "ranks"]
+    (tmp_path / "twice.py").write_text(TWICE)
+    script = ["twice.py", ROOT / "training" / "train_self_play.py"]
     loopback = os.environ | {"GLOO_SOCKET_IFNAME": socket.if_nameindex()[0][1]}
-    done = subprocess.run([*torchrun, *script], cwd=tmp_path, env=loopback, capture_output=True)
+    done = subprocess.run(
+        [*torchrun, *script], cwd=tmp_path, env=loopback, capture_output=True, timeout=600
+    )
+    assert done.stdout.count(b"the bot is there") == 2, done.stderr.decode()
     assert done.stdout.count(b"against greedy") == 1, done.stderr.decode()
 
     two, one = (train(TINY.replace(workers=n), tmp_path / str(n), progress=False) for n in (2, 1))

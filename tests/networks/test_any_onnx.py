@@ -1,14 +1,16 @@
 """ONNX files that other programs wrote."""
 
+import json
+
 import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from domino_env import InvalidBot, Rules, load_bot
-from domino_env._networks import onnx as reader
+from domino_env import BatchGame, InvalidBot, Rules, load_bot
 from domino_env.arena import compare
 from domino_env.export.checking import inputs_of, sample_views
+from domino_env.networks import onnx as reader
 
 
 def linear_model(inputs, actions, *, batch="n", mask=TensorProto.INT8, name="observation"):
@@ -50,6 +52,35 @@ def test_a_file_with_our_inputs_and_outputs_plays(tmp_path, preset, version, opt
     assert compare([path, "random"], preset, rounds=8, workers=1, progress=False).pairs[0].games
     with pytest.raises(InvalidBot, match="does not fit"):
         bot.check_fit(Rules.preset("cross"))
+
+
+def test_a_file_that_names_its_features_is_given_them(tmp_path):
+    rules, features = Rules.preset("draw"), ["hand", "history:6"]
+    views, model = sample_views(rules, 20), linear_model(49 + 30, 51)
+    observations = np.array([view.observation(features=features) for view in views])
+    masks = np.array([view.action_mask() for view in views])
+    logits = np.where(masks, observations @ numpy_helper.to_array(model.graph.initializer[0]), -1e9)
+    vector = {"observation": observations[0], "mask": masks[0], "logits": logits[0]}
+    description = {"format": 3, "rules": rules.to_dict(), "games": [rules.to_dict()]}
+    description["test_vectors"] = [{name: each.tolist() for name, each in vector.items()}]
+
+    def load(features):
+        helper.set_model_props(
+            model, {"domino_env": json.dumps(description | {"features": features})}
+        )
+        onnx.save(model, tmp_path / "a.onnx")
+        return load_bot(tmp_path / "a.onnx")
+
+    bot = load(features)
+    assert [view.action(bot.choose(view)) for view in views] == logits.argmax(1).tolist()
+    batch = BatchGame(rules, 4, 0)
+    for _ in range(12):
+        batch.step(batch.bot_actions(bot))
+    view = batch.game(2).view(int(batch.turns[2]))
+    assert batch.bot_actions(bot)[2] == view.action(bot.choose(view))
+    assert compare([bot, "random"], rules, rounds=8, workers=1, progress=False).pairs[0].games
+    with pytest.raises(InvalidBot, match="no feature 'feet'"):
+        load(["feet"])
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ from helpers import random_play, valid_rules
 from hypothesis import given
 
 from domino_env import BatchGame, Game, InvalidBot, Rules, load_bot, observation_slices
-from domino_env._networks.files import BotFile, parse_safetensors
-from domino_env._networks.symmetric import Symmetric, grow
 from domino_env.learn import SymmetricNetwork
+from domino_env.networks.files import BotFile, parse_safetensors
+from domino_env.networks.symmetric import Symmetric, grow
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def network():
 @pytest.fixture(scope="module")
 def path(network, tmp_path_factory):
     path = tmp_path_factory.mktemp("bots") / "bot.safetensors"
-    BotFile(network.architecture, network.weights(), (Rules(),), ("points",)).write(path)
+    BotFile(network.architecture, network.weights(), (Rules(),), ("equity",)).write(path)
     return path
 
 
@@ -46,7 +46,7 @@ def test_numpy_plays_the_torch_network_on_version_2(rules):
     network = SymmetricNetwork(8, 1, observation_version=2).requires_grad_(False)
     for parameter in network.parameters():
         parameter.normal_(0, 0.2)
-    evaluate = network.architecture.prepare(network.weights())
+    evaluate = BotFile(network.architecture, network.weights()).evaluate
     batch = BatchGame(rules, 8, 0, observation_version=2)
     for _ in range(12):
         expected = network(torch.tensor(batch.observations), torch.tensor(batch.masks))
@@ -58,8 +58,8 @@ def test_numpy_plays_the_torch_network_on_version_2(rules):
 
 @given(rules=valid_rules(version=1))
 def test_a_grown_network_plays_as_it_did(network, rules):
-    old = network.architecture.prepare(network.weights())
-    new = Symmetric(8, 2, observation_version=2).prepare(grow(network.weights()))
+    old = BotFile(network.architecture, network.weights()).evaluate
+    new = BotFile(Symmetric(8, 2, observation_version=2), grow(network.weights())).evaluate
     first, second = (BatchGame(rules, 8, 0, observation_version=version) for version in (1, 2))
     for _ in range(12):
         before, after = old(first.observations, first.masks), new(second.observations, second.masks)

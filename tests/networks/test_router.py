@@ -1,15 +1,16 @@
 import numpy as np
 import pytest
-from helpers import TABLES, valid_rules
-from hypothesis import given
+from helpers import TABLES
 
 from domino_env import DominoError, Game, Rules, load_bot
-from domino_env._engine.observation import v1
-from domino_env._networks.files import BotFile
-from domino_env._networks.router import SpecialistRouter
-from domino_env._networks.symmetric import Symmetric
-from domino_env._observations import rules_columns, rules_shown
+from domino_env.batch.runner import MatchRunner
+from domino_env.bots import NetworkBot
 from domino_env.export.checking import inputs_of, sample_views
+from domino_env.game.view import known_in
+from domino_env.networks.files import BotFile
+from domino_env.networks.known import Known
+from domino_env.networks.router import SpecialistRouter
+from domino_env.networks.symmetric import Symmetric
 
 ROUND = Rules.preset("draw", target=0)
 
@@ -31,23 +32,17 @@ def test_a_specialist_plays_only_the_rules_that_it_trained_on():
         assert PANEL.network_for([ROUND.replace(**change)]) is GENERAL
 
 
-def test_each_row_of_a_mixed_batch_goes_to_its_own_network():
-    games = [*SPECIALIST.rules, Rules.preset("draw"), Rules.preset("block", 4)]
-    views = [view for rules in games for view in sample_views(rules, 40)]
-    views = [views[index] for index in np.random.default_rng(0).permutation(len(views))]
-    logits, values = PANEL.evaluate(*inputs_of(views))
-    for row, view in enumerate(views):
-        player = SPECIALIST if view.rules in SPECIALIST.rules else GENERAL
-        for found in ((logits[row], values[row]), PANEL.evaluate(*inputs_of([view]))):
-            for ours, wanted in zip(found, player.evaluate(*inputs_of([view])), strict=True):
-                assert np.array_equal(np.ravel(ours), wanted.ravel())
-
-
-@given(valid_rules(targets=(0, 1, 100)))
-def test_an_observation_shows_its_rules(rules):
-    for version in (2,) if v1.unshown(rules) or rules.hand_size > 32 else (1, 2):
-        seen = Game(rules, 0).view(0).observation(version)
-        assert rules_shown(version, seen[rules_columns(version)]) == rules
+def test_each_game_of_a_mixed_runner_goes_to_its_own_network():
+    games = [*SPECIALIST.rules, Rules.preset("draw"), Rules.preset("block", 4)] * 10
+    runner = MatchRunner(games, len(games), [NetworkBot(PANEL, "panel")], seed=0, viewed=True)
+    runner.restart(runner.rows)
+    for _ in range(4):
+        actions = runner.suggest(0, runner.rows)
+        for row, rules in enumerate(games):
+            view = runner.view(row, int(runner.matches["table"]["turn"][row]))
+            player = SPECIALIST if rules in SPECIALIST.rules else GENERAL
+            assert actions[row] == player.evaluate(*inputs_of([view]))[0].argmax()
+        runner.play(runner.rows, actions)
 
 
 def test_a_house_rule_keeps_the_specialist_even_if_only_version_2_shows_it():
@@ -69,17 +64,26 @@ def test_expert_v1_gives_house_rules_to_its_general_network():
 
 
 @pytest.mark.parametrize(("preset", "players"), TABLES)
-def test_the_expert_plays_every_table_from_either_version(preset, players):
-    view, expert = sample_views(Rules.preset(preset, players), 5)[-1], load_bot("expert")
-    actions = expert.choose_batch(view.observation(2)[None], view.action_mask()[None])
-    assert view.move(actions[0]) == expert.choose(view) in view.legal_moves()
+def test_a_network_reads_a_table_as_it_reads_the_observation(preset, players):
+    rules = Rules.preset(preset, players)
+    network = load_bot("expert").network.player_of(rules)
+    for view in sample_views(rules, 12):
+        seen, masks = inputs_of([view], network.observation_version)
+        tables, hand = known_in(view)
+        found = network.evaluate_known(Known(rules.max_pip, tables, hand[None], masks))
+        assert all(map(np.array_equal, found, network.evaluate(seen, masks)))
 
 
 @pytest.mark.parametrize("shape", [(3,), (1, 3), (2, 400)])
 def test_a_batch_of_the_wrong_shape_is_refused(shape):
     mask = Game(seed=0).view(0).action_mask()[None]
     with pytest.raises(DominoError, match="no game has observations"):
-        PANEL.evaluate(np.zeros(shape), mask)
+        GENERAL.evaluate(np.zeros(shape), mask)
+
+
+def test_the_expert_needs_more_than_observations():
+    with pytest.raises(DominoError, match="bot_actions"):
+        load_bot("expert").choose_batch(*inputs_of([Game(seed=0).view(0)]))
 
 
 def test_the_first_of_two_specialists_takes_the_game_that_they_share():

@@ -1,77 +1,23 @@
-"""What a release promises, as data. Run this at a release, and keep what it prints as a sample."""
+"""What seeds give, as digests. Run this at a release, and keep what it prints as a sample."""
 
 import hashlib
-import importlib
-import inspect
 import json
 import random
 import sys
 
 import gymnasium
 import numpy as np
-import typer
 
 import domino_env
 from domino_env import BatchGame, Game, Rules, load_bot
 from domino_env.arena import compare
-from domino_env.bots import sample_games
-from domino_env.bots.loading import BUILT_IN
-from domino_env.cli import app
-
-PACKAGES = ("", ".arena", ".bots", ".export", ".learn", ".learn.sb3", ".openspiel", ".render")
-# Import paths that saved Gymnasium specs and Stable-Baselines3 zips hold.
-SAVED = (
-    "domino_env.envs.aec:DominoesAECEnv",
-    "domino_env.envs.aec:env",
-    "domino_env.envs.single:DominoesEnv",
-    "domino_env.envs.vector:DominoesVectorEnv",
-    "domino_env.learn.sb3.policy:SymmetricPolicy",
-    "domino_env.rules:Rules",
-)
-EXPERT = "expert-v1" if "expert-v1" in BUILT_IN else "expert"  # as the first release called it
-BOTS = ("random", "greedy", "heuristic", "search:rollouts=20", EXPERT, "master:rollouts=20")
+from domino_env.rules.rules import preset_tables
 
 
-def parameters(thing):
-    try:
-        listed = inspect.signature(thing).parameters.values()
-    except (TypeError, ValueError):
-        return []
-    return [
-        [each.name, each.kind.name, None if each.default is each.empty else plain(each.default)]
-        for each in listed
-        if not each.name.startswith("_")
-    ]
-
-
-def plain(default):
-    return repr(default) if isinstance(default, str | int | float | None) else "..."
-
-
-def interface():
-    """The parameters of every public function, class and member, by its full name."""
-    packages = [importlib.import_module(f"domino_env{package}") for package in PACKAGES]
-    paths = [f"{each.__name__}:{name}" for each in packages for name in each.__all__]
-    found = {}
-    for path in (*paths, *SAVED):
-        module, name = path.split(":")
-        thing = getattr(importlib.import_module(module), name)
-        found[path] = parameters(thing)
-        for owner in getattr(thing, "__mro__", ()):
-            if owner.__module__.startswith("domino_env"):
-                for member in (*vars(owner), *inspect.get_annotations(owner)):
-                    if not member.startswith("_"):
-                        found[f"{path}.{member}"] = parameters(getattr(thing, member, None))
-    return found
-
-
-def flags():
-    """The options of every command."""
-    commands = typer.main.get_command(app).commands
-    return {
-        name: sorted(flag for each in command.params for flag in each.opts if flag[0] == "-")
-        for name, command in commands.items()
-    }
+def baselines(rules):
+    """The bots that never change, of those that play `rules`. The others are meant to improve."""
+    fits = not load_bot("expert-v1").network.misfit(rules)
+    return ["random", "greedy", "heuristic", *["expert-v1", "expert-v1:temperature=1"] * fits]
 
 
 def digest(parts):
@@ -85,11 +31,11 @@ def random_match(rules):
     game, rng = Game(rules, 1), random.Random(1)
     for _ in range(300):
         for view in map(game.view, range(rules.players)):
-            yield from (view.observation(), view.action_mask(), view.to_dict())
+            yield from (view.observation(), view.action_mask(), view.to_dict() | {"rules": None})
             yield from (view.ends, view.movers)
         if not game.over:
             game.play(rng.choice(game.legal_moves()))
-    yield game.record()
+    yield game.record()["rounds"]
 
 
 def batch_steps(rules):
@@ -108,40 +54,41 @@ def aec_steps(rules):
         env.step(None if over else seen["action_mask"].argmax())
 
 
-def vector_steps(rules):
-    pool = {"heuristic": 1, "random": 1, f"{EXPERT}:temperature=1": 1}
-    games = gymnasium.make_vec("domino_env/Dominoes-v0", 4, rules=rules, opponents=pool)
-    _, info = games.reset(seed=4)
-    for _ in range(40):
-        *arrays, info = games.step(info["action_mask"].argmax(1))
-        yield from arrays
+def gymnasium_steps(rules):
+    pool = dict.fromkeys(baselines(rules), 1)
+    env = gymnasium.make("domino_env/Dominoes-v0", rules=rules.replace(target=0), opponents=pool)
+    for seed in range(4):
+        (_, info), over = env.reset(seed=seed), False
+        while not over:
+            seen, reward, over, _, info = env.step(info["action_mask"].argmax())
+            yield from (seen, float(reward))
 
 
-def bot_moves(rules):
-    for spec in BOTS:
+def baseline_moves(rules):
+    for spec in baselines(rules):
         game, bot = Game(rules.replace(target=0), 5), load_bot(spec, 5)
         while not game.over:
-            view = game.view(game.turn)
-            yield game.play(bot.choose(view))
-    yield from (sample.hands for sample in sample_games(view, 3, 5))
+            yield game.play(bot.choose(game.view(game.turn)))
 
 
 def arena_results(rules):
-    results = compare(BOTS[1:3], rules, rounds=60, seed=6, workers=1, progress=False)
+    results = compare(["greedy", "heuristic"], rules, rounds=60, seed=6, workers=1, progress=False)
     yield from ((round(pair.points, 6), round(pair.win_rate, 6)) for pair in results.pairs)
 
 
-PLAYS = (random_match, batch_steps, aec_steps, vector_steps, bot_moves, arena_results)
+PLAYS = (random_match, batch_steps, aec_steps, gymnasium_steps, baseline_moves, arena_results)
 
 
 def seeded(preset, players):
     """A digest of all that some seeds give, for each way to play."""
     rules = Rules.preset(preset, players)
-    return {"rules": rules.to_dict()} | {play.__name__: digest(play(rules)) for play in PLAYS}
+    return {play.__name__: digest(play(rules)) for play in PLAYS}
 
 
 if __name__ == "__main__":
-    from helpers import TABLES
-
-    games = {f"{preset} {players}": seeded(preset, players) for preset, players in TABLES}
-    json.dump({"interface": interface(), "flags": flags(), "games": games}, sys.stdout)
+    games = {
+        f"{name} {players}": {"rules": rules.to_dict()} | seeded(name, players)
+        for name in Rules.presets()
+        for players, rules in preset_tables(name).items()
+    }
+    json.dump(games, sys.stdout)

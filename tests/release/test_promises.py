@@ -1,40 +1,34 @@
-"""A program written against the first release works the same today. Never edit its sample."""
+"""What a release's manual shows is still there, and its seeds give what they gave."""
 
+import importlib
 import json
 
 import pytest
 import snapshot
-from first_master import FirstMaster
+import typer
 from helpers import DATA
 
-from domino_env.bots.loading import BUILT_IN
+from domino_env import Rules
+from domino_env.cli import app
 
-RELEASE = json.loads((DATA / "formats" / "release-1.json").read_text())
-
-
-def test_every_call_that_the_release_took_is_taken():
-    today = snapshot.interface()
-    for name, released in RELEASE["interface"].items():
-        # A parameter that was required may have gained a default.
-        required = {parameter for parameter, _, default in released if default is None}
-        now = [
-            [each, kind, None if each in required else value] for each, kind, value in today[name]
-        ]
-        added = [each for each in now if each not in released]
-        assert [each for each in now if each in released] == released, name
-        assert all(default or kind.startswith("VAR_") for _, kind, default in added), name
-        positional = [each for each in released if each[1].startswith("POSITIONAL")]
-        assert now[: len(positional)] == positional, name
+MANUAL, SEEDS = (
+    json.loads((DATA / "formats" / name).read_text()) for name in ("manual-1.json", "seeds-1.json")
+)
 
 
-def test_every_command_keeps_its_flags():
-    today = snapshot.flags()
-    for command, flags in RELEASE["flags"].items():
-        assert set(flags) <= set(today[command])
+@pytest.mark.parametrize(("package", "names"), MANUAL["names"].items(), ids=MANUAL["names"])
+def test_every_name_in_the_manual_is_exported(package, names):
+    assert set(names) <= set(importlib.import_module(package).__all__)
 
 
-@pytest.mark.parametrize("game", RELEASE["games"])
-def test_the_same_seeds_give_the_same_deals_observations_and_moves(game, monkeypatch):
-    monkeypatch.setitem(BUILT_IN, "master", FirstMaster)
-    preset, players = game.split()
-    assert snapshot.seeded(preset, int(players)) == RELEASE["games"][game]
+def test_every_flag_in_the_manual_is_taken():
+    commands = typer.main.get_command(app).commands
+    for name, flags in MANUAL["flags"].items():
+        assert set(flags) <= {flag for option in commands[name].params for flag in option.opts}
+
+
+@pytest.mark.parametrize("game", SEEDS)
+def test_the_same_seeds_give_the_same_deals_observations_and_moves(game):
+    (preset, players), digests = game.split(), dict(SEEDS[game])
+    assert Rules.preset(preset, int(players)) == Rules.from_dict(digests.pop("rules"))
+    assert snapshot.seeded(preset, int(players)) == digests

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from domino_env import Game, Move, Rules
-from domino_env.render import arms, lanes
-from domino_env.render.geometry import Layout, apart
+from domino_env.render import lanes
+from domino_env.render.geometry import Layout
 from domino_env.render.layout import lay_out
-from domino_env.render.retracing import retrace
+from domino_env.render.retracing import bare_table, retrace
 from domino_env.render.scene import scene_of
 
 LAYOUTS = [
@@ -26,20 +26,28 @@ LAYOUTS = [
 ]
 
 
+def apart(first, second):
+    """How far apart two squares are. At 2 they touch."""
+    return max(abs(first.real - second.real), abs(first.imag - second.imag))
+
+
 def layout_of(rules, written, aims=None):
     moves = tuple(map(Move.parse, written.split()))
-    return lay_out(rules, retrace(rules, moves, 0, 0).plays, aims)
+    return lay_out(rules, retrace(rules, bare_table(rules, 0, 0), moves), aims)
 
 
 def growing(rules, seed):
     """Each layout of a random round, in which one play in four goes on a random end."""
     *_, game = random_play(rules, seed)
-    plays, aims, rng = scene_of(game).standing.plays, {}, random.Random(seed)
+    scene, aims, rng = scene_of(game), {}, random.Random(seed)
     layout = Layout(rules)
-    for place, play in enumerate(plays):
+    for step in range(len(scene.moves) + 1):
+        standing, place = retrace(rules, scene.outset, scene.moves[:step]), len(layout.tiles)
+        if len(standing.plays) == place:
+            continue
         if place and rng.random() < 0.25:
-            aims[place] = rng.choice(layout.ends_for(play.move)).name
-        yield (layout := lay_out(rules, plays[: place + 1], aims))
+            aims[place] = rng.choice(layout.ends_for(standing.plays[-1])).name
+        yield (layout := lay_out(rules, standing, aims))
         assert place not in aims or layout.tiles[-1].covers.name == aims[place]
 
 
@@ -99,12 +107,29 @@ def test_a_full_table_turns_its_corners(preset):
     assert max(layout.bounds(0).width, layout.bounds(0).height) < 120
 
 
-def test_tiles_that_find_no_room_are_bridged_rather_than_overlapped(monkeypatch):
-    monkeypatch.setattr(arms, "ways_to_lay", lambda numbers, end: ())
-    rules = Rules.preset("cross-branching", target=0, draw_limit=99)  # rules of no cached layout
-    for layout in itertools.islice(growing(rules, 0), 15):
+def test_tiles_that_find_no_room_are_bridged_rather_than_overlapped():
+    rules = Rules.preset("cross-branching", 2, max_pip=12, hand_size=45, target=0)
+    layouts = itertools.chain.from_iterable(growing(rules, seed) for seed in range(20))
+    bridged = list(itertools.islice((each for each in layouts if each.tiles[-1].bridge), 5))
+    assert len(bridged) == 5
+    for layout in bridged:
         check(layout)
-    assert [bool(tile.bridge) for tile in layout.tiles] == [False] + [True] * 14
+
+
+@settings(max_examples=30)
+@given(valid_rules(targets=(1,)), st.integers(0, 999))
+def test_a_games_layout_is_that_of_its_pictures(rules, seed):
+    for game in itertools.islice(random_play(rules, seed), 0, 200, 7):
+        drawn, given = scene_of(game).layout, game.layout()
+        for tile, plain in zip(drawn.tiles, given["tiles"], strict=True):
+            centre, step = 2 * complex(plain["x"], plain["y"]), 1j ** (plain["angle"] / 90)
+            low_first = tile.numbers[0] < tile.numbers[1]
+            assert tile.halves[:: -1 if low_first else 1] == pytest.approx(
+                (centre - step, centre + step)
+            )
+            assert plain["tile"] == f"{max(tile.numbers)}-{min(tile.numbers)}"
+        ends = [(end["number"], 2 * complex(end["x"], end["y"])) for end in given["ends"]]
+        assert ends == [(end.number, end.ahead) for end in drawn.ends]
 
 
 def test_required_branches_are_covered_at_the_tips():

@@ -8,7 +8,7 @@ from domino_env import Game, Move, Rules
 from domino_env.render import words
 from domino_env.render.replay import Replay
 from domino_env.render.scene import scene_after, scene_of
-from domino_env.tiles import all_tiles
+from domino_env.rules.tiles import all_tiles
 
 
 def played(rules, hands, moves):

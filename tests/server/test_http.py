@@ -7,7 +7,7 @@ import threading
 import httpx
 import pytest
 from fastapi import HTTPException
-from helpers import run
+from helpers import DATA, run
 
 from domino_env import DominoError, Game, PlayerView, Rules, __version__, load_bot
 from domino_env.bots import analyse
@@ -53,6 +53,12 @@ async def test_a_move_is_the_bots_own(client):
     reply = (await client.post("/api/move?bot=expert", json=view.to_dict())).json()
     chances = {str(move): chance for move, chance in expert.probabilities(view).items()}
     assert reply == {"move": str(expert.choose(view)), "probabilities": pytest.approx(chances)}
+
+
+async def test_the_table_first_offers_the_game_of_the_first_bot(client):
+    trained = client_of({"mine": load_bot(DATA / "formats" / "run-1-matches")})
+    offered = [(await each.get("/api/setup")).json()["preset"] for each in (client, trained)]
+    assert offered == ["draw", "dominican"]
 
 
 async def test_an_analysis_is_that_of_python(client):

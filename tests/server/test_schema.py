@@ -2,10 +2,11 @@ import pytest
 from helpers import PRESETS, random_play
 from jsonschema import Draft202012Validator
 
-from domino_env import InvalidPosition, PlayerView, Rules, _positions
+from domino_env import InvalidPosition, PlayerView, Rules
 from domino_env._engine.state import MAX_MOVES
-from domino_env._options.table import CHOICES, RANGES
-from domino_env.rules import FIELDS
+from domino_env.game import positions
+from domino_env.rules.options import CHOICES, RANGES
+from domino_env.rules.rules import FIELDS
 from domino_env.server.schema import position_schema
 
 SCHEMA = position_schema()
@@ -20,8 +21,8 @@ def test_the_schema_and_its_example_are_valid():
 
 
 def test_the_schema_keeps_up_with_the_reader():
-    assert set(SCHEMA["properties"]) == set(_positions._FIELDS)
-    assert set(SCHEMA["required"]) == set(_positions._REQUIRED)
+    assert set(SCHEMA["properties"]) == {*positions.WITH_MOVES[0], *positions.SNAPSHOT[0]}
+    assert set(SCHEMA["required"]) == {*positions.WITH_MOVES[1]} & {*positions.SNAPSHOT[1]}
     assert SCHEMA["properties"]["moves"]["maxItems"] == MAX_MOVES
     by_fields, by_name = SCHEMA["properties"]["rules"]["oneOf"]
     fields = by_fields["properties"]
@@ -36,9 +37,10 @@ def test_the_schema_keeps_up_with_the_reader():
 @pytest.mark.parametrize("preset", PRESETS)
 def test_real_positions_are_valid(preset):
     rules = Rules.preset(preset, 4, max_pip=12, target=1)
-    positions = [game.view(game.turn).to_dict() for game in random_play(rules, 0)]
-    for position in positions[::-9]:
-        VALIDATOR.validate(position)
+    views = [game.view(game.turn) for game in random_play(rules, 0)]
+    for view in views[::-9]:
+        VALIDATOR.validate(view.to_dict())
+        VALIDATOR.validate(view.snapshot())
 
 
 @pytest.mark.parametrize(
@@ -53,6 +55,8 @@ def test_real_positions_are_valid(preset):
         {"rules": {"player": 2}},
         {"format": 2},
         {"boneyard": 14},
+        {"table": ["6-6"], "hand_sizes": [6, 7]},
+        {"drawn": 1},
     ],
 )
 def test_the_schema_and_the_reader_both_refuse(change):

@@ -1,6 +1,6 @@
 """`cross`: a line whose opening double has four sides to cover, and whose doubles may branch."""
 
-from domino_env._engine.jit import compiled
+from domino_env._compiler.jit import compiled
 from domino_env._engine.layouts import line
 from domino_env._engine.state import FOOT, NO_BRANCHES, OPTIONAL_BRANCHES, Table
 

@@ -1,7 +1,7 @@
 """`line`: two ends, and doubles that do not branch."""
 
-from domino_env._engine.intrinsics import scale_and_add
-from domino_env._engine.jit import compiled
+from domino_env._compiler.intrinsics import scale_and_add
+from domino_env._compiler.jit import compiled
 from domino_env._engine.state import Table
 
 

@@ -1,8 +1,8 @@
 """Putting a tile on the table, whatever the layout."""
 
+from domino_env._compiler.intrinsics import at_least
+from domino_env._compiler.jit import compiled
 from domino_env._engine.hands import add_tile
-from domino_env._engine.intrinsics import at_least
-from domino_env._engine.jit import compiled
 from domino_env._engine.layouts import cross, line, spinner, trains
 from domino_env._engine.moves import read_play
 from domino_env._engine.state import CROSS, LINE, SPINNER, Table
@@ -24,6 +24,12 @@ def place(table: Table, play: int) -> None:
         trains.lay(table, matched, left_open, end)
     if table.bare:
         table.bare, table.opening = False, 1 << matched | 1 << left_open
+    open_up(table)
+
+
+@compiled
+def open_up(table: Table) -> None:
+    """Work out which ends are open, from the ends and the duty."""
     if table.duty_sides and table.placed[table.duty] == (1 << table.rules.numbers) - 1:
         table.duty_sides = 0  # nothing is left that could cover them
     table.open_ends = _plain_ends(table)

@@ -1,6 +1,6 @@
 """`spinner`: a line whose doubles are ends of their own kind, and whose ends may score."""
 
-from domino_env._engine.jit import compiled
+from domino_env._compiler.jit import compiled
 from domino_env._engine.moves import DOUBLE
 from domino_env._engine.state import ALL_SPIN, FIRST_SPINS, Options, Table
 
@@ -30,7 +30,7 @@ def sum_of_ends(table: Table) -> int:
     """What the ends add up to."""
     total = 0
     for number in range(table.rules.numbers):
-        total += number * (table.ends[number] + 2 * (_free_long_sides(table, number) > 0))
+        total += number * (table.ends[number] + 2 * (free_long_sides(table, number) > 0))
     return total
 
 
@@ -39,7 +39,7 @@ def lost_by_covering(table: Table, number: int, end: int) -> int:
     """How much leaves the sum of the ends when this end is covered."""
     if end != DOUBLE:
         return number
-    return 2 * number if _free_long_sides(table, number) == 1 else 0
+    return 2 * number if free_long_sides(table, number) == 1 else 0
 
 
 @compiled
@@ -51,5 +51,6 @@ def points_for(rules: Options, total: int) -> int:
 
 
 @compiled
-def _free_long_sides(table: Table, number: int) -> int:
+def free_long_sides(table: Table, number: int) -> int:
+    """How many long sides of this double are uncovered. With any, both its halves count."""
     return 0 if table.tips_open >> number & 1 else table.double_ends[number] + 0

@@ -1,6 +1,6 @@
 """`trains`: an end for each seat and a public one. Here a play may keep the turn."""
 
-from domino_env._engine.jit import compiled
+from domino_env._compiler.jit import compiled
 from domino_env._engine.moves import TRAIN
 from domino_env._engine.state import CHAIN, Table
 

@@ -1,15 +1,20 @@
 """Reading a model that Stable-Baselines3 saved. Its own `load` unpickles, which can run code."""
 
+import base64
 import io
+import pickletools
 import zipfile
 import zlib
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 
-from domino_env._io.files import PathLike, decode, parse, read_bytes
-from domino_env._networks.files import MAX_BYTES
+from domino_env._util.files import PathLike, read_bytes
+from domino_env._util.parsing import decode, parse
 from domino_env.errors import InvalidBot
+from domino_env.networks.files import MAX_BYTES
 
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 _TOO_LARGE = f"it unpacks to more than the limit of {MAX_BYTES // 2**20} MB"
@@ -31,6 +36,17 @@ def read_archive(path: PathLike) -> tuple[dict[str, Any], dict[str, torch.Tensor
     if 4 * sum(weight.numel() for weight in weights.values()) > MAX_BYTES:
         raise InvalidBot(_TOO_LARGE)
     return settings, weights
+
+
+def read_floats(pickled: Any) -> NDArray[np.float32] | None:
+    """The entries of a float32 array in the settings, found in its pickle without running it."""
+    try:
+        opcodes = pickletools.genops(base64.b64decode(pickled[":serialized:"]))
+        arguments = [argument for _, argument, _ in opcodes]
+        data = max((each for each in arguments if isinstance(each, bytes | bytearray)), key=len)
+        return np.frombuffer(data, np.float32) if "f4" in arguments else None
+    except (KeyError, TypeError, ValueError):
+        return None
 
 
 def _unzip(data: bytes, names: tuple[str, ...]) -> dict[str, bytes]:

@@ -11,17 +11,20 @@ import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.torch_layers import FlattenExtractor
 
-from domino_env._io.files import PathLike
-from domino_env._kernels.network.forward import INPUTS
-from domino_env._networks.files import MAX_LAYERS, BotFile, known_version
-from domino_env._networks.flat import Flat
-from domino_env._networks.symmetric import Floats, Symmetric
-from domino_env._values import located, shown, whole
+from domino_env._util.files import PathLike
+from domino_env._util.validation import located, short_repr, whole
 from domino_env.bots.loading import BOT_FILE_NAME
+from domino_env.envs.common import FEATURES_NOTE, RULES_NOTE
 from domino_env.errors import InvalidBot
-from domino_env.learn.sb3.archive import read_archive
+from domino_env.features.observers import observer_for
+from domino_env.game.game import Game
+from domino_env.learn.sb3.archive import read_archive, read_floats
 from domino_env.learn.sb3.policy import SymmetricPolicy
-from domino_env.rules import Rules, RulesLike, as_rules
+from domino_env.networks.files import MAX_LAYERS, BotFile, known_version
+from domino_env.networks.flat import Flat
+from domino_env.networks.forward import INPUTS
+from domino_env.networks.symmetric import Floats, Symmetric
+from domino_env.rules.rules import Rules, RulesLike, as_rules
 
 _MLP_MODULES = ("sb3_contrib.common.maskable.policies", "stable_baselines3.common.policies")
 # A saved model names its classes as `str` does.
@@ -29,9 +32,10 @@ _ACTIVATIONS: dict[str, Literal["tanh", "relu"]] = {
     str(torch.nn.Tanh): "tanh",
     str(torch.nn.ReLU): "relu",
 }
-_WAS_NORMALISED = (
-    "the model trained under VecNormalize, and a bot gets raw observations. If only the rewards "
-    "were normalised, load it yourself, with no env, and pass it to convert()"
+_RULES_SLICES = "seated", "is_match", "target", "max_pip", "dealt", "draw_limit", "amounts", "rules"
+_NOT_RAW = (
+    "a bot gets raw observations, and the model trained on others: "
+    "train with no observation wrapper, and with VecNormalize(norm_obs=False)"
 )
 
 
@@ -40,17 +44,15 @@ def convert(
 ) -> Path:
     """Write a live model, or the zip that it saved, as a bot file. Nothing in a zip is ever run.
 
-    `path` is a file or an existing folder. `rules` are recorded as those that the model trained
-    on; a live model's environment gives them otherwise.
+    `path` is a file or an existing folder. The file records the rules that the model trained on:
+    `rules`, or else those that the model or its environment shows.
     """
     if isinstance(model, BaseAlgorithm):
-        bot, env = read_model(model), model.get_env()
-        if rules is None and env is not None and env.has_attr("rules"):
-            rules = env.get_attr("rules", 0)[0]
+        bot = read_model(model)
     elif isinstance(model, str | os.PathLike):
         bot = _read_saved(model)
     else:
-        raise InvalidBot(f"give a Stable-Baselines3 model or its zip, not {shown(model)}")
+        raise InvalidBot(f"give a Stable-Baselines3 model or its zip, not {short_repr(model)}")
     if rules is not None:
         bot = _trained_on(bot, as_rules(rules))
     target = bot_path(path)
@@ -64,26 +66,70 @@ def bot_path(path: PathLike) -> Path:
 
 
 def read_model(model: BaseAlgorithm) -> BotFile:
-    """A copy of a live model's network."""
-    module, weights = type(model.policy).__module__, model.policy.state_dict()
+    """A copy of a live model's network, with the rules that it trained on if they are known."""
+    _check_version_read(vars(model.observation_space))
+    policy = getattr(model.policy, "_orig_mod", model.policy)  # inside any `torch.compile`
+    module, weights = type(policy).__module__, policy.state_dict()
     bot = _read_policy(module, model.policy_kwargs, weights, model.num_timesteps)
-    _check_raw(model)
+    normaliser, env = model.get_vec_normalize_env(), model.get_env()
+    if normaliser is not None and normaliser.norm_obs:
+        raise InvalidBot(_NOT_RAW)
+    seen = model._last_obs if isinstance(model._last_obs, np.ndarray) else None
+    _check_raw(seen, model._last_original_obs is not None and normaliser is None)
+    noted = _noted_rules(vars(model.observation_space))
+    current = env.get_attr("rules", 0) if env is not None and env.has_attr("rules") else []
+    bot = _with_rules_seen(bot, noted + current if seen is None else current + noted, seen)
+    if current and not bot.rules:
+        raise InvalidBot(_NOT_RAW)
     return bot
 
 
-def _check_raw(model: BaseAlgorithm) -> None:
-    """Refuse a model that learnt from normalised observations.
+def _check_raw(seen: Floats | None, lost_normaliser: bool) -> None:
+    """Refuse a model whose last observations were centred: no entry of a raw one is negative.
 
-    A loaded model has lost its `VecNormalize`, but `_last_original_obs` shows that it had one. Its
-    `_last_obs` shows what that did: centring makes entries negative, and no raw one is.
+    A saved model loses its `VecNormalize`, but `_last_original_obs` shows that it had one.
     """
-    normaliser, seen = model.get_vec_normalize_env(), model._last_obs
-    had_one = model._last_original_obs is not None
-    centred = had_one and isinstance(seen, np.ndarray) and seen.min() < 0
-    if centred or (normaliser is not None and normaliser.norm_obs):
-        raise InvalidBot("a bot gets raw observations: train with VecNormalize(norm_obs=False)")
-    if had_one and seen is None and normaliser is None:
-        raise InvalidBot(_WAS_NORMALISED)
+    if seen is not None and (seen < 0).any():
+        raise InvalidBot(_NOT_RAW)
+    if seen is None and lost_normaliser:
+        raise InvalidBot(
+            "the model trained under VecNormalize, and a bot gets raw observations. If only the "
+            "rewards were normalised, convert the zip that the training saved"
+        )
+
+
+def _check_version_read(space: object) -> None:
+    if isinstance(space, Mapping) and FEATURES_NOTE in space:
+        raise InvalidBot(
+            "a bot file reads a version of the observation, and the model trained on features: "
+            "play it through an object with features and choose_batch"
+        )
+
+
+def _noted_rules(space: object) -> list[Rules]:
+    """The rules that an environment noted on its observation space, if it did."""
+    noted = space.get(RULES_NOTE) if isinstance(space, Mapping) else None
+    return [] if noted is None else [Rules.from_dict(noted)]
+
+
+def _with_rules_seen(bot: BotFile, candidates: list[Rules], seen: Floats | None) -> BotFile:
+    """`bot` with the first of `candidates` that its last observations, if any, show.
+
+    The note on a model's space is not enough, since it outlasts a change of environment.
+    """
+    for rules in candidates:
+        if not bot.misfit(rules) and (seen is None or _shows(seen, rules, bot.observation_version)):
+            return dataclasses.replace(bot, rules=(rules,))
+    return bot
+
+
+def _shows(seen: Floats, rules: Rules, version: int) -> bool:
+    expected, slices = (
+        Game(rules, 0).view(0).observation(version),
+        observer_for(rules, version).slices,
+    )
+    parts = [slices[name] for name in _RULES_SLICES if name in slices]
+    return all(np.array_equal(seen.ravel()[part], expected[part]) for part in parts)
 
 
 def _read_saved(path: PathLike) -> BotFile:
@@ -95,18 +141,21 @@ def _read_saved(path: PathLike) -> BotFile:
         policy, options = settings.get("policy_class"), settings.get("policy_kwargs", {})
         if not isinstance(policy, dict) or not isinstance(options, dict):
             raise InvalidBot("its data names no policy")
+        _check_version_read(settings.get("observation_space"))
         steps = whole(settings.get("num_timesteps", 0), "num_timesteps")
         bot = _read_policy(policy.get("__module__"), options, weights, steps)
-        if settings.get("_last_original_obs") is not None:
-            raise InvalidBot(_WAS_NORMALISED)
-        return bot
+        seen = read_floats(settings.get("_last_obs"))
+        _check_raw(seen, settings.get("_last_original_obs") is not None)
+        return _with_rules_seen(bot, _noted_rules(settings.get("observation_space")), seen)
 
 
 def _read_policy(
     module: object, options: Mapping[str, Any], tensors: Mapping[str, torch.Tensor], steps: int
 ) -> BotFile:
     weights = {
-        name: tensor.detach().float().cpu().numpy().copy() for name, tensor in tensors.items()
+        # `torch.compile` puts this in the names of a module's weights.
+        name.replace("_orig_mod.", ""): tensor.detach().float().cpu().numpy().copy()
+        for name, tensor in tensors.items()
     }
     # A subclass may compute anything from the same weights, so only the known classes will do.
     if module == SymmetricPolicy.__module__:
@@ -115,7 +164,8 @@ def _read_policy(
         bot = _read_mlp(weights, options)
     else:
         raise InvalidBot(
-            f"only MlpPolicy and SymmetricPolicy convert, and this policy is from {shown(module)}"
+            f"only MlpPolicy and SymmetricPolicy convert, "
+            f"and this policy is from {short_repr(module)}"
         )
     return dataclasses.replace(bot, training={"library": "stable-baselines3", "steps": steps})
 
@@ -136,7 +186,7 @@ def _read_mlp(weights: dict[str, Floats], options: Mapping[str, Any]) -> BotFile
         raise InvalidBot("a bot file cannot hold a features extractor: train without one")
     activation = str(options.get("activation_fn", torch.nn.Tanh))
     if activation not in _ACTIVATIONS:
-        raise InvalidBot(f"its activation is {shown(activation)}: train with Tanh or ReLU")
+        raise InvalidBot(f"its activation is {short_repr(activation)}: train with Tanh or ReLU")
     policy = _take_head(weights, "policy", "action_net")
     value = _take_head(weights, "value", "value_net")
     inputs, actions = policy[0][1], policy[-1][0]

@@ -9,11 +9,12 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
-from domino_env._networks.files import MAX_LAYERS
-from domino_env._networks.symmetric import version_of
-from domino_env._values import whole
+from domino_env._util.validation import whole
+from domino_env.envs.common import FEATURES_NOTE
 from domino_env.errors import InvalidConfig
 from domino_env.learn.symmetric import SymmetricNetwork
+from domino_env.networks.files import MAX_LAYERS
+from domino_env.networks.symmetric import version_of
 
 _IGNORED = ("net_arch", "activation_fn", "features_extractor_class")
 
@@ -33,6 +34,10 @@ class SymmetricPolicy(MaskableActorCriticPolicy):
         self._action_count = int(spaces.flatdim(action_space))
         shape = observation_space.shape or ()
         self._version = version_of(shape[0], self._action_count) if len(shape) == 1 else 0
+        if hasattr(observation_space, FEATURES_NOTE):
+            raise InvalidConfig(
+                "SymmetricPolicy reads a version of the observation: leave features out"
+            )
         if not self._version:
             raise InvalidConfig(
                 "SymmetricPolicy reads the environment's own flat observation, "

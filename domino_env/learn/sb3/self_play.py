@@ -6,7 +6,7 @@ from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
-from domino_env._values import real, whole
+from domino_env._util.validation import real, whole
 from domino_env.bots.network import NetworkBot
 from domino_env.errors import InvalidConfig
 from domino_env.learn.sb3.conversion import read_model

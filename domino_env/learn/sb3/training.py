@@ -11,10 +11,8 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from threadpoolctl import threadpool_limits
 
-from domino_env._io.progress import Report, progress_bar
-from domino_env._networks.files import BotFile
-from domino_env._networks.symmetric import Symmetric
-from domino_env._values import located, real, whole
+from domino_env._util.console import Report, progress_bar
+from domino_env._util.validation import located, real, whole
 from domino_env.bots.network import points_unit
 from domino_env.errors import InvalidConfig
 from domino_env.learn.runs import RunFolder, Stopped
@@ -22,7 +20,9 @@ from domino_env.learn.sb3.conversion import read_model
 from domino_env.learn.sb3.policy import SymmetricPolicy
 from domino_env.learn.sb3.self_play import SelfPlay
 from domino_env.learn.sb3.vec_env import DominoesVecEnv
-from domino_env.rules import Rules
+from domino_env.networks.files import BotFile
+from domino_env.networks.symmetric import Symmetric
+from domino_env.rules.rules import Rules
 
 ALGORITHM = "maskable-ppo"
 
@@ -47,14 +47,16 @@ def train_maskable_ppo(
 ) -> Path:
     """Train for `minutes`, and return the bot file in `out`. Ctrl-C saves it too.
 
-    A `target` of 0 trains for points, and any other for the win. `resume` goes on from that file's
-    weights, for `minutes` more.
+    A `target` of 0 trains for points, and any other for match equity. `resume` goes on from that
+    file's weights, for `minutes` more.
     """
     folder = RunFolder(out)
     run = _Run(folder.bot, rules, 60 * real(minutes, "minutes"))
     with folder.claim(new=not resume):
         earlier = _read_earlier(run.path, rules) if resume else None
         version = earlier.observation_version if earlier else observation_version
+        if version and observation_version and observation_version > version:
+            raise InvalidConfig(f"{run.path} reads observation version {version}: start a new run")
         model = _new_model(rules, version, whole(seed, "seed"), device, earlier)
         model.lr_schedule = lambda _: _LEARNING_RATE * run.share_left()
         # The network is so small that a second thread costs more than it gives.
@@ -79,7 +81,7 @@ def _new_model(
         observation_version=version,
         skip_forced=True,
         illegal="raise",
-        reward="win" if rules.target else "points",
+        reward="equity" if rules.target else "points",
         reward_scale=1 if rules.target else 1 / points_unit(rules),
     )
     model = MaskablePPO(
@@ -93,7 +95,7 @@ def _new_model(
         n_epochs=1,
         gamma=1.0,
         gae_lambda=0.9 if rules.target else 0.7,
-        # Game i takes seed + i. Keep neighbouring seeds, and resumed runs, off the same deals.
+        # A resumed run must not repeat the deals that it began with.
         seed=int(np.random.SeedSequence(seed, spawn_key=[steps]).generate_state(1)[0]),
         device=device,
     )
@@ -133,9 +135,10 @@ class _Run(BaseCallback):
 
     def save(self, model: MaskablePPO) -> None:
         bot, rules = read_model(model), self._rules
-        objective, training = "win" if rules.target else "points", {"algo": ALGORITHM}
+        # In a match the value is of the equity still to be paid, which no objective stands for.
+        objectives, training = () if rules.target else ("points",), {"algo": ALGORITHM}
         dataclasses.replace(
-            bot, rules=(rules,), objectives=(objective,), training=bot.training | training
+            bot, rules=(rules,), objectives=objectives, training=bot.training | training
         ).write(self.path)
         self._saved = time.monotonic()
 

@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from domino_env._values import real
-from domino_env.envs.vector import DominoesVectorEnv, Floats, Infos
+from domino_env._util.validation import real
+from domino_env.envs.vector import DominoesVectorEnv, Floats, Infos, Seeds, game_seeds
 from domino_env.errors import DominoError
-from domino_env.rules import RulesLike
+from domino_env.features.observers import Features
+from domino_env.rules.rules import RulesLike
+
+_SETTABLE = "opponents", "np_random", "reward_scale"
 
 
 class DominoesVecEnv(VecEnv):
@@ -29,22 +32,38 @@ class DominoesVecEnv(VecEnv):
         *,
         reward_scale: float = 1.0,
         observation_version: int | None = None,
+        features: Features | None = None,
         **options: Any,
     ) -> None:
         if "autoreset_mode" in options:
             raise DominoError(
                 "Stable-Baselines3 always resets in the same step: drop autoreset_mode"
             )
-        self._reward_scale = real(reward_scale, "reward_scale")
+        self.reward_scale = reward_scale
         self._games = games = DominoesVectorEnv(
             num_envs,
             rules,
             autoreset_mode=AutoresetMode.SAME_STEP,
             observation_version=observation_version,
+            features=features,
             **options,
         )
         super().__init__(games.num_envs, games.single_observation_space, games.single_action_space)
         self.metadata["render_fps"] = games.metadata["render_fps"]
+
+    @property
+    def reward_scale(self) -> float:
+        """What rewards are multiplied by."""
+        return self._reward_scale
+
+    @reward_scale.setter
+    def reward_scale(self, scale: float) -> None:
+        self._reward_scale = real(scale, "reward_scale")
+
+    def seed(self, seed: Seeds = None) -> Sequence[int | None]:
+        """Seed the next `reset`, with one number or a list, and return each game's seed."""
+        self._seeds = game_seeds(super().seed()[0] if seed is None else seed, self.num_envs)
+        return self._seeds
 
     def reset(self) -> Floats:
         """Start every match anew, from any seeds that `seed` set."""
@@ -77,12 +96,16 @@ class DominoesVecEnv(VecEnv):
         """1 at each legal action, with one row per game."""
         return self._games.action_masks()
 
+    def states(self) -> Floats:
+        """The all-seeing view of each game, for a central critic."""
+        return self._games.states()
+
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
     ) -> list[Any]:
-        """Call `action_masks` or `render` for some games, or `set_opponents` for them all."""
+        """Call `action_masks`, `states` or `render` for some games, or `set_opponents` for all."""
         method, rows = getattr(self._games, method_name), self._get_indices(indices)
-        if method_name in ("action_masks", "render"):
+        if method_name in ("action_masks", "states", "render"):
             results = method(*arguments, **keywords)
             return list(results) if indices is None else [results[row] for row in rows]
         self._check_all(indices, method_name)
@@ -90,13 +113,18 @@ class DominoesVecEnv(VecEnv):
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         """An attribute, such as `rules`, once for each game."""
-        value = getattr(self._games, attr_name)
+        value = getattr(self._owner(attr_name), attr_name)
         return [value for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        """Set an attribute, which all the games share."""
+        """Set `opponents`, `np_random` or `reward_scale`, which all the games share."""
+        if attr_name not in _SETTABLE:
+            raise AttributeError(
+                f"cannot set {attr_name}: the rules are fixed, and so is all but "
+                f"{', '.join(_SETTABLE)}. Make a new environment"
+            )
         self._check_all(indices, attr_name)
-        setattr(self._games, attr_name, value)
+        setattr(self._owner(attr_name), attr_name, value)
 
     def env_is_wrapped(
         self,
@@ -113,6 +141,9 @@ class DominoesVecEnv(VecEnv):
     def close(self) -> None:
         """Close the games."""
         self._games.close()
+
+    def _owner(self, attr_name: str) -> object:
+        return self if attr_name == "reward_scale" else self._games
 
     def _check_all(self, indices: VecEnvIndices, name: str) -> None:
         if set(self._get_indices(indices)) != set(range(self.num_envs)):

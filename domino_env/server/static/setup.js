@@ -7,7 +7,7 @@ import { recall, remember } from "./settings.js";
 
 const YOU = "";
 
-const draft = { preset: "draw", sizes: {}, level: catalogue.opponent, seats: {}, house: {} };
+const draft = { preset: catalogue.preset, sizes: {}, level: catalogue.opponent, seats: {}, house: {} };
 Object.assign(draft, recall("draft"));
 const save = () => remember("draft", draft);
 const changes = () => (draft.house[$("preset").value] ??= {});

@@ -1,0 +1,107 @@
+"""Laying out a round, and giving the result in the plain numbers that a front end draws from."""
+
+import math
+
+import numpy as np
+
+from domino_env._compiler.intrinsics import LANES, scratch_copy
+from domino_env._compiler.jit import compiled
+from domino_env._engine.geometry import arms, lanes
+from domino_env._engine.geometry.shapes import (
+    MOST_ENDS,
+    Layout,
+    ahead,
+    aslant,
+    is_set_apart,
+    of_double,
+    takes_duty,
+)
+from domino_env._engine.layouts.placing import place
+from domino_env._engine.moves import DOUBLE, PLAIN, TRAIN, make_play, read_play
+from domino_env._engine.state import MAX_TILES, NOBODY, SPINNER, TRAINS, Buffer, Options, Table
+from domino_env._engine.turns import clear_table
+
+# A row for each tile, and then for each open end. Half a tile measures 1 here, and `angle` is in
+# degrees, clockwise from east.
+X, Y, ANGLE = range(3)
+# A tile has its centre, the way from its higher half to its lower, and these.
+TILE, PARENT, SET_APART = range(3, 6)
+# An end has the centre of the free square in front of it, the way that it points, and these.
+PLAY, DUTY = range(3, 5)  # a play that would cover it, less the half left open
+PLAN_SHAPE = MAX_TILES + MOST_ENDS, 6
+
+_ANGLES = np.array([[225, 270, 315], [180, 0, 0], [135, 90, 45]])
+
+
+@compiled
+def lay_out(
+    tables: Buffer, plays: Buffer, aims: Buffer, layouts: Buffer, plan: Buffer
+) -> tuple[int, int]:
+    """Lay `plays`, the first being any engine, under the rules of the one table.
+
+    `aims` may have, for each, the end that its player chose. Return how many tiles and ends.
+    """
+    table, layout = scratch_copy(tables[0]), layouts[0]
+    rules = table.rules
+    rules.engine = table.searched = 0
+    clear_table(table, 0, 0, False)
+    layout.made = layout.ends.count = layout.ends.tip_count = 0
+    for tile in range(len(plays)):
+        play, uncovered, had_duty = (
+            plays[tile] + 0,
+            max(_count_ends(table) - 1, 0),
+            table.duty_sides,
+        )
+        layout.tiles = tile
+        layout.numbers[tile, 0], layout.numbers[tile, 1], _ = read_play(play)
+        place(table, play)
+        if rules.layout == TRAINS:
+            lanes.add(rules.players, layout, play)
+        else:
+            aim = aims[tile] if tile < len(aims) else NOBODY
+            arms.add(table, layout, play, _count_ends(table) - uncovered, had_duty > 0, aim)
+        _plan_tile(layout, tile, plan[tile])
+    layout.tiles = len(plays)
+    for index in range(layout.ends.count):
+        _plan_end(rules, layout, layout.ends.open[index], plan[len(plays) + index])
+    return len(plays), int(layout.ends.count)
+
+
+@compiled
+def _count_ends(table: Table) -> int:
+    count = 0
+    for number in range(LANES):
+        count += table.ends[number] + table.double_ends[number]
+    return count
+
+
+@compiled
+def _plan_tile(layout: Layout, tile: int, row: Buffer) -> None:
+    first, second, heading = layout.centres[tile, 0], layout.centres[tile, 1], layout.heading[tile]
+    if aslant(heading):
+        first -= 0.11 * heading  # it then nearly touches both its neighbours
+        second = first + math.sqrt(2) * heading
+    matched, left_open = layout.numbers[tile, 0], layout.numbers[tile, 1]
+    _locate((first + second) * 0.5, second - first if matched >= left_open else first - second, row)
+    row[TILE] = max(matched, left_open) << 4 | min(matched, left_open)
+    row[PARENT] = layout.tile[layout.covers[tile]] if tile else NOBODY
+    row[SET_APART] = is_set_apart(layout, tile)
+
+
+@compiled
+def _plan_end(rules: Options, layout: Layout, end: int, row: Buffer) -> None:
+    _locate(ahead(layout, end), layout.way[end], row)
+    kind = DOUBLE if rules.layout == SPINNER and of_double(layout, end) else PLAIN
+    kind = TRAIN + layout.side[end] if rules.layout == TRAINS else kind
+    row[PLAY], row[DUTY] = make_play(layout.number[end], 0, kind), takes_duty(rules, layout, end)
+
+
+@compiled
+def _locate(point: complex, way: complex, row: Buffer) -> None:
+    row[X], row[Y] = point.real / 2 + 0.0, point.imag / 2 + 0.0  # and never a negative zero
+    row[ANGLE] = _ANGLES[_sign(way.imag) + 1, _sign(way.real) + 1]
+
+
+@compiled
+def _sign(value: float) -> int:
+    return int(value > 0) - int(value < 0)

@@ -1,0 +1,1 @@
+"""What any program needs: checks on values, files, and the console."""

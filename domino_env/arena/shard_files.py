@@ -1,0 +1,27 @@
+"""Writing a shard as a compressed `.npz` file, a few rows at a time.
+
+`numpy.savez_compressed` would need each whole array at once, and compresses at a slower level.
+"""
+
+import io
+import zipfile
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def pack_shard(columns: Mapping[str, Iterable[NDArray[Any]]], rows: int, compress: bool) -> bytes:
+    """The file, from each array's `rows` in parts."""
+    packed, method = io.BytesIO(), zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+    with zipfile.ZipFile(packed, "w", method, compresslevel=1) as archive:
+        for name, parts in columns.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                for index, part in enumerate(parts):
+                    if index == 0:
+                        header = np.lib.format.header_data_from_array_1_0(part)
+                        header["shape"] = rows, *part.shape[1:]
+                        np.lib.format.write_array_header_1_0(file, header)
+                    file.write(part.ravel().data.cast("B"))
+    return packed.getvalue()

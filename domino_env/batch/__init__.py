@@ -1,0 +1,1 @@
+"""Many games at once: the one runner under `BatchGame`, the environments, arena and trainer."""

@@ -1,0 +1,387 @@
+"""`BatchGame`: many games stepped in one compiled call."""
+
+import functools
+import itertools
+import os
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from domino_env._engine.rng import roll_rows, streams
+from domino_env._engine.state import NOBODY, Buffer
+from domino_env._util.validation import flag, listed, located, short_repr, whole
+from domino_env.batch.arguments import (
+    MAX_SIZE,
+    Reward,
+    is_for_points,
+    read_actions,
+    refuse_action,
+)
+from domino_env.batch.history import History
+from domino_env.batch.players import Player
+from domino_env.batch.runner import MatchRunner, Rows
+from domino_env.batch.stepping import first_refused, judge_all, show_all, step_all
+from domino_env.bots.base import Bot, check_fit
+from domino_env.bots.loading import BotSpec, load_bot
+from domino_env.bots.mixtures import Mixture, Roster, members_of
+from domino_env.bots.sampling import Samples
+from domino_env.errors import DominoError, InvalidPosition
+from domino_env.features.hidden import hidden_planes
+from domino_env.features.observers import Features, observer_for
+from domino_env.game.game import Game, game_of, live_match, read_deals
+from domino_env.game.view import PlayerView, view_of
+from domino_env.rules.rules import Rules, RulesLike, as_rules, differences
+
+MAX_THREADS = 256
+
+_MOST_FORCED_MATCHES = 1000
+_SAMPLE_STRIDE = 12  # neighbours may then be a little alike, but no deal is favoured
+
+Floats = NDArray[np.float32]
+
+
+class BatchGame:
+    """`size` matches that restart as they finish.
+
+    `observations`, `masks` and `turns` have one row per game, for the seat to move, and each step
+    overwrites them. Game i plays the same deals whatever `size` and `threads` are.
+    With `skip_forced` it makes forced moves itself, and what they pay is added to a step's rewards.
+    """
+
+    def __init__(
+        self,
+        rules: RulesLike = "draw",
+        size: int = 1024,
+        seed: int | None = None,
+        *,
+        reward: Reward = "win",
+        threads: int = 1,
+        skip_forced: bool = False,
+        final_observations: bool = False,
+        observation_version: int | None = None,
+        features: Features | None = None,
+        **rule_fields: Any,
+    ) -> None:
+        self._rules = rules = as_rules(rules, **rule_fields)
+        self._size = size = whole(size, "size", 1, MAX_SIZE)
+        self._for_points = is_for_points(reward)
+        self._skip_forced = flag(skip_forced, "skip_forced")
+        threads = min(whole(threads, "threads", 1, MAX_THREADS), size)
+        edges = [size * part // threads for part in range(threads + 1)]
+        self._parts = list(itertools.pairwise(edges))
+        self._observer = observer = observer_for(rules, observation_version, features)
+        self._lock = threading.RLock()  # the engine trusts that a judged action is still legal
+        self._runner = MatchRunner(
+            rules,
+            size,
+            seed=seed,
+            reward=reward,
+            skip_forced=self._skip_forced,
+            **observer.arguments,
+        )
+        self._matches, self._rows = self._runner.matches, self._runner.rows
+        self._named: dict[object, tuple[Bot, list[Player]]] = {}
+        # By mixture: what drew each game's member, or NaN if its episode has yet to draw one.
+        self._drawn: dict[str, NDArray[np.float64]] = {}
+        self._observations = np.empty((size, observer.size), np.float32)
+        self._masks = np.empty((size, rules.action_count), np.int8)
+        self._legal = np.empty_like(self._masks)  # the same, out of the caller's reach
+        self._turns = np.empty(size, np.int64)
+        self._finals: Floats | None = None
+        if flag(final_observations, "final_observations"):
+            self._finals = np.zeros((size, rules.players, observer.size), np.float32)
+        self.reset()
+
+    @property
+    def rules(self) -> Rules:
+        """The rules of every game."""
+        return self._rules
+
+    @property
+    def features(self) -> list[str] | None:
+        """The names that `features` came to, to store with a network. A version has none."""
+        return list(self._observer.features) or None
+
+    @property
+    def size(self) -> int:
+        """How many games there are."""
+        return self._size
+
+    # Callers get views, so that reshaping one cannot mislead the engine.
+    @property
+    def observations(self) -> Floats:
+        """What the seat to move sees."""
+        return self._observations.view()
+
+    @property
+    def masks(self) -> NDArray[np.int8]:
+        """1 at each legal action."""
+        return self._masks.view()
+
+    @property
+    def turns(self) -> NDArray[np.int64]:
+        """The seat to move."""
+        return self._turns.view()
+
+    @property
+    def final_observations(self) -> Floats:
+        """By game and seat: what each seat saw at the end, where the last step was `done`."""
+        if self._finals is None:
+            raise AttributeError("they are not kept: pass final_observations=True to BatchGame")
+        return self._finals.view()
+
+    def reset(
+        self, seed: int | None = None, deals: Sequence[Sequence[Sequence[object]]] | None = None
+    ) -> None:
+        """Start every match anew. Without a `seed`, each game's generator goes on.
+
+        `deals` has a list for each game, which it uses up, match after match, before it shuffles.
+        """
+        stacks = self._read_stacks(deals)
+        with self._lock:
+            if seed is not None:
+                self._runner.reseed(self._rows, streams(seed, self._size))
+                self._named = {}
+            self._runner.deals, self._drawn = stacks, {}
+            self._history = History(self._rules, self._rows, self._skip_forced)
+            if self._is_plain():
+                self._matches["over"] = True  # so that the step only deals
+                self._step_plainly(np.zeros_like(self._rows))
+            else:
+                self._restart(self._rows)
+
+    def step(self, actions: ArrayLike) -> tuple[Floats, NDArray[np.bool_]]:
+        """Play one action in each game. Return every seat's reward, and which games ended.
+
+        If any action is refused, `IllegalMove` is raised and no game changes.
+        """
+        actions = read_actions(actions, self._size)
+        with self._lock:
+            row = first_refused(self._matches, self._legal, actions)
+            if row != NOBODY:
+                raise refuse_action(self._rules, self._matches[row], row, actions[row])
+            self._history.add(actions)
+            step = self._step_plainly if self._is_plain() else self._step_in_stages
+            rewards, done = step(actions)
+            self._forget_members(done)
+            return rewards, done
+
+    def observe(self, seats: ArrayLike) -> Floats:
+        """New observations for one seat, or for one seat of each game, on turn or off."""
+        seats = self._read_seats(seats)
+        with self._lock:
+            return self._runner.observe_seats(self._rows, seats)
+
+    def states(self) -> Floats:
+        """The all-seeing view of each game, as the PettingZoo environment's `state()` gives it."""
+        with self._lock:
+            return self._runner.states()
+
+    def hidden(self, seats: ArrayLike | None = None) -> Floats:
+        """What a seat cannot see, by default the seat to move, as `players` planes a game.
+
+        They are the other hands, clockwise from the seat, and last the tiles in no hand.
+        """
+        given, rules = None if seats is None else self._read_seats(seats), self._rules
+        with self._lock:
+            each = self._matches["table"]["turn"].copy() if given is None else given
+            return hidden_planes(self._matches, self._rows, each, rules.players, rules.max_pip)
+
+    def game(self, i: int) -> Game:
+        """A copy of game `i`, with its match so far and the same deals to come."""
+        with self._lock:
+            return game_of(self._history.replay(whole(i, "the game", 0, self._size - 1)))
+
+    def load(self, i: int, game: Game) -> None:
+        """Make game `i` a copy of `game`. Its next move is the caller's, even a forced one.
+
+        Once any deals that `game` was given are used up, the slot shuffles from its own generator.
+        """
+        row = whole(i, "the game", 0, self._size - 1)
+        if not isinstance(game, Game):
+            raise DominoError(f"load takes a Game, not {short_repr(game)}: see Game.from_record")
+        live = live_match(game.copy())
+        if changes := differences(live.rules, self._rules):
+            raise DominoError(f"the game has other rules than the batch: make one with {changes}")
+        if live.over:
+            raise DominoError("the game is over, so there is nothing left to play")
+        with self._lock:
+            self._runner.load(row, live)
+            self._history.resume(row, live)
+            self._forget_members(row)
+            self._show(row, row + 1)
+
+    def sample(self, view: PlayerView, seed: int | None = None) -> None:
+        """Make every game a new deal that agrees with `view`. Every such deal is equally likely.
+
+        The next move is the caller's, as after `load`. Without a `seed`, the batch's own decides.
+        """
+        if isinstance(view, PlayerView) and (changes := differences(view.rules, self._rules)):
+            raise InvalidPosition(
+                f"the view has other rules than the batch: make one with {changes}"
+            )
+        with self._lock:
+            if seed is None:
+                roll_rows(self._runner.rng, self._rows[:1], uniform := np.empty(1))
+                seed = int(uniform[0] * 2**53)
+            samples = Samples(view, self._size, seed, _SAMPLE_STRIDE)
+            self._runner.load_all(samples)
+            self._history.resume_all(samples)
+            self._drawn = {}
+            self._spread(self._show)
+
+    def bot_actions(self, bot: BotSpec) -> NDArray[np.int64]:
+        """What `bot`, or a bot of that name, would play in each game. Nothing is played.
+
+        Of a mixture, each game keeps one member until it restarts.
+        """
+        with self._lock:
+            loaded, players = self._players(bot)
+            if not isinstance(loaded, Mixture):
+                return self._answer(players[0], self._rows)
+            members, actions = self._members(loaded), np.empty_like(self._rows)
+            for member in np.unique(members).tolist():
+                rows = np.flatnonzero(members == member)
+                actions[rows] = self._answer(players[member], rows)
+            return actions
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_lock": None, "_named": {}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
+
+    def _players(self, spec: BotSpec) -> tuple[Bot, list[Player]]:
+        """The bot, and a player for each of its members. What is named is loaded only once."""
+        is_mapping = isinstance(spec, Mapping)
+        names = [*spec] if isinstance(spec, Mapping) else [spec]
+        is_named = all(isinstance(name, str | os.PathLike) for name in names)
+        key = (repr(spec) if is_mapping else spec) if is_named else None
+        if key in self._named:
+            return self._named[key]
+        bot = load_bot(spec, int(self._runner.rng[0, 0]) >> 32)
+        check_fit(bot, self._rules)
+        loaded = bot, [*map(Player, members_of(bot))]
+        if is_named:
+            self._named[key] = loaded
+        return loaded
+
+    def _members(self, mixture: Mixture) -> Rows:
+        """The member that plays for `mixture` in each game."""
+        uniforms = self._drawn.setdefault(mixture.name, np.full(self._size, np.nan))
+        new = np.empty(len(rows := np.flatnonzero(np.isnan(uniforms))))
+        roll_rows(self._runner.rng, rows, new)
+        uniforms[rows] = new
+        return Roster([mixture]).draw([0], uniforms[:, None])[:, 0]
+
+    def _forget_members(self, rows: Buffer) -> None:
+        for uniforms in self._drawn.values():
+            uniforms[rows] = np.nan
+
+    def _answer(self, player: Player, rows: Rows) -> NDArray[np.int64]:
+        def view_of_row(row: int) -> PlayerView:
+            live = self._history.replay(row)
+            return view_of(live, live.turn)
+
+        runner = self._runner
+        if (moves := player.moves_read(self._rules)) > runner.logs.shape[1]:
+            runner.keep_moves(moves)  # from now on; the moves so far are found by replay
+            for row in range(self._size):
+                runner.set_log(self._rows[row : row + 1], self._history.replay(row).log())
+        return player.answer(self._rules, self._matches, runner.logs, rows, runner.rng, view_of_row)
+
+    def _is_plain(self) -> bool:
+        extras = self._skip_forced or self._runner.deals or self._runner.ledger
+        return not extras and self._finals is None
+
+    def _step_plainly(self, actions: Buffer) -> tuple[Floats, NDArray[np.bool_]]:
+        rewards = np.zeros((self._size, self._rules.players), np.float32)
+        done, history = np.empty(self._size, np.bool_), self._history
+        starts = history.starts, history.shufflers
+        arrays = self._matches, actions, rewards, done, *self._shown(), *starts
+        self._spread(step_all, self._for_points, history.now, *arrays)
+        return rewards, done
+
+    def _step_in_stages(self, actions: Buffer) -> tuple[Floats, NDArray[np.bool_]]:
+        runner, moves = self._runner, np.empty_like(actions)
+        judge_all(self._matches, self._legal, actions, moves)
+        runner.play_judged(self._rows, moves)
+        if self._skip_forced:
+            runner.advance()
+        rewards = runner.rewards[:, : self._rules.players].copy()
+        runner.rewards.fill(0)
+        done = self._matches["over"].copy()
+        ended = np.flatnonzero(done)
+        if self._finals is not None:
+            for seat in range(self._rules.players):
+                self._finals[ended, seat] = runner.observe_seats(ended, np.full_like(ended, seat))
+        self._restart(ended)
+        return rewards, done
+
+    def _restart(self, rows: Rows) -> None:
+        """Deal `rows` new matches, passing over any with no decision in it, and show every game."""
+        runner = self._runner
+        for _ in range(_MOST_FORCED_MATCHES):
+            if not len(rows):
+                return self._spread(self._show)
+            self._history.begin(rows, self._matches["shuffler"][rows, 0], runner.deals)
+            runner.rewards[rows] = 0
+            runner.restart(rows)
+            if self._skip_forced:
+                runner.advance(rows)
+            rows = rows[self._matches["over"][rows]]
+        raise DominoError("under these rules every move is forced: leave out skip_forced")
+
+    def _show(self, start: int, stop: int) -> None:
+        show_all(start, stop, self._matches, *self._shown())
+
+    def _shown(self) -> tuple[Buffer, ...]:
+        """What the kernels need to show the games, and the arrays that they fill."""
+        filled = self._observations, self._legal, self._masks, self._turns
+        return self._runner.logs, self._observer.offsets, *filled
+
+    def _spread(self, work: Callable[..., None], *arguments: object) -> None:
+        """Have each thread call `work` with the start and stop of its rows, then `arguments`."""
+        first, *rest = self._parts
+        others = [_helpers(len(rest), os.getpid()).submit(work, *at, *arguments) for at in rest]
+        work(*first, *arguments)
+        for other in others:
+            other.result()
+
+    def _read_stacks(self, deals: object) -> dict[int, list[Buffer]]:
+        """The deals to come of each game that has any, the next one last."""
+        if deals is None:
+            return {}
+        lists, stacks = listed(deals, "deals", MAX_SIZE), {}
+        if len(lists) != self._size:
+            raise DominoError(
+                f"deals needs a list for each of {self._size} games, not {len(lists)}"
+            )
+        for row, each in enumerate(lists):
+            with located(f"game {row}"):
+                if stack := read_deals(each, self._rules)[::-1]:
+                    stacks[row] = stack
+        return stacks
+
+    def _read_seats(self, seats: ArrayLike) -> NDArray[np.int64]:
+        last = self._rules.players - 1
+        try:
+            each = np.broadcast_to(seats, self._size).astype(np.int64, casting="same_kind")
+        except (TypeError, ValueError):
+            raise DominoError(
+                f"seats must be one seat, or one for each of {self._size} games, "
+                f"not {short_repr(seats)}"
+            ) from None
+        for seat in (each.min(), each.max()):
+            whole(int(seat), "a seat", 0, last)
+        return each
+
+
+@functools.cache
+def _helpers(count: int, process: int) -> ThreadPoolExecutor:
+    """Threads do not survive a fork, so each process has its own."""
+    return ThreadPoolExecutor(count, "domino-env")

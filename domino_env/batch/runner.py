@@ -1,0 +1,323 @@
+"""`MatchRunner`: many matches with bots seated at them."""
+
+import itertools
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from domino_env._engine.hands import unpack_deal
+from domino_env._engine.moves import decode
+from domino_env._engine.packing import new_matches, pack_rules
+from domino_env._engine.rng import streams
+from domino_env._engine.state import MAX_ACTIONS, MAX_MOVES, NOBODY, PLAYING, Buffer
+from domino_env._util.validation import whole
+from domino_env.batch import autoplay as kernels
+from domino_env.batch.arguments import (
+    MAX_SIZE,
+    Reward,
+    is_for_points,
+    ledger_for,
+    read_actions,
+    refuse_action,
+)
+from domino_env.batch.players import Player
+from domino_env.bots.base import Actions, Bot, Masks, Observations, check_fit
+from domino_env.bots.equity.matches import MAX_LENGTH, check_match_length
+from domino_env.bots.sampling import Samples
+from domino_env.features.catalogue import read_features
+from domino_env.features.history import MOVE_BITS, new_logs, resized
+from domino_env.features.observers import Features, observer_of, read_version
+from domino_env.game.game import RECORD_FORMAT
+from domino_env.game.match import LiveMatch, deal_next
+from domino_env.game.view import PlayerView, copy_view
+from domino_env.rules.rules import Rules
+from domino_env.rules.tiles import Move
+
+CALLER = -1
+
+Rows = NDArray[np.int64]
+
+
+class MatchRunner:
+    """`size` matches. Each seat belongs to one of `bots`, or to the caller.
+
+    Fill the seats with `seat` and `restart` the rows. Then `advance` plays the bots' moves, and
+    `play` the caller's. Nothing restarts by itself, so a finished match can still be read.
+    Rows and seats are trusted. `rules` may differ from row to row, but not in `max_pip`, and not
+    with the `equity` reward.
+    A `counted` runner keeps `counts` of how each seat plays, and a `recorded` one keeps records.
+    A `viewed` one offers `view`, whatever its bots need.
+    """
+
+    def __init__(
+        self,
+        rules: Rules | Sequence[Rules],
+        size: int,
+        bots: Sequence[Bot] = (),
+        *,
+        seed: int | None = None,
+        reward: Reward = "points",
+        skip_forced: bool = False,
+        counted: bool = False,
+        recorded: bool = False,
+        viewed: bool = False,
+        observation_version: int | None = None,
+        features: Features | None = None,
+    ) -> None:
+        self.size = size = whole(size, "size", 1, MAX_SIZE)
+        self.rules = [rules] * size if isinstance(rules, Rules) else list(rules)
+        self._kinds = kinds = [rules] if isinstance(rules, Rules) else list(dict.fromkeys(rules))
+        self.max_pip = self.rules[0].max_pip
+        self.action_count = max(kind.action_count for kind in kinds)
+        version = max(read_version(kind, observation_version) for kind in kinds)
+        shown = version if features is None else read_features(features, *kinds)
+        players = max(kind.players for kind in kinds)
+        self.observer = observer_of(shown, self.max_pip, self.action_count, players)
+        self.rows = np.arange(size)
+        self.matches = new_matches(max(kinds, key=lambda kind: kind.players), size)
+        # Arrays by seat have this many columns: at least as many as the largest table needs.
+        self.seats = self.matches["hands"].shape[1]
+        if len(kinds) > 1:
+            self.matches["table"]["rules"] = [pack_rules(each) for each in self.rules]
+            places = {kind: place for place, kind in enumerate(kinds)}
+            self._kind_of = np.array([places[each] for each in self.rules])
+        self.matches["over"] = True
+        self.for_points = np.full(size, is_for_points(reward))
+        self.ledger = ledger_for(reward, self.rules[0], self.matches)
+        # What each seat has been paid. It only adds up, so take what you read and zero it.
+        self.rewards = np.zeros((size, self.seats), np.float32)
+        # After `advance`: the caller's seat to move in each match, or NOBODY if it is over.
+        self.waiting = np.full(size, NOBODY)
+        self.lineups = np.full((size, self.seats), CALLER)
+        # By row and seat, in the columns that `autoplay` names. Like rewards, they only add up.
+        self.counts = np.zeros((size, self.seats if counted else 0, kernels.COUNTS), np.int32)
+        # By row: deals to use before it shuffles, the next one last. No list is empty.
+        self.deals: dict[int, list[Buffer]] = {}
+        self._recorded = recorded
+        self._rounds: dict[int, list[dict[str, list[str]]]] = {}
+        self._caller = kernels.ASK_CHOICES if skip_forced else kernels.ASK_ALWAYS
+        # Each round's latest moves: as many as any observer, view or record needs.
+        self.logs = new_logs(size, MAX_MOVES if viewed or recorded else self.observer.moves)
+        self._legal = np.zeros(MAX_ACTIONS, np.int16)
+        self.rng = np.zeros((size, 1), np.uint64)
+        self.reseed(self.rows, streams(seed, size))
+        self.invite(bots)
+
+    def invite(self, bots: Sequence[Bot], lineups: ArrayLike = CALLER) -> None:
+        """Replace `bots`, and seat them at every table. Matches in progress go on."""
+        for kind, bot in itertools.product(self._kinds, bots):
+            check_fit(bot, kind)
+        self._players = players = list(map(Player, bots))
+        self._asked = [index for index, player in enumerate(players) if not player.in_engine]
+        # By bot: how many moves Python was asked for, and the seconds that they took.
+        self.answers, self.seconds = np.zeros((2, len(bots)))
+        self._strategy_of = np.array([*(player.strategy for player in players), self._caller])
+        self._strategies = np.empty_like(self.lineups)
+        for kind, player in itertools.product(self._kinds, players):
+            self.keep_moves(MAX_MOVES if player.needs_views else player.moves_read(kind))
+        self.seat(self.rows, np.atleast_1d(lineups))
+
+    def keep_moves(self, count: int) -> None:
+        """From now on, let `logs` keep at least so many moves of a round."""
+        if count > self.logs.shape[1]:
+            self.logs = resized(self.matches, self.logs, self.rows, count)
+
+    def recent_moves(self, rows: Rows) -> Buffer:
+        """A copy of just as much of the `logs` of `rows` as `observer` needs."""
+        return resized(self.matches, self.logs, rows, self.observer.moves)
+
+    def set_log(self, rows: Rows, log: Buffer) -> None:
+        """Give `rows`, whose matches have been replaced, the `log` of all their round's moves."""
+        kept = np.arange(len(log))[max(len(log) - self.logs.shape[1], 0) :]
+        self.logs[rows[:, None], kept % max(self.logs.shape[1], 1)] = log[kept]
+
+    def seat(self, rows: Rows, lineups: ArrayLike) -> None:
+        """Give each seat of `rows` to a bot, by its index in `bots`, or to `CALLER`."""
+        seats = np.asarray(lineups)
+        self.lineups[rows, : seats.shape[-1]] = seats
+        self._strategies[rows] = self._strategy_of[self.lineups[rows]]
+
+    def reseed(
+        self, rows: Rows, deals: NDArray[np.uint64], bot_streams: ArrayLike | None = None
+    ) -> None:
+        """Set the generators of `rows`: one that deals, and one for the bots' `bot_streams`."""
+        self.matches["shuffler"][rows, 0] = deals
+        self.rng[rows, 0] = ~deals if bot_streams is None else bot_streams
+
+    def restart(self, rows: Rows) -> None:
+        """Deal a new match in each of `rows`."""
+        kernels.reset_rows(self.matches, rows)
+        self._deal(rows)
+        if self.ledger:
+            self.ledger.open(self.matches, rows)
+        if self._recorded:
+            self._rounds |= {row: [] for row in rows.tolist()}
+
+    def load(self, row: int, live: LiveMatch) -> None:
+        """Go on from `live` in `row`. The row keeps its own generator, and `live` takes a copy."""
+        live.match["shuffler"] = self.matches["shuffler"][row]
+        self.matches[row], self.rewards[row] = live.match, 0
+        if self.logs.size:
+            self.set_log(self.rows[row : row + 1], live.log())
+        if self.ledger:
+            self.ledger.open(self.matches, row)
+        self.deals.pop(row, None)
+        if live.deals_to_come:
+            self.deals[row] = list(live.deals_to_come)
+
+    def load_all(self, samples: Samples) -> None:
+        """Go on from a sample in each row."""
+        self.matches.view(np.uint8)[:] = samples.matches.view(np.uint8)  # quicker than by field
+        self.rewards[:], self.deals = 0, {}
+        if self.logs.size:
+            self.set_log(self.rows, samples.live(0).log())
+        if self.ledger:
+            self.ledger.open(self.matches, self.rows)
+
+    def advance(self, rows: Rows | None = None) -> None:
+        """Play until each match is over or waits for the caller.
+
+        `rows` saves time where all the other matches already do.
+        """
+        while True:
+            paused = kernels.autoplay(
+                self.matches,
+                self.rows if rows is None else rows,
+                self._strategies,
+                self.rng,
+                self.for_points,
+                self.rewards,
+                self.logs,
+                self.counts,
+                self._deal_on,
+                self._legal,
+                self.waiting,
+            )
+            if self._close_rounds() or paused:
+                self._check_length()
+                continue
+            if not self._asked:
+                return
+            live = np.flatnonzero(self.waiting != NOBODY)
+            movers = self.lineups[live, self.waiting[live]]
+            if (movers == CALLER).all():
+                return
+            for index in self._asked:
+                if len(asked := live[movers == index]):
+                    began = time.perf_counter()
+                    answers = self.suggest(index, asked)
+                    self.seconds[index] += time.perf_counter() - began
+                    self.answers[index] += len(asked)
+                    self.play(asked, answers)
+
+    def judge(self, rows: Rows, actions: ArrayLike) -> NDArray[np.int64]:
+        """What each action comes to, as the engine's `judge` says. Nothing is played."""
+        return self._judge(rows, actions)[0]
+
+    def play(self, rows: Rows, actions: ArrayLike) -> None:
+        """Make one move in each of `rows`. If one is refused, none is made."""
+        moves, refused = self._judge(rows, actions)
+        if refused != NOBODY:
+            row, action = int(rows[refused]), np.asarray(actions)[refused]
+            raise refuse_action(self.rules[row], self.matches[row], row, action)
+        self.play_judged(rows, moves)
+
+    def play_judged(self, rows: Rows, moves: NDArray[np.int64]) -> None:
+        """Make the moves that `judge` has just given for `rows`, none of them refused."""
+        kept = self.rewards, self.logs, self.counts
+        kernels.play_rows(self.matches, rows, moves, self.for_points, *kept, self._deal_on)
+        self._close_rounds()
+
+    def suggest(self, index: int, rows: Rows) -> Actions:
+        """What one of `bots` would play in each of `rows`, seated or not. Nothing is played."""
+        player, turns = self._players[index], self.matches["table"]["turn"]
+
+        def answer(rules: Rules, rows: Rows) -> Actions:
+            asked = rules, self.matches, self.logs, rows, self.rng
+            return player.answer(*asked, lambda row: self.view(row, int(turns[row])))
+
+        if len(self._kinds) == 1:
+            return answer(self._kinds[0], rows)
+        actions, kinds = np.empty(len(rows), np.int64), self._kind_of[rows]
+        for kind in np.unique(kinds):
+            actions[kinds == kind] = answer(self._kinds[kind], rows[kinds == kind])
+        return actions
+
+    def record(self, row: int) -> dict[str, Any]:
+        """The finished rounds of a match in a recorded runner, as `Game.record` gives them."""
+        rules, rounds = self.rules[row].to_dict(), list(self._rounds[row])
+        return {"format": RECORD_FORMAT, "rules": rules, "rounds": rounds}
+
+    def observe(self, rows: Rows) -> tuple[Observations, Masks]:
+        """New observations and masks for the seat to move in each of `rows`."""
+        masks = np.zeros((len(rows), self.action_count), np.int8)
+        kernels.mask_rows(self.matches, rows, masks)
+        return self.observe_seats(rows, self.matches["table"]["turn"][rows]), masks
+
+    def observe_seats(self, rows: Rows, seats: Rows) -> Observations:
+        """New observations for one seat in each of `rows`, on turn or off, over or not."""
+        return self.observer.of_rows(self.matches, rows, seats, self.logs)
+
+    def states(self) -> Observations:
+        """The all-seeing view of each match."""
+        return self.observer.states(self.matches, self.rows, self.logs)
+
+    def view(self, row: int, seat: int) -> PlayerView:
+        """What `seat` knows of one match."""
+        return copy_view(self.rules[row], self.matches[row], seat, self._moves(row))
+
+    def _judge(self, rows: Rows, actions: ArrayLike) -> tuple[NDArray[np.int64], int]:
+        wanted = read_actions(actions, len(rows))
+        # Negative actions wrap round to huge ones, so one comparison finds both kinds.
+        outside = wanted.view(np.uint64) >= self.action_count
+        if outside.any():
+            row = int(rows[outside.argmax()])
+            raise refuse_action(self.rules[row], self.matches[row], row, wanted[outside][0])
+        moves = np.empty(len(rows), np.int64)
+        return moves, kernels.judge_rows(self.matches, rows, wanted, moves)
+
+    @property
+    def _deal_on(self) -> bool:
+        """Whether compiled code deals. It cannot if Python must record a round, or give a deal."""
+        return not (self._recorded or self.deals)
+
+    def _close_rounds(self) -> bool:
+        """Pay for the rounds that have just ended, and record them. Return whether it dealt any."""
+        if self.ledger:
+            self.ledger.settle(self.matches, self.rewards)
+        if self._deal_on:
+            return False
+        ended = np.flatnonzero(self.matches["ending"] != PLAYING)
+        if self._recorded:
+            self._record_rounds(ended)
+        going_on = ended[~self.matches["over"][ended]]
+        self._deal(going_on)
+        return len(going_on) > 0
+
+    def _record_rounds(self, rows: Rows) -> None:
+        for row, rounds in zip(rows.tolist(), self.matches["rounds"][rows].tolist(), strict=True):
+            if len(self._rounds[row]) < rounds:
+                deal = unpack_deal(self.matches["deal"][row, : self.rules[row].tile_count])
+                written = {"deal": list(map(str, deal)), "moves": list(map(str, self._moves(row)))}
+                self._rounds[row].append(written)
+
+    def _deal(self, rows: Rows) -> None:
+        given = self.deals.keys() & rows.tolist() if self.deals else set()
+        for row in given:
+            deal_next(self.matches[row : row + 1], self.deals[row])
+            if not self.deals[row]:
+                del self.deals[row]
+        kernels.deal_rows(self.matches, np.setdiff1d(rows, list(given)) if given else rows)
+
+    def _check_length(self) -> None:
+        """A match that never needs the caller would otherwise keep `advance` going for ever."""
+        longest = self.matches["rounds"].argmax()
+        if self.matches["rounds"][longest] > MAX_LENGTH:
+            check_match_length(self.rules[longest])
+
+    def _moves(self, row: int) -> tuple[Move, ...]:
+        made = (self.logs[row, : self.matches[row]["table"]["moves"]] & MOVE_BITS).tolist()
+        return tuple(map(decode, itertools.repeat(self.rules[row].players), made))

@@ -1,0 +1,1 @@
+"""Match equity, and the values and rewards that follow from it."""

@@ -1,0 +1,1 @@
+"""The bots that follow rules of thumb, and run inside the engine."""

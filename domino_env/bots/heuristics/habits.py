@@ -1,0 +1,187 @@
+"""What good players do, as a score for each play. It sees the table and its own hand alone.
+
+The weights were fitted by self-play on a mix of presets, and rounded.
+"""
+
+import math
+
+from domino_env._compiler.intrinsics import LANES, count_bits, lowest_bit, scratch_copy
+from domino_env._compiler.jit import compiled
+from domino_env._engine.hands import count_pips, remove_tile, unseen_in_suit
+from domino_env._engine.layouts.placing import place
+from domino_env._engine.layouts.spinner import points_for, sum_of_ends
+from domino_env._engine.legal import to_draw
+from domino_env._engine.moves import DRAW, TRAIN, read_play
+from domino_env._engine.scoring import score as add_points
+from domino_env._engine.scoring import side_of
+from domino_env._engine.state import PENALTY, TRAINS, WINS, Hand, Table
+from domino_env.features.chains import NO_CHAIN, PER_TILE, find_chain
+
+SHED_PIPS = 0.55  # for a tile as heavy as the set's highest number
+SHED_PENALTY = 1.5  # the same, where every seat pays for its own pips
+SHED_DOUBLE = 1.1
+COVER_UNSEEN = 0.39  # for each unseen tile that carries the number covered
+OPPONENTS_NUMBER = -0.45  # for each time that the next seat has left the number open
+PARTNERS_NUMBER = 0.4  # the same for the partner
+FIVES = 0.3  # for each point
+FIVES_FOR_WINS = 2.0  # the same, where points are few or a round's award is small
+ENDS_HELD = 0.55  # for being able to follow on every end
+DOUBLE_READY = 0.35  # for each double in hand that fits an end
+REPLIES = -1.0  # times the square root of how many unseen tiles fit
+SHUT_OUT = -2.8  # if every reply would leave us stuck
+STOP_NEXT_SEAT = 7.5  # if it is sure to be stuck, divided by the tiles that it holds
+LOCK = 4.6  # for each highest number's worth of pips by which we are lighter, up to two
+NEEDLESS_DRAW = -1000.0
+
+# On trains, a practised player keeps a chain for their own, and sheds the rest elsewhere.
+CHAINED_TILE = 1.0  # for each tile that the chain keeps
+CHAINED_PIPS = 0.15  # these and the next are for as many pips as the set's highest number
+SHED_ON_TRAINS = 0.45
+OWN_TRAIN = 0.3
+UNMARK = 1.0
+DOUBLE_COVERED = 0.5
+NOT_A_PLAY = -1000.0
+
+
+@compiled
+def merit(table: Table, hand: Hand, move: int) -> float:
+    """How good a legal `move` looks to the seat to move, when it has a choice."""
+    rules = table.rules
+    if rules.layout == TRAINS:
+        return merit_on_trains(table, hand, move)
+    if move >= DRAW:
+        return NEEDLESS_DRAW
+    matched, left_open, _ = read_play(move)
+    after = scratch_copy(table)
+    place(after, move)
+
+    shed = SHED_PENALTY if rules.count == PENALTY else SHED_PIPS
+    score = shed * (matched + left_open or rules.double_blank) / rules.max_pip
+    score += SHED_DOUBLE * (matched == left_open)
+    score += COVER_UNSEEN * count_bits(unseen_in_suit(after, hand, matched))
+    # Players leave their own long suits open, so those are what to cover, or to keep for a partner.
+    favoured = table.left_open[_next_seat(table)]
+    score += OPPONENTS_NUMBER * (favoured[left_open] - favoured[matched])
+    if rules.teams:
+        favoured = table.left_open[table.turn ^ 2]
+        score += PARTNERS_NUMBER * (favoured[left_open] - favoured[matched])
+    if rules.fives:
+        points = add_points(
+            after, side_of(rules, table.turn), points_for(rules, sum_of_ends(after))
+        )
+        score += (FIVES_FOR_WINS if rules.threes or rules.count == WINS else FIVES) * points
+    return float(score + _merit_of_ends(after, hand))
+
+
+@compiled
+def _merit_of_ends(after: Table, hand: Hand) -> float:
+    """How well the ends suit us, and how badly the others. `hand` still has the tile played."""
+    ends = repeated = suits = doubles = 0  # each has a bit for each number
+    for number in range(LANES):
+        copies = after.ends[number] + after.double_ends[number]
+        kept = hand[number] & ~after.placed[number]
+        ends |= (copies > 0) << number
+        repeated |= (copies > 1) << number
+        suits |= kept
+        doubles |= kept & 1 << number
+
+    replies = shutting = counted = 0
+    playable = after.open_ends | after.open_doubles
+    while counted != playable:
+        number = lowest_bit(playable & ~counted)
+        unseen = unseen_in_suit(after, hand, number)
+        replies += count_bits(unseen & ~counted)
+        if not suits & (ends & ~(1 << number) | repeated):
+            shutting += count_bits(unseen & ~suits)
+        counted |= 1 << number
+
+    following = count_bits(suits & ends)
+    stopped = _chance_stuck(after, hand, _next_seat(after))
+    score = ENDS_HELD * following / count_bits(ends) + DOUBLE_READY * count_bits(doubles & ends)
+    score += REPLIES * math.sqrt(replies)
+    score += SHUT_OUT * (min(shutting / replies, 1.0) if replies else following == 0)
+    score += STOP_NEXT_SEAT * stopped / after.hand_sizes[_next_seat(after)]
+    if following == 0 and (replies == 0 or (after.rules.players == 2 and not to_draw(after))):
+        score += LOCK * stopped * max(-2.0, min(2.0, _pips_lighter(after, hand)))
+    return float(score)
+
+
+@compiled
+def _chance_stuck(after: Table, hand: Hand, seat: int) -> float:
+    """Roughly how likely `seat` is to hold no tile that fits, given what it has shown it lacks."""
+    may_hold = after.may_hold[seat]
+    suits = pool = 0
+    for number in range(LANES):
+        suits |= (may_hold[number] > 0) << number
+    for high in range(after.rules.numbers):
+        lows = suits & ((2 << high) - 1)
+        pool += (suits >> high & 1) * count_bits(unseen_in_suit(after, hand, high) & lows)
+
+    chance = 1.0
+    playable = (after.open_ends | after.open_doubles) & suits
+    while playable:
+        number = lowest_bit(playable)
+        fitting = count_bits(unseen_in_suit(after, hand, number) & suits)
+        misses = ways = 1.0
+        for taken in range(may_hold[number] if fitting else 0):
+            misses *= max(pool - fitting - taken, 0)
+            ways *= max(pool - taken, 1)
+        chance *= misses / ways
+        pool -= fitting
+        suits &= ~(1 << number)
+        playable &= suits
+    return chance
+
+
+@compiled
+def _pips_lighter(after: Table, hand: Hand) -> float:
+    """By how much we expect to win a blocked round, in units of the set's highest number."""
+    rules, seat = after.rules, after.turn
+    own = count_pips(rules, hand) - rules.double_blank * (hand[0] & after.placed[0] & 1)
+    pips = halves = 0
+    for number in range(rules.numbers):
+        played, unseen = hand[number] & after.placed[number], unseen_in_suit(after, hand, number)
+        own -= number * (count_bits(played) + (played >> number & 1))
+        showing = count_bits(unseen) + (unseen >> number & 1)
+        pips += number * showing
+        halves += showing
+
+    # The next seat has to draw whatever is left. With more sides, the smallest hand is the rival.
+    tiles = after.hand_sizes[_next_seat(after)] + to_draw(after)
+    if rules.teams:
+        tiles += after.hand_sizes[_next_seat(after) ^ 2] - after.hand_sizes[seat ^ 2]
+    else:
+        for step in range(2, rules.players):
+            tiles = min(tiles, after.hand_sizes[(seat + step) % rules.players])
+    return float((2 * tiles * pips / halves - own) / rules.max_pip)
+
+
+@compiled
+def _next_seat(table: Table) -> int:
+    return int(table.turn + 1 if table.turn + 1 < table.rules.players else 0)
+
+
+@compiled
+def merit_on_trains(table: Table, hand: Hand, move: int) -> float:
+    """How good a legal `move` looks to the seat to move."""
+    if move >= DRAW:
+        return NOT_A_PLAY
+    rules, seat = table.rules, table.turn
+    matched, left_open, end = read_play(move)
+    on_own = end == TRAIN + seat
+    rest, chain = scratch_copy(NO_CHAIN[0]).tiles, scratch_copy(NO_CHAIN[0])
+    for number in range(LANES):
+        rest[number] = hand[number]
+    remove_tile(rest, matched, left_open)
+    find_chain(rest, left_open if on_own else table.trains[seat] & 15, chain)
+
+    score = CHAINED_TILE * (chain.size // PER_TILE)
+    score += CHAINED_PIPS * (chain.size % PER_TILE) / rules.max_pip
+    shed = (
+        CHAINED_PIPS if table.first_turns else SHED_ON_TRAINS
+    )  # a first turn lays its whole chain
+    score += shed * (matched + left_open or rules.double_blank) / rules.max_pip
+    score += on_own * (OWN_TRAIN + UNMARK * (table.marked >> seat & 1))
+    if matched == left_open and rest[matched] and not table.first_turns:
+        score += DOUBLE_COVERED
+    return float(score)

@@ -1,0 +1,74 @@
+"""The bot `master`: the expert's policy, overruled by rollouts as the round nears its end.
+
+The heuristic's rollouts are cheap, and go first. The expert's own are dear and far truer, so they
+are kept for the last few tiles, where most of its mistakes are.
+"""
+
+from domino_env._compiler.jit import compilable, compiled
+from domino_env._engine.legal import to_draw
+from domino_env._engine.state import Buffer, Hand
+from domino_env.bots.equity.values import unit_of_value
+from domino_env.bots.search.beliefs import HEURISTIC_SKILL, NEVER, believe, network_depth
+from domino_env.bots.search.evaluator import Evaluator, add_logits
+from domino_env.bots.search.network_rollouts import TO_THE_END, roll_out
+from domino_env.bots.search.plain import (
+    STRIDE,
+    Style,
+    add_leads,
+    find_leads,
+    overrule,
+    shortlist,
+)
+from domino_env.bots.search.workspace import Workspace, list_options, sample_deals
+
+_LATE_MARGIN = 15.0  # late in a round, even a logit this far behind may be the best move's
+
+
+@compilable
+def master(
+    tables: Buffer,
+    hand: Hand,
+    past: Buffer,
+    rng: Buffer,
+    rollouts: int,
+    work: Workspace,
+    evaluator: Evaluator,
+) -> int:
+    """Give each legal move a logit. The bot plays the one that `best_of` finds."""
+    count = list_options(tables, hand, work.allowed, work.moves, work.scores)
+    if count == 1:
+        return count
+    add_logits(tables, hand, work, count, evaluator)
+    rules = tables[0]["rules"]
+    doubt, depth = _doubt(tables), network_depth(tables)
+    if depth == 0 and not evaluator.has_value:
+        depth = NEVER
+    # A larger set has longer rollouts, and dearer questions.
+    budget = rollouts * 14 // max(int(rules["tiles"]), 28)
+    reach = 0.3 if depth == NEVER else max(0.3, _LATE_MARGIN * doubt)
+    style = Style(reach, doubt, 3.0, HEURISTIC_SKILL, 200)
+    if not overrule(tables, hand, past, rng, max(budget, 1), work, count, style):
+        return 0
+
+    tried = shortlist(work, count, max(_LATE_MARGIN, 0.7 / doubt))
+    if depth == NEVER or tried == 1 or budget < 2:
+        return count
+    if not sample_deals(tables, hand, past, STRIDE, rng, work.deals[:budget]):
+        return 0
+    kept = believe(tables, past, rng, work, budget, budget // 2, evaluator)
+    deals = min(kept, len(work.returns) // tried)
+    deals = roll_out(work, deals, tried, depth, budget // 3, evaluator).deals
+    unit = unit_of_value(tables, work.equity)
+    find_leads(work.returns, work.weights[:deals], unit, work.leads[:tried])
+    add_leads(work, count, tried, 0.1 / deals + (0.001 if depth == TO_THE_END else 0.02))
+    return count
+
+
+@compiled
+def _doubt(tables: Buffer) -> float:
+    """The doubt in the heuristic's rollouts. The longer they are, the more its mistakes count."""
+    table = tables[0]
+    fewest = table.hand_sizes[0] + 0
+    for seat in range(table.rules.players):
+        fewest = min(fewest, table.hand_sizes[seat] + 0)
+    return float(0.005 + 0.003 * fewest**2 + 0.001 * to_draw(table))

@@ -1,0 +1,203 @@
+"""`Observer`: a list of features, or a version, made ready for games of one shape."""
+
+import functools
+import numbers
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from domino_env._compiler.intrinsics import CEILING
+from domino_env._engine.state import Buffer, Hand
+from domino_env._util.validation import whole
+from domino_env.errors import DominoError
+from domino_env.features import history, v1, v2, writing
+from domino_env.features.as_round import MATCH_ENTRIES, hide_score
+from domino_env.features.catalogue import FACTS, HISTORY, moves_in, read_features
+from domino_env.features.hidden import reveal_rows
+from domino_env.features.offsets import Axes, offsets_of, slices_of
+from domino_env.rules.options import OPTIONS
+from domino_env.rules.rules import Rules, RulesLike, as_rules
+
+NEWEST = 2
+
+Features: TypeAlias = str | Sequence[str]
+Floats = NDArray[np.float32]
+
+_NO_MASK = np.zeros(0, np.int8)
+
+
+@dataclass(frozen=True, eq=False)
+class Observer:
+    """Writes observations. Rows and seats are trusted. `logs` are needed only for a history."""
+
+    version: int
+    """It is 0 where the `features` are named."""
+    features: tuple[str, ...]
+    """The names as files store them. A version has none."""
+    size: int
+    actions: int
+    axes: Axes
+    slices: dict[str, slice]
+    offsets: Buffer
+
+    @property
+    def moves(self) -> int:
+        """How many moves of a log it shows."""
+        return self.axes.moves
+
+    @property
+    def hidden_size(self) -> int:
+        """The length of what an all-seeing critic gets on top of the observation."""
+        return self.axes.seats * self.axes.numbers**2
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The keywords that ask for it, ready for JSON. One of the two is `None`."""
+        return {"observation_version": self.version or None, "features": [*self.features] or None}
+
+    def highest(self) -> Floats:
+        """The most that each entry can be. The least is 0."""
+        highs = np.full(self.size, CEILING, np.float32)
+        if self.moves:
+            columns = history.highest(self.axes.seats, self.axes.numbers - 1)
+            highs[self.slices[HISTORY]] = columns * self.moves
+        return highs
+
+    def of_one(
+        self, tables: Buffer, hand: Hand, seat: int, log: Buffer, mask: Buffer = _NO_MASK
+    ) -> Floats:
+        """What `seat` sees at the one table. If it is to move, it may have its `mask` filled."""
+        observation = np.empty(self.size, np.float32)
+        writing.observe_one(tables, hand, seat, log, self.offsets, observation, mask)
+        return observation
+
+    def of_tables(self, tables: Buffer, hands: Buffer, logs: Buffer = None) -> Floats:
+        """What the seat to move sees at each table."""
+        observations = np.empty((len(tables), self.size), np.float32)
+        writing.observe_tables(tables, hands, self._logs(tables, logs), self.offsets, observations)
+        return observations
+
+    def of_rows(self, matches: Buffer, rows: Buffer, seats: Buffer, logs: Buffer = None) -> Floats:
+        """What one seat sees in each of `rows`, on turn or off, over or not."""
+        observations, logs = np.empty((len(rows), self.size), np.float32), self._logs(matches, logs)
+        writing.observe_rows(matches, logs, rows, seats, self.offsets, observations)
+        return observations
+
+    def states(self, matches: Buffer, rows: Buffer, logs: Buffer = None) -> Floats:
+        """The observation of seat 0, and then all that it cannot see."""
+        states = np.empty((len(rows), self.size + self.hidden_size), np.float32)
+        logs = self._logs(matches, logs)
+        writing.observe_rows(matches, logs, rows, np.zeros_like(rows), self.offsets, states)
+        reveal_rows(matches, rows, self.size, states)
+        return states
+
+    def _logs(self, games: Buffer, logs: Buffer) -> Buffer:
+        if logs is None and self.moves:
+            raise TypeError("a history needs the logs of the moves")
+        return history.new_logs(len(games)) if logs is None else logs
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        shown = self.version or self.features
+        return observer_of, (shown, self.axes.numbers - 1, self.actions, self.axes.seats)
+
+
+def read_version(rules: Rules, version: object = None) -> int:
+    """`version`, if it can show `rules`. The default is the oldest that can."""
+    unshown = v1.unshown(rules)
+    if version is None:
+        return 2 if unshown else 1
+    version = whole(version, "observation_version", 1, NEWEST)
+    if version == 1 and unshown:
+        raise DominoError(f"observation version 1 cannot show {unshown}: that needs version 2")
+    return version
+
+
+def version_misfit(rules: Rules, version: int) -> str | None:
+    """Why a network that reads `version` cannot play `rules`, if it cannot."""
+    if version == 1 and (unshown := v1.unshown(rules)):
+        return f"it reads observation version 1, which cannot show {unshown}: train a new one"
+    return None
+
+
+def size_misfit(
+    rules: Rules, shown: int | tuple[str, ...], inputs: int, actions: int, fix: str
+) -> str | None:
+    """Why a network of these sizes, for a version or for features, cannot play `rules`."""
+    if isinstance(shown, int) and (reason := version_misfit(rules, shown)):
+        return reason
+    observer = observer_of(shown, rules.max_pip, rules.action_count, rules.players)
+    if (observer.size, rules.action_count) == (inputs, actions):
+        return None
+    return (
+        f"it has {inputs} inputs and {actions} actions, and these rules have "
+        f"{observer.size} and {rules.action_count}: {fix}"
+    )
+
+
+def observer_for(rules: Rules, version: object = None, features: object = None) -> Observer:
+    """The observer of `rules` with these `features`, or in `version`, or else in their default."""
+    if features is None:
+        return observer_of(read_version(rules, version), rules.max_pip, rules.action_count)
+    if version is not None:
+        raise DominoError("features stands in place of the observation's version: give only one")
+    names = read_features(features, rules)
+    return observer_of(names, rules.max_pip, rules.action_count, rules.players)
+
+
+@functools.lru_cache(maxsize=1024)
+def observer_of(
+    shown: int | tuple[str, ...], max_pip: int, actions: int, players: int = 0
+) -> Observer:
+    """The observer of games with this set, and at most so many actions and players.
+
+    `shown` is a version, which has its own number of seats, or what `read_features` gave.
+    """
+    if isinstance(shown, tuple):
+        version, features, names = 0, shown, shown
+        by_action = 0 if FACTS.keys().isdisjoint(names) else actions
+        axes = Axes(players, max_pip + 1, len(v2.RULE_FLAGS), moves_in(names), by_action)
+    elif shown == 1:
+        version, features, names, axes = 1, (), v1.NAMES, v1.axes(max_pip)
+    else:
+        version, features, names, axes = 2, (), v2.NAMES, v2.axes(max_pip, actions)
+    slices = slices_of(names, axes)
+    size = max(part.stop for part in slices.values())
+    offsets = None if version == 1 else offsets_of(names, axes, version)
+    return Observer(version, features, size, actions, axes, slices, offsets)
+
+
+def as_rounds(observations: NDArray[np.float32], version: int) -> NDArray[np.float32]:
+    """Rows of observations, in which each round of a match shows as a single round.
+
+    Anything that cannot be such rows is left for the network to refuse.
+    """
+    seen, entries = np.asarray(observations), MATCH_ENTRIES[version]
+    if seen.ndim != 2 or seen.shape[1] < v1.size(2) or not seen[:, entries[0]].any():
+        return seen
+    seen = np.array(seen, np.float32, order="C")
+    hide_score(seen, version == 1)
+    return seen
+
+
+def observation_slices(
+    max_pip: int | RulesLike | None = None,
+    version: int | None = None,
+    *,
+    rules: RulesLike | None = None,
+    features: Features | None = None,
+) -> dict[str, slice]:
+    """Where each named feature lies in the observation of some rules.
+
+    In version 1 that depends on `max_pip` alone, so that number may stand for the rules.
+    """
+    given = max_pip if rules is None else rules
+    if given is None:
+        raise DominoError("observation_slices needs rules, as in observation_slices('draw')")
+    if not isinstance(given, int | numbers.Integral):
+        return dict(observer_for(as_rules(given), version, features).slices)
+    if version not in (None, 1) or features is not None:
+        raise DominoError("these slices depend on more than max_pip: pass the rules")
+    return v1.slices(OPTIONS["max_pip"].read("max_pip", given))

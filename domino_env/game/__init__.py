@@ -1,0 +1,1 @@
+"""One match, move by move: `Game`, what a seat knows of it, and its records and positions."""

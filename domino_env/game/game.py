@@ -1,0 +1,252 @@
+"""`Game`: one match, played move by move, and its record."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from domino_env._engine.hands import pack_deal, unpack_deal
+from domino_env._engine.packing import new_matches
+from domino_env._engine.positions import MAX_ROUND, MAX_SCORE, most_points
+from domino_env._engine.rng import streams
+from domino_env._engine.state import (
+    MAX_MOVES,
+    MAX_TILES,
+    Buffer,
+)
+from domino_env._util.validation import check_format, fields_of, listed, located, whole
+from domino_env.errors import InvalidRecord
+from domino_env.game import snapshots
+from domino_env.game.events import events_of
+from domino_env.game.information_state import information_state
+from domino_env.game.layout import layout_of
+from domino_env.game.match import VOID_DEAL, LiveMatch, RoundResult, Start, shuffler_after, somebody
+from domino_env.game.refusals import upright
+from domino_env.game.view import PlayerView, laid_in, legal_moves, view_of
+from domino_env.rules.rules import Rules, RulesLike, as_rules
+from domino_env.rules.tiles import Move, Tile, read_tiles
+
+# A record takes the oldest format that can hold it.
+RECORD_FORMAT, FORMAT_WITH_START, FORMAT_WITH_SNAPSHOT = 1, 2, 3
+MAX_ROUNDS = 50_000
+
+
+class Game:
+    """A match. It uses any `deals` first, and then shuffles from `seed`."""
+
+    def __init__(
+        self,
+        rules: RulesLike = "draw",
+        seed: int | None = None,
+        deals: Sequence[Sequence[object]] | None = None,
+    ) -> None:
+        rules = as_rules(rules)
+        given = [] if deals is None else read_deals(deals, rules)
+        self._live = LiveMatch.start(rules, streams(seed, 1), given)
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any], seed: int | None = None) -> Self:
+        """Replay a record. With the `seed` that it was played from, it goes on as it would have."""
+        with located("", InvalidRecord):
+            fields = fields_of(record, ("format", "rules", "start", "rounds"), ("rules", "rounds"))
+            check_format(fields.get("format", RECORD_FORMAT), FORMAT_WITH_SNAPSHOT)
+            with located("rules"):
+                rules = Rules.from_dict(fields["rules"])
+            rounds = []
+            for number, item in enumerate(listed(fields["rounds"], "rounds", MAX_ROUNDS), 1):
+                with located(f"round {number}"):
+                    rounds.append(fields_of(item, ("deal", "moves"), ("deal",)))
+            if not rounds:
+                raise InvalidRecord("rounds is empty: a record needs at least one deal")
+            with located("start"):
+                origin = _read_start(fields["start"], rules) if "start" in fields else None
+            deals = read_deals([item["deal"] for item in rounds], rules)
+            shuffler = shuffler_after(rules, streams(seed, 1), len(deals))
+            game = cls.__new__(cls)
+            with located("start" if origin and origin.snapshot else ""):
+                game._live = LiveMatch.start(rules, shuffler, deals, origin)
+                if origin and origin.snapshot:
+                    _check_snapshot(game, unpack_deal(deals[0]))
+            for number, item in enumerate(rounds, 1):
+                game._replay(number, item["deal"], item.get("moves", []))
+            return game
+
+    def record(self) -> dict[str, Any]:
+        """The match so far, ready for JSON. It shows every hand, this round's too."""
+        rounds = [
+            {"deal": list(map(str, unpack_deal(deal))), "moves": list(map(str, moves))}
+            for deal, moves in self._live.rounds
+        ]
+        record = {"format": RECORD_FORMAT, "rules": self._live.rules.to_dict()}
+        if origin := self._live.origin:
+            start = {"scores": list(origin.scores), "round": origin.round, "due": origin.due}
+            record |= {"format": FORMAT_WITH_START, "start": start}
+            if origin.snapshot:
+                with_snapshot = start | {"snapshot": copy.deepcopy(origin.snapshot)}
+                record |= {"format": FORMAT_WITH_SNAPSHOT, "start": with_snapshot}
+        return record | {"rounds": rounds}
+
+    @property
+    def rules(self) -> Rules:
+        """The rules being played."""
+        return self._live.rules
+
+    @property
+    def turn(self) -> int:
+        """The seat to move."""
+        return self._live.turn
+
+    @property
+    def over(self) -> bool:
+        """Whether the match has ended."""
+        return self._live.over
+
+    @property
+    def winner(self) -> int | None:
+        """The side that won the match, if one has."""
+        return somebody(self._live.match["winner"])
+
+    @property
+    def scores(self) -> list[int]:
+        """Points by side."""
+        return list(self._live.match["table"]["scores"][: self._live.rules.sides].tolist())
+
+    @property
+    def results(self) -> list[RoundResult]:
+        """One for each finished round."""
+        return list(self._live.results)
+
+    @property
+    def hands(self) -> tuple[tuple[Tile, ...], ...]:
+        """Every seat's tiles. Bots get a `view` instead."""
+        return self._live.tiles()
+
+    def view(self, seat: int) -> PlayerView:
+        """What `seat` knows now."""
+        seat = whole(seat, "seat", 0, self._live.rules.players - 1)
+        return view_of(self._live, seat)
+
+    def information_state(self, seat: int) -> str:
+        """All that `seat` has seen: equal in two games just when it cannot tell them apart.
+
+        Unlike a view, it recalls earlier rounds, and which tiles the seat drew and when.
+        """
+        return information_state(self._live, whole(seat, "seat", 0, self._live.rules.players - 1))
+
+    def legal_moves(self) -> list[Move]:
+        """The legal moves of the seat to move."""
+        live = self._live
+        with live.lock:
+            return [] if live.over else legal_moves(live.rules, live.tables, live.hands[live.turn])
+
+    def play(self, move: Move | str) -> Move:
+        """Make a move, and return it as recorded. An `IllegalMove` changes nothing."""
+        live = self._live
+        rewards = np.zeros(live.rules.players, np.float32)
+        with live.lock:
+            return live.play(upright(Move.parse(move), live.match["table"]), rewards)
+
+    def undo(self) -> Move:
+        """Take back the last move, even one that ended a round, and return it. The deals stay."""
+        return self._live.undo()
+
+    def events(self, seat: int) -> list[dict[str, Any]]:
+        """All that has happened, as `seat` saw it. Each score comes with its reason."""
+        return events_of(self._live, whole(seat, "seat", 0, self._live.rules.players - 1))
+
+    def layout(self, round: int | None = None) -> dict[str, list[dict[str, Any]]]:
+        """Where the `tiles` and the open `ends` lie, now or in a `round` counted from 0."""
+        with self._live.lock:
+            last = len(self._live.rounds) - 1
+            return layout_of(self._live, last if round is None else whole(round, "round", 0, last))
+
+    def copy(self) -> Self:
+        """An independent game in the same state, with the same deals to come."""
+        return copy.copy(self)
+
+    def _replay(self, number: int, deal: list[object], moves: object) -> None:
+        """Play round `number` of a record, which must be the round just dealt."""
+        with located(f"round {number}"):
+            if len(self._live.rounds) < number:
+                ended = "the match is over" if self.over else "the round before is unfinished"
+                raise InvalidRecord(f"{ended}, so there can be no such round")
+            if unpack_deal(self._live.rounds[-1][0]) != list(map(Tile.parse, deal)):
+                raise InvalidRecord(VOID_DEAL)
+            written = listed(moves, "moves", MAX_MOVES)
+        for count, move in enumerate(written, 1):
+            with located(f"round {number}, move {count}"):
+                if len(self._live.results) == number:
+                    raise InvalidRecord("the round is already over")
+                move = Move.parse(move)
+                if self.play(move).misplay and not move.misplay:
+                    raise InvalidRecord(f"{move} is a misplay: write it as {move}!")
+
+    def __copy__(self) -> Self:
+        twin = type(self).__new__(type(self))
+        vars(twin).update(vars(self), _live=copy.copy(self._live))
+        return twin
+
+    def __repr__(self) -> str:
+        stage = "over" if self.over else f"seat {self.turn} to move"
+        return f"<Game in round {len(self._live.rounds)}, scores {self.scores}, {stage}>"
+
+
+def live_match(game: Game) -> LiveMatch:
+    """The match behind `game`, for the rest of the package."""
+    return game._live
+
+
+def game_of(live: LiveMatch) -> Game:
+    """The public face of `live`."""
+    game = Game.__new__(Game)
+    game._live = live
+    return game
+
+
+def rewound(game: Game) -> Game:
+    """`game` as it began, with the deals that it has had still to come."""
+    return game_of(game._live.rewound())
+
+
+def _read_start(data: object, rules: Rules) -> Start:
+    fields = fields_of(data, Start._fields, ("scores", "round", "due"))
+    snapshot = fields.get("snapshot")
+    if snapshot is not None:
+        snapshot = fields_of(snapshot, snapshots.FIELDS, (*snapshots.REQUIRED, "turn"))
+    scores = listed(fields["scores"], "scores", MAX_TILES)
+    if len(scores) != rules.sides:
+        raise InvalidRecord(f"scores must have one number for each of the {rules.sides} sides")
+    if fields["due"] is None and (rules.engine or snapshot):
+        raise InvalidRecord(f"with {'a snapshot' if snapshot else 'an engine'}, due must be a seat")
+    most = most_points(new_matches(rules, 1)["table"])
+    return Start(
+        # A position need not count what its own moves scored, so they may start below 0.
+        tuple(whole(score, "each score", -MAX_SCORE, most) for score in scores),
+        whole(fields["round"], "round", 0, MAX_ROUND),
+        None if fields["due"] is None else whole(fields["due"], "due", 0, rules.players - 1),
+        copy.deepcopy(snapshot),
+    )
+
+
+def _check_snapshot(game: Game, deal: list[Tile]) -> None:
+    """Refuse a game just taken up from a snapshot, if its deal does not agree with that."""
+    views = [PlayerView.from_dict(game.view(seat).to_dict()) for seat in range(game.rules.players)]
+    if any(view.over for view in views):
+        raise InvalidRecord("the snapshot's round is already over")
+    held, laid = sum(views[0].hand_sizes), {move.tile for move in laid_in(views[0])}
+    if set(deal[held : held + len(laid)]) != laid or views[0].engine not in (None, deal[-1]):
+        raise InvalidRecord("the deal must list the hands, the table, the boneyard and any engine")
+
+
+def read_deals(deals: object, rules: Rules) -> list[Buffer]:
+    """A user's deals, as the engine stores them."""
+    packed = []
+    with located("", InvalidRecord):
+        for number, deal in enumerate(listed(deals, "deals", MAX_ROUNDS), 1):
+            with located(f"the deal of round {number}"):
+                tiles = read_tiles(listed(deal, "it", MAX_TILES), rules)
+                if len(tiles) != rules.tile_count:
+                    raise InvalidRecord(f"it has {len(tiles)} tiles, not all {rules.tile_count}")
+                packed.append(pack_deal(tiles))
+    return packed

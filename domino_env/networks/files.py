@@ -1,0 +1,241 @@
+"""Bot files: a network's weights as safetensors, with what it is in the metadata."""
+
+import dataclasses
+import json
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from domino_env._util.files import PathLike, read_bytes, write_atomically
+from domino_env._util.parsing import parse
+from domino_env._util.validation import (
+    check_format,
+    fields_of,
+    listed,
+    located,
+    one_of,
+    short_repr,
+    whole,
+)
+from domino_env.errors import DominoError, InvalidBot, InvalidRules
+from domino_env.features.observers import NEWEST, as_rounds, observer_of
+from domino_env.networks.flat import ACTIVATIONS, Flat
+from domino_env.networks.forward import Layers
+from domino_env.networks.known import Known
+from domino_env.networks.symmetric import (
+    Floats,
+    Symmetric,
+    Weights,
+    evaluate_known,
+    evaluate_observed,
+    version_of,
+)
+from domino_env.rules.rules import Rules
+
+FORMAT = 1
+MAX_BYTES = 256 * 2**20
+MAX_LAYERS = 32
+Tensors = tuple[dict[str, NDArray[Any]], dict[str, str]]
+_KINDS = {"symmetric": Symmetric, "flat": Flat}
+_METADATA = ("format", "observation_version", "architecture", "objectives", "rules", "training")
+
+
+@dataclass(frozen=True, eq=False)
+class BotFile:
+    """All that a bot file holds.
+
+    `objectives` lists what it trained for, and so what its value predicts: `points` in a round, and
+    a match's `equity` or its `win`. With none, the value is in the units of whatever trained it.
+    `rules` are those it trained on.
+    """
+
+    architecture: Symmetric | Flat
+    weights: Weights
+    rules: tuple[Rules, ...] = ()
+    objectives: tuple[str, ...] = ()
+    training: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        shapes = self.architecture.shapes()
+        for name in sorted(shapes.keys() ^ self.weights.keys()):
+            problem = "is missing" if name in shapes else "is not part of its architecture"
+            raise InvalidBot(f"the weight {short_repr(name)} {problem}")
+        for name, weight in self.weights.items():
+            if weight.shape != shapes[name] or weight.dtype != np.float32:
+                raise InvalidBot(
+                    f"the weight {name!r} should be float32 {shapes[name]}, "
+                    f"not {weight.dtype} {weight.shape}"
+                )
+            if not np.isfinite(weight).all():
+                raise InvalidBot(f"the weight {name!r} holds NaN or infinity")
+
+    @classmethod
+    def read(cls, path: PathLike) -> "BotFile":
+        """Open a bot file. Nothing in it is ever run."""
+        with located(path, InvalidBot):
+            weights, metadata = _read_safetensors(path)
+            if "architecture" not in metadata:
+                raise InvalidBot("these weights are not a domino-env bot: they have no metadata")
+            check_format(metadata.get("format"), FORMAT)
+            fields = {}
+            for name, text in fields_of(metadata, _METADATA, _METADATA).items():
+                with located(name):
+                    fields[name] = parse(text)
+            version = check_observation_version(fields["observation_version"])
+            if not isinstance(fields["training"], dict):
+                raise InvalidBot("training must be an object")
+            return cls(
+                _read_architecture(fields["architecture"], version),
+                weights,
+                tuple(map(Rules.from_dict, listed(fields["rules"], "rules", 1000))),
+                read_objectives(fields["objectives"]),
+                fields["training"],
+            )
+
+    def write(self, path: PathLike) -> None:
+        """Save the bot, atomically."""
+        fields = {
+            "format": FORMAT,
+            "observation_version": self.observation_version,
+            "architecture": self.describe_architecture(),
+            "objectives": self.objectives,
+            "rules": [rules.to_dict() for rules in self.rules],
+            "training": self.training,
+        }
+        metadata = {name: json.dumps(value) for name, value in fields.items()}
+        weights = {name: np.ascontiguousarray(weight) for name, weight in self.weights.items()}
+        write_atomically(path, safetensors.numpy.save(weights, metadata))
+
+    def describe_architecture(self) -> dict[str, Any]:
+        """The architecture as the metadata gives it."""
+        kind = type(self.architecture).__name__.lower()
+        shape = dataclasses.asdict(self.architecture)
+        return {"kind": kind, **{name: shape[name] for name in _shape_fields(_KINDS[kind])}}
+
+    @property
+    def observation_version(self) -> int:
+        """The version of the observation that the network reads."""
+        return self.architecture.observation_version
+
+    @property
+    def own_rules(self) -> Rules | None:
+        """The first game that it trained on, with the target that a run on rounds sets aside."""
+        with suppress(LookupError, TypeError, InvalidRules):
+            return Rules.from_dict(self.training["config"]["games"][0]["rules"])
+        return next(iter(self.rules), None)
+
+    @cached_property
+    def reads_score(self) -> bool:
+        """Whether it has met a match. If not, it is shown each round of one as a single round."""
+        return reads_score(self.objectives, self.rules)
+
+    def misfit(self, rules: Rules) -> str | None:
+        """Why the network cannot play `rules`, if it cannot."""
+        return self.architecture.misfit(rules)
+
+    def evaluate(self, observations: Floats, masks: NDArray[np.int8]) -> tuple[Floats, Floats]:
+        """The logit of every action and the value, for each row."""
+        if not self.reads_score:
+            observations = as_rounds(observations, self.observation_version)
+        if isinstance(self.architecture, Flat):
+            return self.architecture.evaluate(self.weights, observations, masks)
+        return evaluate_observed(self.layers, self.observation_version, observations, masks)
+
+    def evaluate_known(self, known: Known) -> tuple[Floats, Floats]:
+        """`evaluate`, from tables and hands."""
+        if isinstance(self.architecture, Flat):
+            observer = observer_of(self.observation_version, known.max_pip, known.masks.shape[1])
+            return self.evaluate(known.observations(observer), known.masks)
+        return evaluate_known(self.layers, self.observation_version, known, self.reads_score)
+
+    @cached_property
+    def layers(self) -> Layers:
+        """A symmetric network's weights, as compiled code takes them."""
+        assert isinstance(self.architecture, Symmetric)
+        return self.architecture.pack(self.weights)
+
+
+def check_observation_version(version: object) -> int:
+    """Refuse a network that reads an observation which this release cannot write."""
+    if type(version) is not int or not 1 <= version <= NEWEST:
+        raise InvalidBot(
+            f"it reads observation version {short_repr(version)}, and this release has versions "
+            f"1 to {NEWEST}: upgrade domino-env"
+        )
+    return version
+
+
+def known_version(inputs: int, actions: int) -> int:
+    """The version that a network of these sizes reads. Sizes that no game has are refused."""
+    if not (version := version_of(inputs, actions)):
+        raise InvalidBot(
+            f"no game has its {inputs} inputs and {actions} actions: "
+            "train on the environment's own observation"
+        )
+    return version
+
+
+def read_objectives(names: object) -> tuple[str, ...]:
+    """What a network's value predicts, as a file lists it."""
+    objectives = listed(names, "objectives", 2)
+    return tuple(one_of(name, ("points", "equity", "win"), "objective") for name in objectives)
+
+
+def reads_score(objectives: tuple[str, ...], rules: tuple[Rules, ...] = ()) -> bool:
+    """Whether a network that trained so may have met a match."""
+    if objectives:
+        return objectives != ("points",)
+    return not rules or any(each.target for each in rules)
+
+
+def parse_safetensors(data: bytes) -> Tensors:
+    """The arrays and the metadata of a safetensors file."""
+    try:
+        with tempfile.TemporaryDirectory() as folder:  # the library reads metadata only from disk
+            (path := Path(folder, "tensors")).write_bytes(data)
+            return _open_safetensors(path)
+    except OSError as error:
+        raise DominoError(f"cannot make a temporary copy: {error}") from None
+
+
+def _read_safetensors(path: PathLike) -> Tensors:
+    data = read_bytes(path, MAX_BYTES)  # for its limit and its messages, and to empty a pipe
+    return _open_safetensors(path) if Path(path).is_file() else parse_safetensors(data)
+
+
+def _open_safetensors(path: PathLike) -> Tensors:
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            names = file.keys()
+            return {name: file.get_tensor(name) for name in names}, file.metadata() or {}
+    except (safetensors.SafetensorError, AttributeError, OSError, TypeError, ValueError) as error:
+        raise DominoError(f"the file is damaged, cut short or not safetensors ({error})") from None
+
+
+def _shape_fields(kind: Any) -> list[str]:
+    return [each.name for each in dataclasses.fields(kind) if each.name != "observation_version"]
+
+
+def _read_architecture(data: object, version: int) -> Symmetric | Flat:
+    with located("architecture"):
+        kind = one_of(data.get("kind") if isinstance(data, dict) else data, _KINDS, "kind")
+        names = ("kind", *_shape_fields(_KINDS[kind]))
+        given = fields_of(data, names, names)
+        if kind == "symmetric":
+            layers = whole(given["layers"], "layers", 0, MAX_LAYERS)
+            return Symmetric(whole(given["width"], "width", 1), layers, version)
+        policy, value = (
+            tuple(whole(width, "each width", 1) for width in listed(given[head], head, MAX_LAYERS))
+            for head in ("policy", "value")
+        )
+        activation: Any = one_of(given["activation"], ACTIVATIONS, "activation")
+        inputs, actions = (whole(given[name], name, 1) for name in ("inputs", "actions"))
+        return Flat(inputs, actions, policy, value, activation, version)

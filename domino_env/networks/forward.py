@@ -1,0 +1,220 @@
+"""The symmetric network's forward pass. A few positions go together, to share loads of weights."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from domino_env._compiler.jit import compiled
+from domino_env._engine.state import Buffer
+from domino_env.features import move_facts, v1, v2
+from domino_env.features.position import SUM_UNIT
+from domino_env.networks.facts import ACTION, FIVES_FLAG, POSITION, V1_FACTS
+from domino_env.networks.linear import aligned_zeros, linear, multiply, padded
+
+ILLEGAL = -1e9  # the logit of an illegal action; finite, so that an empty mask gives no NaN
+MAX_SUM = 63  # larger sums of the ends share one embedding
+# When fives score, a number also reads three remainders by five, each as five flags: its own, and
+# those of its two sums of the other ends. A network is slow to find that arithmetic by itself.
+REMAINDERS = 3 * 5
+
+AT_ONCE = 8  # positions
+BLOCKS = 8
+_GAME, _EACH, _NEWS, _OUT, _OWN, _UNSEEN, _MOVES, _ZEROS = range(BLOCKS)
+_ZERO = np.float32(0)
+
+
+class Inputs(NamedTuple):
+    """How many values, rows and facts about a move the network reads, and where `fives` is."""
+
+    values: int
+    rows: int
+    facts: int
+    fives: int
+
+
+INPUTS = {
+    1: Inputs(v1.VALUES, v1.ROWS, V1_FACTS, v1.RULES + FIVES_FLAG),
+    2: Inputs(v2.VALUES, v2.ROWS, move_facts.FACTS, v2.RULES + FIVES_FLAG),
+}
+
+
+class Layers(NamedTuple):
+    """The weights, packed for `linear`. `mix`, `summarise` and `tell_numbers` are stacks."""
+
+    read_game: Buffer
+    read_numbers: Buffer
+    mix: Buffer
+    summarise: Buffer  # its last one concludes
+    tell_numbers: Buffer  # its first one goes with `read_numbers`
+    weigh_game: Buffer
+    weigh_move: Buffer  # from the vectors of its two numbers, and its facts from the hints on
+    kinds: Buffer
+    sums: Buffer
+    score_move: Buffer
+    value: Buffer
+
+
+def new_space(layers: Layers, numbers: int, positions: int) -> Buffer:
+    """The `space` that `forward` needs, for up to so many positions."""
+    width = layers.kinds.shape[1] // 2
+    room = padded(2 * width + max(padded(width), v2.ROWS + REMAINDERS))
+    return aligned_zeros(BLOCKS, numbers * min(positions or 1, AT_ONCE), room)
+
+
+@compiled
+def forward(
+    layers: Layers,
+    at: Inputs,
+    numbers: int,
+    positions: Buffer,
+    moves: Buffer,
+    space: Buffer,
+    logits: Buffer,
+    values: Buffer,
+) -> None:
+    """Fill `logits` and `values`. `positions` and `moves` are as `facts` writes them.
+
+    `space` is zeros: `BLOCKS` with `numbers` rows a position.
+    """
+    at_once, first = space.shape[1] // numbers, 0
+    for start in range(0, len(positions), at_once):
+        end = min(start + at_once, len(positions))
+        seen, game, out = positions[start:end], space[_GAME, : end - start], space[_OUT]
+        _read(layers, at, numbers, seen, space)
+        linear(layers.value, game, out)
+        for position in range(start, end):
+            values[position] = out[position - start, 0]
+            for action in range(logits.shape[1]):
+                logits[position, action] = ILLEGAL
+        linear(layers.weigh_game, game, space[_NEWS])
+        last = first
+        while last < len(moves) and moves[last, POSITION] < end:
+            last += 1
+        for some in range(first, last, space.shape[1]):
+            waiting = moves[some : min(some + space.shape[1], last)]
+            _weigh(layers, at, numbers, seen, start, waiting, space, logits)
+        first = last
+
+
+@compiled
+def _read(layers: Layers, at: Inputs, numbers: int, seen: Buffer, space: Buffer) -> None:
+    """Work out the vector of each game, and one for each of its numbers."""
+    game, each = space[_GAME, : len(seen)], space[_EACH, : len(seen) * numbers]
+    news, out = space[_NEWS], space[_OUT]
+    depth, width = len(layers.mix), layers.kinds.shape[1] // 2
+    for position in range(len(seen)):
+        describe_numbers(at, seen[position], each[position * numbers : (position + 1) * numbers])
+        _link(seen[position, at.values + at.rows * numbers :], position * numbers, numbers, space)
+    for layer in range(depth + 2):
+        # The game hears from its observation at first, and later from the mean of its numbers.
+        linear(
+            layers.summarise[layer - 1] if layer else layers.read_game, game if layer else seen, out
+        )
+        for position in range(len(seen)):
+            _activate(
+                game[position], out[position], space[_ZEROS, 0], 2 * width, 0 < layer <= depth
+            )
+        if layer > depth:
+            return
+        for first in range(0, len(each) if layer else 0, numbers):
+            # After each number's vector go the sums over its own tiles and its unseen ones.
+            vectors = each[first : first + numbers]
+            for kind in range(2):
+                links = space[_OWN + kind, first : first + numbers]
+                multiply(vectors, space[_ZEROS, 0], width, links, vectors, (kind + 1) * width)
+        linear(layers.mix[layer - 1] if layer else layers.read_numbers, each, out)
+        linear(layers.tell_numbers[layer], game, news)
+        for position in range(len(seen)):
+            mean = game[position, 2 * width :]
+            _clear(mean, width)
+            for row in range(position * numbers, (position + 1) * numbers):
+                _activate(each[row], out[row], news[position], width, layer > 0)
+                _add(mean, each[row], 1 / numbers, width)
+
+
+@compiled
+def describe_numbers(at: Inputs, seen: Buffer, each: Buffer) -> None:
+    numbers = len(each)
+    for number in range(numbers):
+        inputs, column = each[number], seen[at.values + number :]
+        for row in range(at.rows):
+            inputs[row] = column[np.uint32(row * numbers)]
+        _clear(inputs[at.rows :], REMAINDERS)
+        if seen[at.fives]:
+            inputs[at.rows + number % 5] = 1
+            inputs[at.rows + 5 + int(inputs[v1.SUM_WITHOUT_END] * SUM_UNIT) % 5] = 1
+            inputs[at.rows + 10 + int(inputs[v1.SUM_WITHOUT_DOUBLE] * SUM_UNIT) % 5] = 1
+
+
+@compiled
+def _link(planes: Buffer, first: int, numbers: int, space: Buffer) -> None:
+    for number in range(numbers):
+        own, unseen = space[_OWN, first + number], space[_UNSEEN, first + number]
+        hand, table = planes[number * numbers :], planes[(numbers + number) * numbers :]
+        for other in range(numbers):
+            own[other] = hand[other] * np.float32(0.5)
+            unseen[other] = (np.float32(1) - hand[other] - table[other]) * np.float32(0.25)
+
+
+@compiled
+def _weigh(
+    layers: Layers,
+    at: Inputs,
+    numbers: int,
+    seen: Buffer,
+    start: int,
+    waiting: Buffer,
+    space: Buffer,
+    logits: Buffer,
+) -> None:
+    """Work out the logits of the `waiting` moves. `seen` has the positions from `start` on."""
+    moves, out, wide = space[_MOVES, : len(waiting)], space[_OUT], layers.kinds.shape[1]
+    for row in range(len(waiting)):
+        facts, move = waiting[row], moves[row]
+        _clear(move, len(layers.weigh_move) - 1)
+        if facts[move_facts.MOVE_KIND] < move_facts.DRAW_KIND:
+            each = space[_EACH, (int(facts[POSITION]) - start) * numbers :]
+            _add(move, each[_index(facts[move_facts.MOVE_MATCHED], numbers)], 1.0, wide // 2)
+            _add(
+                move[wide // 2 :],
+                each[_index(facts[move_facts.MOVE_LEFT_OPEN], numbers)],
+                1.0,
+                wide // 2,
+            )
+        _add(move[wide:], facts[move_facts.MOVE_HINTS :], 1.0, len(layers.weigh_move) - 1 - wide)
+    linear(layers.weigh_move, moves, out)
+    for row in range(len(waiting)):
+        facts, position = waiting[row], int(waiting[row, POSITION]) - start
+        _add(
+            out[row], layers.kinds[_index(facts[move_facts.MOVE_KIND], move_facts.KINDS)], 1.0, wide
+        )
+        if seen[position, at.fives] and facts[move_facts.MOVE_KIND] < move_facts.DRAW_KIND:
+            _add(out[row], layers.sums[_index(facts[move_facts.MOVE_SUM], MAX_SUM + 1)], 1.0, wide)
+        _activate(moves[row], out[row], space[_NEWS, position], wide, False)
+    linear(layers.score_move, moves, out)
+    for row in range(len(waiting)):
+        logits[int(waiting[row, POSITION]), int(waiting[row, ACTION])] = out[row, 0]
+
+
+@compiled
+def _index(fact: float, count: int) -> int:
+    return max(min(int(fact), count - 1), 0)
+
+
+@compiled
+def _clear(vector: Buffer, width: int) -> None:
+    for index in range(width):
+        vector[index] = 0
+
+
+@compiled
+def _add(vector: Buffer, other: Buffer, share: float, width: int) -> None:
+    for index in range(width):
+        vector[index] += other[index] * np.float32(share)
+
+
+@compiled
+def _activate(vector: Buffer, outputs: Buffer, news: Buffer, width: int, residual: bool) -> None:
+    for index in range(width):
+        total = outputs[index] + news[index]
+        vector[index] = (total if total > 0 else _ZERO) + (vector[index] if residual else _ZERO)
