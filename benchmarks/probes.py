@@ -159,13 +159,13 @@ def self_play() -> float:
     return float(last["decisions"] / last["minutes"] / 60)
 
 
-def serve(tables: bool) -> float:
+def serve() -> float:
     import serve_load
 
-    waits, seconds, errors = serve_load.measure(50, 5, "expert", tables, "--cpu-time" in sys.argv)
+    waits, seconds, errors = serve_load.measure(50, 5, "expert", "--cpu-time" in sys.argv)
     if errors:
         raise errors[0]
-    return sum(map(len, waits.values())) / seconds
+    return len(waits) / seconds
 
 
 def start(what: str, cold: bool) -> float:

@@ -1,8 +1,8 @@
 """Many clients at once against a server of its own, on loopback: python benchmarks/serve_load.py
 
-Each client asks for moves in positions of its own, without pause. With --tables it also plays its
-own game at the table, turn about. It checks that every reply belongs to it. The positions are
-written beforehand and the clients share one event loop, so they cost little beside the server.
+Each client asks for moves in positions of its own, without pause. It checks that every reply
+belongs to it. The positions are written beforehand and the clients share one event loop, so they
+cost little beside the server.
 """
 
 import argparse
@@ -14,7 +14,6 @@ import random
 import subprocess
 import sys
 import time
-from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,80 +28,54 @@ POSITIONS = 100  # for each client
 
 class Client:
     def __init__(self, number: int) -> None:
-        self.seconds: dict[str, list[float]] = defaultdict(list)
-        self._rng = rng = random.Random(number)
-        # No two clients share a target, so another's game would give itself away.
-        self._rules = {"preset": PRESETS[number % len(PRESETS)], "target": 100 + number}
-        game, positions = Game(self._rules, number), []
+        self.seconds: list[float] = []
+        rng, rules = random.Random(number), PRESETS[number % len(PRESETS)]
+        game, positions = Game(rules, number), []
         for _ in range(POSITIONS):
-            game = Game(self._rules, rng.getrandbits(32)) if game.over else game
+            game = Game(rules, rng.getrandbits(32)) if game.over else game
             legal = game.legal_moves()
             positions.append((json.dumps(game.view(game.turn).to_dict()), set(map(str, legal))))
             game.play(rng.choice(legal))
         self._positions = itertools.cycle(positions)
 
-    async def run(self, port: int, seconds: float, tables: bool) -> None:
+    async def run(self, port: int, seconds: float) -> None:
         """Ask at least once, and until the time is up."""
         self.seconds.clear()
         self._reader, self._writer = await asyncio.open_connection("127.0.0.1", port)
-        table, deadline = tables and await self._sit(), time.monotonic() + seconds
-        while not self.seconds["move"] or time.monotonic() < deadline:
-            table = tables and await self._play(table)
+        deadline = time.monotonic() + seconds
+        while not self.seconds or time.monotonic() < deadline:
             position, legal = next(self._positions)
-            reply = await self._call("POST", "move?bot=bot", position)
+            reply = await self._ask(position)
             if set(reply["probabilities"]) != legal or reply["move"] not in legal:
                 raise RuntimeError("a reply answered someone else's position")
         self._writer.close()
 
-    async def _sit(self) -> Any:
-        seating = {"rules": self._rules, "seats": [None, "bot"]}
-        return await self._call("POST", "games", json.dumps(seating))
-
-    async def _play(self, before: Any) -> Any:
-        path, waits_for = f"games/{before['id']}", before["waits_for"]
-        if waits_for == "nobody":
-            await self._call("DELETE", path)
-            return await self._sit()
-        if waits_for == "you":
-            move = self._rng.choice(before["legal"])["move"]
-            after = await self._call("POST", f"{path}/play", json.dumps({"move": move}))
-        else:
-            after = await self._call("POST", f"{path}/{waits_for}")
-        old, new = (set(table["scene"]["seats"][0]["hand"]) for table in (before, after))
-        kept_hand = waits_for == "deal" or len(old ^ new) <= (waits_for == "you")
-        rules = after["setup"]["rules"] if "setup" in after else after["scene"]
-        mine = after["id"] == before["id"] and rules["target"] == self._rules["target"]
-        if not (mine and kept_hand):
-            raise RuntimeError("a reply showed someone else's game")
-        return after
-
-    async def _call(self, method: str, path: str, body: str = "") -> Any:
+    async def _ask(self, body: str) -> Any:
         began = time.monotonic()
         headers = f"Host: localhost\r\nContent-Length: {len(body)}"
-        self._writer.write(f"{method} /api/{path} HTTP/1.1\r\n{headers}\r\n\r\n{body}".encode())
+        self._writer.write(f"POST /api/move?bot=bot HTTP/1.1\r\n{headers}\r\n\r\n{body}".encode())
         head = (await self._reader.readuntil(b"\r\n\r\n")).lower()
         length = head.partition(b"content-length:")[2].partition(b"\r")[0]
         status, content = int(head[9:12]), await self._reader.readexactly(int(length or 0))
-        kind = "table" if path.startswith("games") else "move"
-        self.seconds[kind].append(time.monotonic() - began)
+        self.seconds.append(time.monotonic() - began)
         if status >= 300:
             raise RuntimeError(f"{status}: {content.decode()}")
-        return json.loads(content or "null")
+        return json.loads(content)
 
 
 class Load(NamedTuple):
-    waits: dict[str, list[float]]
-    """How long each request took, by kind."""
+    waits: list[float]
+    """How long each request took."""
     seconds: float
     errors: list[BaseException]
 
 
-def measure(clients: int, seconds: float, bot: str, tables: bool, cpu_time: bool = False) -> Load:
+def measure(clients: int, seconds: float, bot: str, cpu_time: bool = False) -> Load:
     """With `cpu_time`, which needs Linux, the seconds are those that the server computed for."""
     crowd = [Client(number) for number in range(clients)]
 
     async def run(port: int, seconds: float) -> list[BaseException]:
-        runs = (asyncio.wait_for(each.run(port, seconds, tables), seconds + 300) for each in crowd)
+        runs = (asyncio.wait_for(each.run(port, seconds), seconds + 300) for each in crowd)
         return list(filter(None, await asyncio.gather(*runs, return_exceptions=True)))
 
     def clock() -> float:
@@ -123,9 +96,7 @@ def measure(clients: int, seconds: float, bot: str, tables: bool, cpu_time: bool
             taken = clock() - began
         finally:
             server.terminate()
-    kinds = "move", "table"
-    waits = {kind: [each for client in crowd for each in client.seconds[kind]] for kind in kinds}
-    return Load(waits, taken, errors)
+    return Load([each for client in crowd for each in client.seconds], taken, errors)
 
 
 def _launcher() -> str:
@@ -140,18 +111,16 @@ def main() -> None:
     parser.add_argument("--clients", type=int, default=50, choices=range(1, 201), metavar="1-200")
     parser.add_argument("--seconds", type=int, default=60, choices=range(1, 601), metavar="1-600")
     parser.add_argument("--bot", default="expert")
-    parser.add_argument("--tables", action="store_true", help="play at the table too")
     options = parser.parse_args()
 
     waits, seconds, errors = measure(**vars(options))
     print(f"{options.clients} clients, {options.seconds} s, {options.bot}: {len(errors)} errors")
-    for kind, times in waits.items():
-        if times:
-            median, p95, p99, worst = 1000 * np.percentile(times, [50, 95, 99, 100])
-            print(
-                f"{kind:5} {len(times) / seconds:5,.0f} requests a second: "
-                f"median {median:.1f} ms, 95% {p95:.1f}, 99% {p99:.1f}, worst {worst:.1f}"
-            )
+    if waits:
+        median, p95, p99, worst = 1000 * np.percentile(waits, [50, 95, 99, 100])
+        print(
+            f"{len(waits) / seconds:,.0f} requests a second: "
+            f"median {median:.1f} ms, 95% {p95:.1f}, 99% {p99:.1f}, worst {worst:.1f}"
+        )
     sys.exit("\n".join(map(repr, errors)) or 0)
 
 

@@ -95,8 +95,7 @@ PARTS: dict[str, tuple[int, list[Row]]] = {
         Row("self-play on `draw`, every core", "decisions/s", ("self_play",), 0),
     ]),
     "server": (2, [
-        Row("`/api/move` with `expert`, 50 clients", "requests/s", ("serve", False)),
-        Row("the same, each also playing at the table", "requests/s", ("serve", True)),
+        Row("`/api/move` with `expert`, 50 clients", "requests/s", ("serve",)),
     ]),
     "start": (1, [
         Row("the first `BatchGame` step", "s", ("start", "step", False)),

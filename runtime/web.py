@@ -131,9 +131,9 @@ def note_deal(is_first: int) -> None:
 
 @CALLS.add
 def lay_out(plays: int) -> int:
-    """Write the plan of so many plays in the record's `past`, and count its open ends."""
-    past = shared().past
-    return laying.lay_out(tables(), past[:plays], past[:0], _layouts(), shared().plan[:])[1]
+    """Write the plan of so many plays, and count its ends. `past` has them, then their aims."""
+    laid, aims = shared().past[:plays], shared().past[plays : 2 * plays]
+    return laying.lay_out(tables(), laid, aims, _layouts(), shared().plan[:])[1]
 
 
 @CALLS.add

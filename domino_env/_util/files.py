@@ -27,7 +27,7 @@ _LOCK = ".lock"
 
 @functools.cache
 def shipped(name: str) -> Path:
-    """A file or a folder of the package's data, such as `server/static`, as a path on disk."""
+    """A file or a folder of the package's data, such as `runtime/table`, as a path on disk."""
     package = resources.files("domino_env")
     if isinstance(package, Path):
         # A checkout has `configs` and `checkpoints` beside the package.

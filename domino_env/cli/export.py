@@ -1,6 +1,7 @@
 """`domino-env export`."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +12,7 @@ from domino_env._util.validation import one_of
 from domino_env.cli.options import PlayersOption, SetOption, read_rules
 from domino_env.errors import DominoError
 
-_FORMATS = ("js", "wasm", "onnx")
+_FORMATS = ("js", "site", "wasm", "onnx")
 
 
 def export(
@@ -19,22 +20,22 @@ def export(
         list[str],
         typer.Argument(
             metavar="BOT [NAME=BOT]...",
-            help="A built-in bot, a bot file or a run folder. With js, more may follow.",
+            help="A built-in bot, a bot file or a run folder. With js or site, any number.",
         ),
     ],
     kind: Annotated[
         str,
         typer.Option(
             "--format",
-            metavar="js|wasm|onnx",
-            help="An npm package or one WebAssembly module, with the game; or a network alone.",
+            metavar="js|site|wasm|onnx",
+            help="An npm package, a table to publish, one WebAssembly module, or a network alone.",
         ),
     ],
-    out: Annotated[Path, typer.Option(metavar="PATH", help="A folder for js, or else a file.")],
+    out: Annotated[Path, typer.Option(metavar="PATH", help="A file, or a folder for js or site.")],
     rules: Annotated[
         list[str] | None,
         typer.Option(
-            "--rules", metavar="PRESET_OR_FILE", help="The game. With js, it may be repeated."
+            "--rules", metavar="PRESET_OR_FILE", help="The game. With js or site, any number."
         ),
     ] = None,
     players: PlayersOption = None,
@@ -42,16 +43,17 @@ def export(
 ) -> None:
     """Write a bot for use outside Python.
 
-    By default it is for a trained bot's own game. A built-in bot plays every game in js, and
-    draw in the other formats.
+    By default it is for a trained bot's own game. A built-in bot plays every game in js and
+    site, and draw in the other formats.
     """
-    from domino_env.export import export_js, export_onnx, export_wasm
+    from domino_env.export import export_js, export_onnx, export_site, export_wasm
 
     kind, (name, bot) = one_of(kind, _FORMATS, "format"), _split(bots[0])
     given: Sequence[str | None] = rules or (None,) * bool(players is not None or settings)
     games = [read_rules(each, players, settings, [bot]) for each in given]
-    if kind == "js":
-        exported = export_js(bot, out, games, name=name, others=_by_name(bots[1:]))
+    if kind in ("js", "site"):
+        write = export_js if kind == "js" else export_site
+        exported = write(bot, out, games, name=name, others=_by_name(bots[1:]))
     elif bots[1:] or games[1:] or name:
         raise DominoError(
             f"{kind} holds one unnamed bot and one game: export each apart, or use --format js"
@@ -61,6 +63,8 @@ def export(
     source = "the bots" if bots[1:] else bot
     size, count = sum(path.stat().st_size for path in exported.files), len(exported.files)
     print(f"Wrote {out}: {count} file{'s' * (count > 1)}, {size / 1000:,.0f} kB.")
+    if kind == "site":
+        print(f"To try it, run: python3 -m http.server --directory {shlex.quote(str(out))}")
     if not exported.runtime:
         print(f"Install Node to have each export checked against {source}.")
         return

@@ -24,7 +24,6 @@ def serve(
         list[str] | None,
         typer.Option("--allow-origin", metavar="URL", help="A site whose pages may call the API."),
     ] = None,
-    max_games: Annotated[int, typer.Option(metavar="N", min=1, help="Live games.")] = 1000,
     seed: SeedOption = None,
 ) -> None:
     """Serve bots over HTTP, and a table in the browser."""
@@ -44,7 +43,7 @@ def serve(
         bots = {name: load_bot(spec, seed) for name, spec in named.items()}
         warm_up(bots.values())
         sites = [origin.rstrip("/") for origin in origins or []]
-        app = make_app(bots, host=host, origins=sites, max_games=max_games, seed=seed)
+        app = make_app(bots, host=host, origins=sites, seed=seed)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         print(f"The table is at {url}/\nThe API is at {url}/docs/", flush=True)
         print(f"Bots: {', '.join(bots)}. Press Ctrl-C to stop.", flush=True)

@@ -119,7 +119,9 @@ def run_in_node(files: Mapping[str, str | bytes], script: str, questions: Sequen
     """What the function `answer` of `script`, run beside `files`, makes of each question."""
     whole = (
         f'import {{ readFileSync }} from "node:fs";{script}'
-        'console.log(JSON.stringify(JSON.parse(readFileSync(0, "utf8")).map(answer)));'
+        "const answers = [];"
+        'for (const it of JSON.parse(readFileSync(0, "utf8"))) answers.push(await answer(it));'
+        "console.log(JSON.stringify(answers));"
     )
     with tempfile.TemporaryDirectory() as draft:
         for name, content in {**files, "check.mjs": whole}.items():

@@ -7,7 +7,7 @@ import numpy as np
 
 from domino_env._compiler.intrinsics import LANES
 from domino_env._engine import events, moves, refusals
-from domino_env._engine.geometry import laying
+from domino_env._engine.geometry import laying, shapes
 from domino_env._engine.positions import MAX_ROUND, MAX_SCORE
 from domino_env._engine.state import MAX_ACTIONS, MAX_MOVES, MAX_TILES, RULES, code_of
 from domino_env.export.memory import SHARED, SHARED_AT
@@ -20,6 +20,10 @@ from domino_env.rules.options import MAX_PIP, MAX_PLAYERS, OPTIONS
 from domino_env.rules.rules import FORMAT, TOO_FEW_TILES, Rules, preset_fields
 
 _ARRAYS = {"b": "Uint", "u": "Uint", "i": "Int", "f": "Float"}
+_PLAN_COLUMNS = (
+    "X", "Y", "ANGLE", "TILE", "PARENT", "SET_APART", "COVERS",
+    "PLAY", "ID", "COUNTS", "OPEN", "DUE",
+)  # fmt: skip
 
 
 def constants() -> dict[str, Any]:
@@ -68,8 +72,8 @@ def constants() -> dict[str, Any]:
             "columns": events.COLUMNS,
             "width": events.LOG_SHAPE[1],
         },
-        "PLAN": {"width": laying.PLAN_SHAPE[1]}
-        | {name: getattr(laying, name) for name in ("X", "Y", "ANGLE", "TILE", "PARENT", "PLAY")},
+        "PLAN": {"width": laying.PLAN_SHAPE[1], "ids": shapes.EVER}
+        | {name: getattr(laying, name) for name in _PLAN_COLUMNS},
         "FEATURES": {
             "slices": {name: each._asdict() for name, each in catalogue.FEATURES.items()},
             "axes": offsets.Axes._fields,

@@ -2,33 +2,33 @@
 
 import base64
 import dataclasses
+import hashlib
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from domino_env._util.files import PathLike, shipped, write_atomically
-from domino_env._util.validation import located, short_repr
+from domino_env._util.files import PathLike, shipped
+from domino_env._util.validation import short_repr
 from domino_env._util.version import __version__
 from domino_env.bots.base import Bot
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.network import NetworkBot
-from domino_env.errors import DominoError, InvalidBot
+from domino_env.errors import InvalidBot
 from domino_env.export.checking import (
     POSITIONS,
     SEARCHED_POSITIONS,
     Exported,
     check_moves,
     difference,
-    earlier_output,
-    has_node,
     outputs_of,
     run_in_node,
     sample_views,
 )
 from domino_env.export.constants import constants, rules_type, union
+from domino_env.export.folders import STAMP, Files, filled_in, stamped, write_files
 from domino_env.export.lineup import Lineup, Player, Repertoire, default_name
 from domino_env.export.memory import Segment
 from domino_env.game.view import PlayerView
@@ -39,14 +39,14 @@ from domino_env.networks.router import SpecialistRouter
 from domino_env.rules.options import MAX_PIP, OPTIONS
 from domino_env.rules.rules import Rules, RulesLike, as_rules, preset_tables
 
-_STAMP = "Written by domino-env export."
-_STAMP_LINES = {".html": f"<!-- {_STAMP} -->", ".md": f"<!-- {_STAMP} -->"}
+NETWORK_FILE = re.compile(r"network-[0-9a-f]{16}\.bin")
 _DATA = ("constants.mjs", "weights.mjs", "binary.mjs")
-_OPTIONAL = ("package.json", "README.md")  # a folder that has its own keeps them
 
 _CHECK = """
-import { choose, evaluate, legalMoves } from "./bot.mjs";
-function answer({ position, bot }) {
+import { choose, evaluate, legalMoves, load } from "./bot.mjs";
+globalThis.fetch = async (url) => new Response(readFileSync(url));
+async function answer({ position, bot }) {
+  await load(position.rules, bot ? { bot } : {});
   if (!bot) return evaluate(position);
   return { moves: legalMoves(position), move: choose(position, { bot, seed: 1, temperature: 0 }) };
 }
@@ -67,29 +67,61 @@ def export_js(
     them a trained bot plays its own games, and a built-in bot every game. The package offers any
     `others` by their names, and `bot` by `name` as well as by default.
     """
+    package = Package(by_name(bot, name, others or {}), read_games(rules))
+    return write_files(Path(out), package.files, package.check)
+
+
+class Package:
+    """The files of a package of `bots` for `games`, by name.
+
+    One `for_table` can always analyse, and has each network in a file of its own, to `load`.
+    """
+
+    def __init__(
+        self, bots: Mapping[str, Bot], games: Sequence[Rules], *, for_table: bool = False
+    ) -> None:
+        self.lineup = lineup = Lineup(bots, games, with_expert=for_table)
+        fitting = {each: games or _games_that_fit(lineup.repertoires.get(each)) for each in bots}
+        self._games = {each: [g for g in fitting[each] if lineup.plays(each, g)] for each in bots}
+        self._for_table, self._file_names = for_table, dict[int, str]()
+        self.files: Files = {}
+        binary = base64.b64encode(shipped("export/built/web.wasm").read_bytes()).decode()
+        data = constants(), _bots(lineup, self._games, self._place), {"BINARY": binary}
+        texts = dict(zip(_DATA, map(module_of, data), strict=True))
+        blanks = _blanks(lineup, self._games[lineup.name][0])
+        for path in sorted(shipped("runtime/js").iterdir()):
+            texts[path.name] = filled_in(path.read_text("utf-8"), blanks)
+        self.files |= {name: stamped(name, text) for name, text in texts.items()}
+        self.files["package.json"] = json.dumps(_manifest(), indent=2) + "\n"
+
+    def file_for(self, rules: Rules) -> str | None:
+        """The file of the default bot's network for `rules`, if that has one."""
+        repertoire = self.lineup.repertoires.get(self.lineup.name)
+        return self._file_names.get(id(repertoire and repertoire.router.player_of(rules)))
+
+    def check(self) -> tuple[int, float]:
+        """Compare the files with Python. Return how many positions, and the largest difference."""
+        checked = [_check_bot(self.files, self.lineup, *each) for each in self._games.items()]
+        return sum(count for count, _ in checked), max(largest for _, largest in checked)
+
+    def _place(self, network: BotFile) -> dict[str, Any]:
+        segment = self.lineup.place(network)
+        if not self._for_table:
+            return _segment(segment)
+        name = f"network-{hashlib.sha256(segment.data).hexdigest()[:16]}.bin"
+        self.files[name], self._file_names[id(network)] = segment.data, name
+        return {"address": segment.address, "file": name, "size": len(segment.data)}
+
+
+def read_games(rules: RulesLike | Sequence[RulesLike] | None) -> list[Rules]:
+    """One game, several or none, as a list."""
     listed = rules if isinstance(rules, list | tuple) else [] if rules is None else [rules]
-    chosen, folder = list(dict.fromkeys(map(as_rules, listed))), Path(out)  # type: ignore[arg-type]
-    code = {path.name: path.read_text("utf-8") for path in sorted(shipped("runtime/js").iterdir())}
-    names = [each for each in (*_DATA, *code, "package.json") if _has_room(folder, each)]
-    bots = _by_name(load_bot(bot), name, others or {})
-    lineup = Lineup(bots, chosen)
-    games = {each: chosen or _games_that_fit(lineup.repertoires.get(each)) for each in bots}
-    games = {each: [game for game in games[each] if lineup.plays(each, game)] for each in bots}
-    binary = base64.b64encode(shipped("export/built/web.wasm").read_bytes()).decode()
-    data = constants(), _bots(lineup, games), {"BINARY": binary}
-    files = dict(zip(_DATA, map(_module, data), strict=True)) | _filled_in(
-        code, lineup, games[lineup.name][0]
-    )
-    files = {each: _stamped(each, text) for each, text in files.items()}
-    files["package.json"] = json.dumps(_package(), indent=2) + "\n"
-    positions, largest = _check(files, lineup, games) if has_node() else (0, 0.0)
-    for each in names:
-        write_atomically(folder / each, files[each])
-    paths = tuple(folder / each for each in sorted(names))
-    return Exported(paths, "Node" if positions else None, positions, largest)
+    return list(dict.fromkeys(map(as_rules, listed)))  # type: ignore[arg-type]
 
 
-def _by_name(first: Bot, name: str | None, others: Mapping[str, BotSpec]) -> dict[str, Bot]:
+def by_name(bot: BotSpec, name: str | None, others: Mapping[str, BotSpec]) -> dict[str, Bot]:
+    """The bots of an export, the default one first."""
+    first = load_bot(bot)
     name = default_name(first) if name is None else name
     for each in (name, *others):
         if not (isinstance(each, str) and re.fullmatch(r"[^\W_][\w -]*", each)):
@@ -116,14 +148,16 @@ def _games_that_fit(repertoire: Repertoire | None) -> list[Rules]:
     raise InvalidBot("the bot fits no preset: name its rules")
 
 
-def _bots(lineup: Lineup, games: Mapping[str, list[Rules]]) -> dict[str, Any]:
+def _bots(
+    lineup: Lineup, games: Mapping[str, list[Rules]], place: Callable[[BotFile], dict[str, Any]]
+) -> dict[str, Any]:
     """The exports of `weights.mjs`. Each network is there once, whichever bots play it."""
     networks: dict[int, dict[str, Any]] = {}
 
     def number(network: BotFile, is_routed: bool = False) -> int:
         if id(network) not in networks:
             about = {"version": network.observation_version, "objectives": network.objectives}
-            networks[id(network)] = about | _segment(lineup.place(network))
+            networks[id(network)] = about | place(network)
         if is_routed:
             networks[id(network)]["rules"] = list(map(dataclasses.asdict, network.rules))
         return list(networks).index(id(network))
@@ -169,13 +203,14 @@ def _segment(segment: Segment) -> dict[str, Any]:
     return {"address": segment.address, "data": base64.b64encode(segment.data).decode()}
 
 
-def _module(exports: dict[str, Any]) -> str:
+def module_of(exports: dict[str, Any]) -> str:
+    """An ES module of constants."""
     return "".join(f"export const {name} = {json.dumps(each)};\n" for name, each in exports.items())
 
 
-def _filled_in(code: dict[str, str], lineup: Lineup, game: Rules) -> dict[str, str]:
-    """The files of `runtime/js`, with each `/* blank */` filled in."""
-    blanks = {
+def _blanks(lineup: Lineup, game: Rules) -> dict[str, str]:
+    """What the files of `runtime/js` leave to be filled in."""
+    return {
         "options": rules_type(),
         "presets": union(Rules.presets()),
         "bots": union(lineup.players),
@@ -183,10 +218,6 @@ def _filled_in(code: dict[str, str], lineup: Lineup, game: Rules) -> dict[str, s
         "exported": f"`{lineup.name}`",
         "bot": json.dumps("master" if lineup.name == "expert" else lineup.name),
         "rules": json.dumps(_shortest(game)),
-    }
-    return {
-        name: re.sub(r"/\* (\w+) \*/", lambda blank: blanks[blank[1]], text)
-        for name, text in code.items()
     }
 
 
@@ -200,15 +231,11 @@ def _shortest(rules: Rules) -> object:
     }
 
 
-def _stamped(name: str, text: str) -> str:
-    return _STAMP_LINES.get(Path(name).suffix, f"// {_STAMP}") + "\n" + text
-
-
-def _package() -> dict[str, Any]:
+def _manifest() -> dict[str, Any]:
     return {
         "name": "domino-env-bot",
         "version": __version__,
-        "description": f"Dominoes and its bots. {_STAMP}",
+        "description": f"Dominoes and its bots. {STAMP}",
         "type": "module",
         "main": "./bot.mjs",
         "types": "./bot.d.mts",
@@ -217,28 +244,7 @@ def _package() -> dict[str, Any]:
     }
 
 
-def _has_room(folder: Path, name: str) -> bool:
-    """Whether to write a file. An earlier export's may be replaced, but no other."""
-    with located(f"cannot export into {folder}"):
-        earlier = earlier_output(folder / name)
-    if not earlier or _STAMP.encode() in earlier[:500]:
-        return True
-    if name in _OPTIONAL:
-        return False
-    raise DominoError(f"{folder} has a {name} of its own: export into another folder")
-
-
-def _check(
-    files: dict[str, str], lineup: Lineup, games: Mapping[str, list[Rules]]
-) -> tuple[int, float]:
-    """Compare the export with Python. Return how many positions, and the largest difference."""
-    checked = [_check_bot(files, lineup, name, each) for name, each in games.items()]
-    return sum(count for count, _ in checked), max(largest for _, largest in checked)
-
-
-def _check_bot(
-    files: dict[str, str], lineup: Lineup, name: str, games: list[Rules]
-) -> tuple[int, float]:
+def _check_bot(files: Files, lineup: Lineup, name: str, games: list[Rules]) -> tuple[int, float]:
     """The default bot's network is checked by its outputs, and any other bot by its moves."""
     repertoire = lineup.repertoires.get(name) if name == lineup.name else None
     count = (

@@ -63,13 +63,15 @@ class Lineup:
     Their networks are for `games`. Without any, each bot keeps to the games that it was made for.
     """
 
-    def __init__(self, bots: Mapping[str, Bot], games: Sequence[Rules]) -> None:
+    def __init__(
+        self, bots: Mapping[str, Bot], games: Sequence[Rules], *, with_expert: bool = False
+    ) -> None:
         self.memory = Memory()
         self._workspaces: dict[int, Segment] = {}
         self._equity = np.zeros(1, EQUITY)
         self._evaluator: Evaluator | None = None
         self.name = next(iter(bots))
-        self.has_expert = any(map(_is_expert, bots.values()))
+        self.has_expert = with_expert or any(map(_is_expert, bots.values()))
         others = [*STRATEGIES, "search", *("expert", "master") * self.has_expert]
         self._bots = {name: load_bot(name) for name in others} | dict(bots)
         self.repertoires = {
@@ -152,6 +154,13 @@ class Lineup:
 def default_name(bot: Bot) -> str:
     """What an export calls a bot that was given no name."""
     return name_of(bot) if name_of(bot) in BUILT_IN else TRAINED
+
+
+def is_built_in(bot: Bot) -> bool:
+    """Whether an export of `expert` has all that `bot` needs."""
+    return type(bot) in (CompiledBot, SearchBot) or (
+        type(bot) in (NetworkBot, MasterBot) and _is_expert(bot)
+    )
 
 
 def _guide(bot: Bot) -> Bot | None:

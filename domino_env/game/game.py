@@ -155,11 +155,17 @@ class Game:
         """All that has happened, as `seat` saw it. Each score comes with its reason."""
         return events_of(self._live, whole(seat, "seat", 0, self._live.rules.players - 1))
 
-    def layout(self, round: int | None = None) -> dict[str, list[dict[str, Any]]]:
-        """Where the `tiles` and the open `ends` lie, now or in a `round` counted from 0."""
+    def layout(
+        self, round: int | None = None, aims: Mapping[Any, int] | None = None
+    ) -> dict[str, list[dict[str, Any]]]:
+        """Where the `tiles` and the open `ends` lie, now or in a `round` counted from 0.
+
+        `aims` has the `id` of the end that a player chose for a tile, of several that are alike.
+        """
         with self._live.lock:
             last = len(self._live.rounds) - 1
-            return layout_of(self._live, last if round is None else whole(round, "round", 0, last))
+            number = last if round is None else whole(round, "round", 0, last)
+            return layout_of(self._live, number, {} if aims is None else aims)
 
     def copy(self) -> Self:
         """An independent game in the same state, with the same deals to come."""

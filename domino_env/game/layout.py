@@ -1,19 +1,20 @@
 """Where the tiles of a round lie, as the engine's geometry has it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from domino_env._engine.geometry.laying import ANGLE, PARENT, PLAN_SHAPE, PLAY, TILE, X, Y, lay_out
-from domino_env._engine.geometry.shapes import LAYOUT, Layout
+from domino_env._engine.geometry import laying
+from domino_env._engine.geometry.shapes import EVER, LAYOUT, Layout
 from domino_env._engine.moves import decode, encode
-from domino_env._engine.packing import new_matches
-from domino_env._engine.state import Table
+from domino_env._engine.state import NOBODY, Buffer, Table
 from domino_env._engine.turns import engine_number
+from domino_env._util.validation import located, short_repr, whole
+from domino_env.errors import DominoError
 from domino_env.game.match import LiveMatch, plays_among, somebody
 from domino_env.rules.rules import Rules
-from domino_env.rules.tiles import Move
+from domino_env.rules.tiles import Move, Tile
 
 
 class Plan(NamedTuple):
@@ -24,13 +25,13 @@ class Plan(NamedTuple):
     ends: list[list[float]]
 
 
-def plan_of(rules: Rules, plays: Sequence[Move], aims: Sequence[int] = ()) -> Plan:
-    """Lay `plays` out. `aims` may have, for each, the end that its player chose."""
-    layouts, rows = np.zeros(1, LAYOUT), np.zeros(PLAN_SHAPE)
+def plan_of(rules: Rules, tables: Buffer, plays: Sequence[Move], aims: Sequence[int] = ()) -> Plan:
+    """Lay out the `plays` that led to the one table. `aims` may have the end chosen for each."""
+    layouts, rows = np.zeros(1, LAYOUT), np.zeros(laying.PLAN_SHAPE)
     codes = [0x11 * plays[0].matched] if rules.engine else []  # an engine is on no train
     codes += [encode(rules, play) for play in plays[len(codes) :]]
     arrays = np.array(codes, np.int64), np.array(aims, np.int64)
-    tiles, ends = lay_out(new_matches(rules, 1)["table"], *arrays, layouts, rows)
+    tiles, ends = laying.lay_out(tables, *arrays, layouts, rows)
     return Plan(layouts[0], rows[:tiles].tolist(), rows[tiles : tiles + ends].tolist())
 
 
@@ -42,28 +43,50 @@ def with_engine(rules: Rules, table: Table, plays: tuple[Move, ...]) -> tuple[Mo
     return Move("play", number, number), *plays
 
 
-def layout_of(live: LiveMatch, number: int) -> dict[str, list[dict[str, Any]]]:
+def layout_of(live: LiveMatch, number: int, aims: object) -> dict[str, list[dict[str, Any]]]:
     """What `Game.layout` gives for a round."""
-    ended = number < len(live.final_tables)
-    tables = live.final_tables[number] if ended else live.tables.tobytes()
-    table = np.frombuffer(bytearray(tables), live.tables.dtype)[0]
+    ended, rules, chosen = number < len(live.final_tables), live.rules, _read_aims(aims)
+    held = live.final_tables[number] if ended else live.tables.tobytes()
+    tables = np.frombuffer(bytearray(held), live.tables.dtype)
     plays = (live.laid_before(number) or ()) + plays_among(live.rounds[number][1])
-    plan = plan_of(live.rules, with_engine(live.rules, table, plays))
+    plays = with_engine(rules, tables[0], plays)
+    plan = plan_of(rules, tables, plays, [chosen.get(play.tile, NOBODY) for play in plays])
     return {
         "tiles": [_tile(row) for row in plan.tiles],
-        "ends": [_end(row, decode(live.rules.players, int(row[PLAY]))) for row in plan.ends],
+        "ends": [_end(rules, row, in_play=not ended) for row in plan.ends],
     }
 
 
+def _read_aims(aims: object) -> dict[Tile | None, int]:
+    with located("aims"):
+        if not isinstance(aims, Mapping):
+            raise DominoError(f"expected an end's id for each tile, not {short_repr(aims)}")
+        return {Tile.parse(tile): whole(end, "each id", 0, EVER - 1) for tile, end in aims.items()}
+
+
 def _tile(row: list[float]) -> dict[str, Any]:
-    high, low = divmod(int(row[TILE]), 16)
-    return {"tile": f"{high}-{low}", **_place(row), "parent": somebody(int(row[PARENT]))}
+    high, low = divmod(int(row[laying.TILE]), 16)
+    return {
+        "tile": f"{high}-{low}",
+        **_place(row),
+        "parent": somebody(int(row[laying.PARENT])),
+        "covers": somebody(int(row[laying.COVERS])),
+        "apart": bool(row[laying.SET_APART]),
+    }
 
 
-def _end(row: list[float], play: Move) -> dict[str, Any]:
-    suffix = str(play).removeprefix(f"{play.matched}-0")
-    return {"number": play.matched, **_place(row), "suffix": suffix}
+def _end(rules: Rules, row: list[float], in_play: bool) -> dict[str, Any]:
+    play = decode(rules.players, int(row[laying.PLAY]))
+    return {
+        "id": int(row[laying.ID]),
+        "number": play.matched,
+        **_place(row),
+        "suffix": str(play).removeprefix(f"{play.matched}-0"),
+        "counts": int(row[laying.COUNTS]),
+        "open": in_play and bool(row[laying.OPEN]),
+        "due": in_play and bool(row[laying.DUE]),
+    }
 
 
 def _place(row: list[float]) -> dict[str, Any]:
-    return {"x": row[X], "y": row[Y], "angle": int(row[ANGLE])}
+    return {"x": row[laying.X], "y": row[laying.Y], "angle": int(row[laying.ANGLE])}

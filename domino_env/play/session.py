@@ -1,4 +1,4 @@
-"""`Session`: one match between a person and bots, in the browser or the terminal."""
+"""`Session`: one match between a person and bots, at the terminal."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -31,7 +31,6 @@ class Session:
             YOU if name is None else f"{name} {seat}" if players.count(name) > 1 else name
             for seat, name in enumerate(players)
         )
-        self.aims: list[dict[int, int]] = []  # for each round, as `lay_out` takes them
         self._scene: Scene
         self.deal()
 
@@ -47,7 +46,7 @@ class Session:
     @property
     def scene(self) -> Scene:
         """What the person may see."""
-        return dataclasses.replace(self._scene.seen_from(self.seat), aims=dict(self.aims[-1]))
+        return self._scene.seen_from(self.seat)
 
     @property
     def finished_rounds(self) -> int:
@@ -63,17 +62,13 @@ class Session:
             raise IllegalMove("it is not your turn")
         return self.mover()
 
-    def play(self, move: Move | str, end: int | None = None) -> None:
-        """Move for the seat on turn. `end` says which of several equal ends to draw it on."""
-        place = len(self._scene.standing.plays)
+    def play(self, move: Move | str) -> None:
+        """Move for the seat on turn."""
         self._scene = scene_after(self._scene, self._game, move)
-        if end is not None and len(self._scene.standing.plays) > place:
-            self.aims[-1][place] = end
 
     def deal(self) -> None:
         """Clear the counted round away, and show the next."""
         self._scene = dataclasses.replace(scene_of(self._game), names=self.names)
-        self.aims.append({})
 
     def record(self) -> dict[str, Any]:
         """The finished rounds. A live round's deal would show every hand."""

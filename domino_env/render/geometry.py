@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from domino_env.rules.rules import Rules
-from domino_env.rules.tiles import Move
 
 EAST, SOUTH = 1 + 0j, 1j
 
@@ -44,7 +43,6 @@ class Box(NamedTuple):
 class End(NamedTuple):
     """A place where the next tile may go."""
 
-    name: int  # a number that no other end has
     tile: int  # the tile that it belongs to, counted in the order of play
     side: int  # 0 and 1 lie along the arm, and 2 and 3 are a double's tips
     number: int
@@ -83,20 +81,12 @@ class Layout(NamedTuple):
     rules: Rules
     tiles: tuple[LaidTile, ...] = ()
     ends: tuple[End, ...] = ()
-    starred: frozenset[End] = frozenset()  # those that a move marks with *
-    sides_of_doubles: frozenset[End] = frozenset()  # those that a double's duty would apply to
-    duty: bool = False  # whether a double's sides must be covered first
+    due: frozenset[End] = frozenset()  # those of a double that must be covered first
 
     @property
     def bridges(self) -> list[tuple[complex, complex]]:
         """The line back to its end from each tile that is set apart."""
         return [tile.bridge for tile in self.tiles if tile.bridge]
-
-    def ends_for(self, move: Move) -> list[End]:
-        """The ends that a legal `move` may cover. The rules do not tell them apart."""
-        wanted = move.matched, move.train, move.on_double
-        ends = [end for end in self.ends if (end.number, end.train, end in self.starred) == wanted]
-        return [end for end in ends if self.duty and end in self.sides_of_doubles] or ends
 
     def bounds(self, margin: float) -> Box:
         """The box that holds every tile, with `margin` to spare."""

@@ -1,34 +1,22 @@
 """`Replay`: a record as a run of scenes."""
 
-import dataclasses
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from domino_env._util.validation import fields_of, whole
 from domino_env.game.game import Game, rewound
-from domino_env.game.view import PlayerView
 from domino_env.render.scene import Scene, scene_after, scene_of
 from domino_env.rules.tiles import Move
 
 
 class Replay:
-    """A checked record. Rounds count from 1, and step 0 of each is its deal.
+    """A checked record. Rounds count from 1, and step 0 of each is its deal."""
 
-    A record has neither the seats' `names` nor each round's `aims`, which `lay_out` takes.
-    """
-
-    def __init__(
-        self,
-        record: Mapping[str, Any],
-        names: Sequence[str] = (),
-        aims: Sequence[Mapping[int, int]] = (),
-    ) -> None:
+    def __init__(self, record: Mapping[str, Any]) -> None:
         self._game = game = Game.from_record(record)
         tidy = game.record()
         self.rules = game.rules
-        self.names = tuple(names) or scene_of(game).names
-        self._aims = dict(enumerate(aims, 1))
         # After a finished round the game has dealt another, which is no part of the record.
         self._rounds = tidy["rounds"][: len(fields_of(record, tidy)["rounds"])]
         self.lengths = [len(item["moves"]) for item in self._rounds]
@@ -39,16 +27,10 @@ class Replay:
         for number in range(first, last + 1):
             yield from self._walk(game, number)
 
-    def steps(self, number: int, start: int = 0) -> Iterator[tuple[Scene, PlayerView]]:
-        """Each step of a round from `start` on, with the view of the seat that moves next."""
-        start = whole(start, "step", 0, len(self.moves(number)))
-        game = self._dealt(number)
-        for scene in itertools.islice(self._walk(game, number), start, None):
-            yield scene, game.view(game.turn)
-
     def scene_at(self, number: int, step: int) -> Scene:
         """The table after `step` moves of a round."""
-        return next(self.steps(number, step))[0]
+        step = whole(step, "step", 0, len(self.moves(number)))
+        return next(itertools.islice(self._walk(self._dealt(number), number), step, None))
 
     def moves(self, number: int) -> list[Move]:
         """The moves of a round."""
@@ -63,7 +45,6 @@ class Replay:
         return game
 
     def _walk(self, game: Game, number: int) -> Iterator[Scene]:
-        aims = self._aims.get(number, {})
-        yield (scene := dataclasses.replace(scene_of(game), names=self.names, aims=aims))
+        yield (scene := scene_of(game))
         for move in self.moves(number):
             yield (scene := scene_after(scene, game, move))

@@ -36,6 +36,7 @@ class Duty(NamedTuple):
 class Standing(NamedTuple):
     """The public state of a round."""
 
+    table: bytes
     plays: tuple[Move, ...]  # the engine is the first
     duty: Duty | None
     total: int | None  # what the ends add up to, where that scores
@@ -73,6 +74,7 @@ def retrace(rules: Rules, outset: Outset, moves: tuple[Move, ...]) -> Standing:
     trains, last = trains_of(rules), encode(rules, moves[-1] if moves else Move.PASS)
     on = trains[table["duty_train"]] if trains else None
     return Standing(
+        table=table.tobytes(),
         plays=plays,
         duty=Duty(int(table["duty"]), int(table["duty_sides"]), on)
         if table["duty_sides"]

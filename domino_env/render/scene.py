@@ -43,7 +43,6 @@ class Scene:
     over: bool = False
     winner: int | None = None  # of the match
     # Only an onlooker who has followed the round knows these.
-    aims: Mapping[int, int] = field(default_factory=dict)  # see `lay_out`
     scored: Mapping[int, Score] = field(default_factory=dict)  # by the move's place
     gains: tuple[int, ...] = ()  # what the end of the round added to each side's score
 
@@ -55,18 +54,11 @@ class Scene:
     @property
     def layout(self) -> Layout:
         """Where the tiles lie."""
-        return lay_out(self.rules, self.standing, self.aims)
+        return lay_out(self.rules, self.standing)
 
     def is_due(self, end: End) -> bool:
         """Whether the end belongs to a double that must be covered first."""
-        duty = self.standing.duty
-        if (
-            duty is None
-            or self.turn is None
-            or (end.number, end.train) != (duty.number, duty.train)
-        ):
-            return False
-        return end in self.layout.sides_of_doubles
+        return self.turn is not None and end in self.layout.due
 
     def score_of(self, seat: int) -> int:
         return self.scores[self.rules.side_of(seat)]

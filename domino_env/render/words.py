@@ -64,8 +64,8 @@ def news(scene: Scene) -> str:
     return told
 
 
-def latest_turn(scene: Scene, seat: int, *, brief: bool = False) -> str:
-    """What `seat` last did, as in `drew 2 and played 6-4`. A `brief` one names no train."""
+def latest_turn(scene: Scene, seat: int) -> str:
+    """What `seat` last did, as in `drew 2 and played 6-4`."""
     turns = itertools.groupby(range(len(scene.moves)), scene.movers.__getitem__)
     *_, turn = [[], *(list(places) for mover, places in turns if mover == seat)]
     deeds = []
@@ -74,7 +74,7 @@ def latest_turn(scene: Scene, seat: int, *, brief: bool = False) -> str:
         if kind == "draw":
             deeds.append(f"drew {len(places)}")
         elif kind == "play":
-            deeds.append(_plays(scene, seat, places, brief))
+            deeds.append(_plays(scene, seat, places))
         elif places[0] not in scene.standing.chain_ends:
             deeds.append("passed")
     return listing(deeds)
@@ -155,15 +155,6 @@ def worded(scene: Scene, move: Move) -> str:
     return f"{move.tile} on the {'double ' * move.on_double}{move.matched}"
 
 
-def chosen(scene: Scene, move: Move) -> str:
-    """A move of the seat on turn, looking back on it, as in `played 6-4 on the 6`."""
-    if move.tile:
-        return f"{'misplayed' if move.misplay else 'played'} {worded(scene, move)}"
-    return (
-        "drew" if move == Move.DRAW else "ended the turn" if scene.standing.chaining else "passed"
-    )
-
-
 def train_name(scene: Scene, train: Train) -> str:
     """A train, as a sentence has it."""
     if train == "m":
@@ -185,16 +176,14 @@ def listing(items: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
 
 
-def _plays(scene: Scene, seat: int, places: list[int], brief: bool) -> str:
+def _plays(scene: Scene, seat: int, places: list[int]) -> str:
     moves = [scene.moves[place] for place in places]
     if moves[-1].misplay:
         return f"misplayed {moves[-1].tile}"
     tiles = f"{len(moves)} tiles" if len(moves) > 2 else listing([str(m.tile) for m in moves])
     train, score = moves[-1].train, scene.scored.get(places[-1])
     elsewhere = train is not None and train != seat and all(m.train == train for m in moves)
-    where = (
-        f" on {train_name(scene, train)}" if train is not None and elsewhere and not brief else ""
-    )
+    where = f" on {train_name(scene, train)}" if train is not None and elsewhere else ""
     return f"played {tiles}{where}{f' for {score.points}' if score else ''}"
 
 

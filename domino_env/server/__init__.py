@@ -1,6 +1,3 @@
-"""Front ends: bots that answer positions, and a table to play them at.
-
-Only `app` and what it builds on need FastAPI, so `domino-env bot` and `play` work without it.
-"""
+"""Bots over HTTP, and the table to play them at. It needs FastAPI."""
 
 __all__: list[str] = []

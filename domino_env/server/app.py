@@ -1,41 +1,25 @@
-"""The HTTP server: the bots' API, the table's API, and the pages."""
+"""The HTTP server: the bots' API, and the pages."""
 
 from collections.abc import Callable, Coroutine, Mapping, Sequence
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
-from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from domino_env._util.files import PathLike, shipped
 from domino_env._util.validation import fields_of
 from domino_env._util.version import __version__
 from domino_env.bots.base import Bot
 from domino_env.game.view import PlayerView
 from domino_env.play.protocol import analysis, answer
 from domino_env.server.guards import Doorman, read_json
-from domino_env.server.lobby import Lobby
+from domino_env.server.pages import page_routes
 from domino_env.server.refusals import EXPECTED, LastResort, refuse
 from domino_env.server.roster import Queue, Roster
 from domino_env.server.schema import position_schema
-from domino_env.server.table import table_routes
-
-_PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
-    "Cache-Control": "no-cache",  # or an upgrade would leave old scripts talking to a new server
-}
-# Starlette would ask the system, and Windows often calls a script plain text.
-_PAGE_TYPES = {
-    ".html": "text/html; charset=utf-8",
-    ".css": "text/css; charset=utf-8",
-    ".js": "text/javascript; charset=utf-8",
-    ".svg": "image/svg+xml",
-}
 
 
 class Answer(BaseModel):
@@ -79,7 +63,6 @@ def make_app(
     *,
     host: str = "127.0.0.1",
     origins: Sequence[str] = (),
-    max_games: int,
     seed: int | None = None,
 ) -> FastAPI:
     """The server for `bots`, by name. `origins` are other sites whose pages may call it."""
@@ -95,8 +78,7 @@ def make_app(
     )
     roster = Roster(bots)
     app.include_router(_bot_routes(roster, doorman))
-    app.include_router(table_routes(roster, Lobby(max_games, seed)), include_in_schema=False)
-    app.mount("/", _Pages(directory=shipped("server/static"), html=True))
+    app.include_router(page_routes(roster, seed))
     app.add_middleware(LastResort)
     app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["GET", "POST"])
     for kind in EXPECTED:
@@ -190,12 +172,3 @@ class _DirectRoute(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         return self.endpoint
-
-
-class _Pages(StaticFiles):
-    def file_response(self, full_path: PathLike, *args: Any, **kwargs: Any) -> Response:
-        response = super().file_response(full_path, *args, **kwargs)
-        response.headers.update(_PAGE_HEADERS)
-        if kind := _PAGE_TYPES.get(Path(full_path).suffix):
-            response.headers["Content-Type"] = kind
-        return response

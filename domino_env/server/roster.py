@@ -3,14 +3,13 @@
 import functools
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from typing import TypeVar
 
 import anyio
 from fastapi import HTTPException
 
 from domino_env._util.validation import one_of
-from domino_env.bots.base import Bot, check_fit, is_stateless, own_rules
+from domino_env.bots.base import Bot, check_fit, is_stateless
 from domino_env.errors import DominoError
 from domino_env.game.view import PlayerView
 from domino_env.rules.rules import Rules
@@ -58,11 +57,10 @@ class Roster:
 
     def __init__(self, bots: Mapping[str, Bot]) -> None:
         self.names = list(bots)
-        self.own_rules = own_rules(bots[self.names[0]])  # those of the default bot, if it has any
-        self._bots = dict(bots)
+        self.bots = dict(bots)
         self._queues = {name: Queue(name, is_stateless(bot)) for name, bot in bots.items()}
         self._check_fit = functools.lru_cache(1024)(
-            lambda name, rules: check_fit(self._bots[name], rules)
+            lambda name, rules: check_fit(self.bots[name], rules)
         )
 
     def pick(self, name: object, rules: Rules) -> str:
@@ -76,18 +74,17 @@ class Roster:
         self._check_fit(picked, rules)
         return picked
 
-    def able(self, rules: Rules) -> list[str]:
-        """The names of the bots that play `rules`."""
-        able = []
-        for name in self.names:
-            with suppress(DominoError):
-                self._check_fit(name, rules)
-                able.append(name)
-        return able
+    def plays(self, name: str, rules: Rules) -> bool:
+        """Whether the bot of this name plays `rules`."""
+        try:
+            self._check_fit(name, rules)
+        except DominoError:
+            return False
+        return True
 
     async def consult(
         self, name: str | None, view: PlayerView, question: Callable[[Bot, PlayerView], Thought]
     ) -> Thought:
         """Put `question` to a bot, unless too many are waiting for it already."""
         name = self.pick(name, view.rules)
-        return await self._queues[name].run(lambda: question(self._bots[name], view))
+        return await self._queues[name].run(lambda: question(self.bots[name], view))

@@ -7,12 +7,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from domino_env.bots.base import Bot, BotFailure, ask, check_fit, is_stateless
-from domino_env.errors import DominoError, IllegalMove, InvalidBot
+from domino_env.errors import DominoError, InvalidBot
+from domino_env.game.game import Game
 from domino_env.game.view import PlayerView
 from domino_env.play.protocol import answer
-from domino_env.play.session import Session
 from domino_env.rules.rules import Rules
-from domino_env.server.display import describe_session
 
 _GAMES = (
     Rules.preset("block"),
@@ -37,16 +36,12 @@ def warm_up(bots: Iterable[Bot]) -> None:
 
 
 def _play_a_round(rules: Rules) -> PlayerView:
-    """Play through a session, and return the position with the most moves to choose from."""
-    session, views = Session(rules, [None, *["bot"] * (rules.players - 1)], seed=0), []
-    with suppress(IllegalMove):
-        session.play("pass")
-    while session.waits_for in ("you", "bot"):
-        describe_session("", session, [])
-        views.append(PlayerView.from_dict(session.mover().to_dict()))
-        session.play(views[-1].legal_moves()[0])
-    describe_session("", session, [])
-    session.record()
+    """Read each position of a round, and return the one with the most moves to choose from."""
+    game, views = Game(rules, seed=0), []
+    while not game.results:
+        views.append(PlayerView.from_dict(game.view(game.turn).to_dict()))
+        game.play(views[-1].legal_moves()[0])
+    PlayerView.from_dict(views[-1].snapshot())
     with suppress(DominoError):
         PlayerView.from_dict(views[0].to_dict() | {"moves": ["pass"]})
     return max(views, key=lambda view: len(view.legal_moves()))

@@ -111,10 +111,36 @@ export type GameEvent = { round: number } & (
 
 /** A tile is 2 long and 1 wide, y grows downwards, and an angle is in degrees clockwise from +x. */
 export interface Layout {
-  /** Each tile's centre, the way from its higher half to its lower, and the tile that it joins. */
-  tiles: { tile: string; x: number; y: number; angle: number; parent: number | null }[];
-  /** The free square in front of each open end. A move on it is `${number}-${other}${suffix}`. */
-  ends: { number: number; x: number; y: number; angle: number; suffix: string }[];
+  tiles: {
+    tile: string;
+    /** Its centre. */
+    x: number;
+    y: number;
+    /** The way from its higher half to its lower. */
+    angle: number;
+    /** The index of the tile that it joins, and the id of the end that it covered. */
+    parent: number | null;
+    covers: number | null;
+    /** Whether it had no room to touch that end. */
+    apart: boolean;
+  }[];
+  ends: {
+    /** No other end of the round has it. */
+    id: number;
+    /** A move on this end is `${number}-${other}${suffix}`. */
+    number: number;
+    suffix: string;
+    /** The centre of the free square in front of it, and the way that it points. */
+    x: number;
+    y: number;
+    angle: number;
+    /** What it adds to the sum of the ends, where that scores. */
+    counts: number;
+    /** Whether the seat to move may play on it. */
+    open: boolean;
+    /** Whether it belongs to a double that must be covered first. */
+    due: boolean;
+  }[];
 }
 
 export interface Options {
@@ -201,8 +227,11 @@ export class Game {
   copy(): Game;
   /** All that has happened, as the seat saw it. Each score comes with its reason. */
   events(seat: number): GameEvent[];
-  /** Where the tiles and the open ends lie, now or in a round counted from 0. */
-  layout(round?: number): Layout;
+  /**
+   * Where the tiles and the open ends lie, now or in a round counted from 0.
+   * `aims` has the id of the end that a player chose for a tile, of several that are alike.
+   */
+  layout(round?: number, aims?: Readonly<Record<string, number>>): Layout;
   /** What the seat knows, for `choose` and `analyse`. It can be posted to a worker. */
   position(seat: number): PositionWithMoves & { hand: string[]; moves: string[] };
   /** The same with the table in place of the moves, as `position` is in a round taken up so. */
@@ -226,6 +255,15 @@ export class IllegalMove extends Error {
 export class InvalidRules extends Error {}
 /** Thrown for a record or a deal that does not replay. */
 export class InvalidRecord extends Error {}
+
+/**
+ * Fetch the network with which a bot plays these rules, or with `analysis` the one for `analyse`.
+ * Only a site's package needs it: any other has its networks already.
+ */
+export function load(
+  rules: Preset | Rules,
+  options?: { bot?: BotName; analysis?: boolean },
+): Promise<void>;
 
 /** The bot's move. After "draw" the seat moves again. */
 export function choose(position: Position, options?: Options): string;

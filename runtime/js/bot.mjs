@@ -1,7 +1,7 @@
 // Dominoes and its bots. This needs nothing but the files beside it, and bot.d.mts describes it.
 
 import { CAUSES, LIMITS, OBSERVATION_VERSION } from "./constants.mjs";
-import { addressOf, calls, shared } from "./engine.mjs";
+import { addressOf, calls, fetchSegment, shared } from "./engine.mjs";
 import { useFeatures } from "./features.mjs";
 import { check, moveText } from "./notation.mjs";
 import { botNamed, networkFor } from "./players.mjs";
@@ -13,6 +13,13 @@ import { ANALYSIS, EXPORTED, NETWORK } from "./weights.mjs";
 
 export { Game } from "./game.mjs";
 export { IllegalMove, InvalidPosition, InvalidRecord, InvalidRules } from "./values.mjs";
+
+export async function load(given, options = {}) {
+  const { bot, analysis = false } = optionsOf(options, ["bot", "analysis"]);
+  const rules = located("", () => useRules(given), InvalidRules);
+  const user = analysis ? analyst() : botNamed(bot);
+  if (user.router) await fetchSegment(networkFor(user, rules));
+}
 
 export function choose(position, options = {}) {
   const { bot, temperature, seed, uniform } = readOptions(options);
@@ -33,11 +40,10 @@ export function probabilities(position, options = {}) {
 
 export function analyse(position, options = {}) {
   const seed = readSeed(optionsOf(options, ["seed"]).seed);
-  if (!ANALYSIS) throw new Error(`an export of ${EXPORTED} cannot analyse: export expert`);
-  const { rules } = useTurn(position);
-  const network = networkFor(ANALYSIS, rules);
+  const [user, { rules }] = [analyst(), useTurn(position)];
+  const network = networkFor(user, rules);
   calls.seed(seed);
-  const count = found(calls.analyse(addressOf(ANALYSIS.workspace), addressOf(network)));
+  const count = found(calls.analyse(addressOf(user.workspace), addressOf(network)));
   const best = Math.max(...shared.scores.subarray(0, count));
   const verdicts = listedMoves(count, rules).map((move, index) => {
     const [value, low, high] = ["scores", "cost_lows", "cost_highs"].map((it) => shared[it][index]);
@@ -77,6 +83,11 @@ export function matchEquity(given, scores, round = 0) {
   const rounds = located("", () => whole(round, "round", 0, LIMITS.round), RangeError);
   calls.match_equity(addressOf(NETWORK.workspace), rounds);
   return [...shared.scores.subarray(0, sides)];
+}
+
+function analyst() {
+  if (ANALYSIS) return ANALYSIS;
+  throw new Error(`an export of ${EXPORTED} cannot analyse: export expert`);
 }
 
 /** What the value that the network has just given stands for, by what it trained for. */

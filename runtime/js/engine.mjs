@@ -32,7 +32,22 @@ export function start() {
 /** Put a network or a workspace in memory, unless it is there, and return its address. */
 export function addressOf(segment) {
   if (!segment) return 0;
-  if (!loaded.has(segment)) new Uint8Array(memory).set(decode(segment.data), segment.address);
+  if (loaded.has(segment)) return segment.address;
+  if (segment.file) throw new Error("this network is not loaded yet: await load(rules) first");
+  return place(segment, decode(segment.data));
+}
+
+/** Put in memory a network that has a file of its own. */
+export async function fetchSegment(segment) {
+  if (!segment.file || loaded.has(segment)) return;
+  const response = await fetch(new URL(segment.file, import.meta.url));
+  const bytes = new Uint8Array(await response.arrayBuffer());
+  if (response.ok && bytes.length === segment.size) place(segment, bytes);
+  else throw new Error(`${segment.file} is missing or cut short`);
+}
+
+function place(segment, bytes) {
+  new Uint8Array(memory).set(bytes, segment.address);
   loaded.add(segment);
   return segment.address;
 }

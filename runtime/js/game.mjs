@@ -3,7 +3,7 @@
 import { CAUSES, FORMATS } from "./constants.mjs";
 import { calls, match, matchBytes, shared, table } from "./engine.mjs";
 import { seenBy } from "./events.mjs";
-import { layoutOf } from "./layout.mjs";
+import { layoutOf, readAims } from "./layout.mjs";
 import { begin, deal, play, playsOf, positionOf, scores, snapshotOf, undone } from "./match.mjs";
 import { check, handText, somebody, tileText } from "./notation.mjs";
 import { listedMoves, turn } from "./position.mjs";
@@ -134,11 +134,13 @@ export class Game {
     return rounds.flatMap(({ events }) => events.map((event) => seenBy(seat, event)));
   }
 
-  layout(given) {
+  layout(given, aims = {}) {
     const { rules, rounds } = enter(this);
     const last = rounds.length - 1;
     const round = rounds[located("", () => whole(given ?? last, "round", 0, last), RangeError)];
-    return layoutOf(round.events[0].engine, playsOf(round), rules);
+    const chosen = located("aims", () => readAims(aims, rules), RangeError);
+    const inPlay = round === rounds[last] && !match.over[0];
+    return layoutOf(round.events[0].engine, playsOf(round), rules, chosen, inPlay);
   }
 
   play(move) {

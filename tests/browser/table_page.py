@@ -1,13 +1,69 @@
 """The table's page as a person uses it, and a way to skip ahead to a moment of a game."""
 
 import itertools
+import json
+import os
 import random
+from typing import NamedTuple
+from urllib.parse import urlsplit
 
-import httpx
+import pytest
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
-LAPTOP, PHONE = (1280, 800), (390, 844)
+from domino_env import Game, Rules
+
+IS_FIREFOX = os.environ.get("DOMINO_BROWSER") == "firefox"
+LAPTOP, PHONE, SHORT_PHONE = (1280, 800), (390, 844), (390, 720)
+on_every_screen = pytest.mark.parametrize(
+    "page", [LAPTOP, PHONE, SHORT_PHONE], ids=["laptop", "phone", "short phone"], indirect=True
+)
+
+
+class Moment(NamedTuple):
+    """A game, and its round on the table. The person is in seat 0, and is to move or to deal."""
+
+    game: Game
+    seed: int
+    round: int
+
+    @property
+    def is_counted(self):
+        return self.round < len(self.game.results)
+
+    @property
+    def legal(self):
+        return [] if self.is_counted else list(map(str, self.game.legal_moves()))
+
+    @property
+    def layout(self):
+        return self.game.layout(self.round)
+
+    @property
+    def latest(self):
+        """The events of the last move."""
+        events = [each for each in self.game.events(0) if each["round"] == self.round]
+        moves = [at for at, each in enumerate(events) if each["type"] in ("play", "draw", "pass")]
+        return events[moves[-1] :] if moves else []
+
+    def scored(self, reason):
+        return [each for each in self.latest if each.get("reason") == reason]
+
+
+def moments(rules):
+    """Those of one random match after another."""
+    for seed in range(500):
+        game, rng, shown = Game(rules, seed), random.Random(seed), 0
+        while True:
+            if shown < len(game.results):
+                yield Moment(game, seed, shown)
+                shown += 1
+            if game.over:
+                break
+            if game.turn == 0:
+                yield Moment(game, seed, shown)
+            plays = [move for move in game.legal_moves() if move.tile]
+            game.play(rng.choice(plays or game.legal_moves()))
 
 
 def overlap(first, second):
@@ -22,15 +78,17 @@ def holds(outer, inner):
     return starts_inside and inner["right"] <= outer["right"] and inner["bottom"] <= outer["bottom"]
 
 
-def can_play(game):
-    return any(option["tile"] for option in game["legal"])
+def can_play(moment):
+    return any("-" in move for move in moment.legal)
 
 
 class Page:
+    _names = itertools.count()
+
     def __init__(self, browser, address):
         self.browser, self.address = browser, address
-        self.expected_refusal = None  # a status that the console may show
-        self.api = httpx.Client(base_url=f"{address}api/", trust_env=False, timeout=300)
+        self.expected = "\0"  # what a line of the console may say
+        self._prefix = "" if (path := urlsplit(address).path) == "/" else path
 
     def all(self, selector):
         return self.browser.find_elements("css selector", selector)
@@ -58,7 +116,7 @@ class Page:
         return self.read(selector, "element.getBoundingClientRect().toJSON()")
 
     def until(self, condition):
-        return WebDriverWait(self.browser, 120, 0.05).until(lambda _: condition())
+        return WebDriverWait(self.browser, 60, 0.03).until(lambda _: condition())
 
     def settled(self):
         """Wait until the person has something to do, and say what the game waits for."""
@@ -67,6 +125,11 @@ class Page:
         return self.until(lambda: self.run(script))
 
     def resize(self, size):
+        if IS_FIREFOX:
+            viewport = {"width": size[0], "height": size[1]}
+            tab = self.browser.current_window_handle
+            self.browser.browsing_context.set_viewport(context=tab, viewport=viewport)
+            return
         metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False}
         self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
 
@@ -80,7 +143,16 @@ class Page:
         if house_rules:
             self.one("#house-rules summary").click()
         for name, value in house_rules.items():
-            self.one(f"[name={name}]").send_keys(Keys.CONTROL, "a", Keys.NULL, str(value))
+            self.set(name, value)
+
+    def set(self, name, value):
+        """Change a house rule."""
+        control = self.one(f"[name={name}]")
+        self.run("arguments[0].scrollIntoView({ block: 'center' })", control)
+        if control.tag_name == "select":
+            Select(control).select_by_value(value)
+        else:
+            control.send_keys(Keys.CONTROL, "a", Keys.NULL, str(value))
 
     def click(self, selector):
         self.until(lambda: self.read(selector, "!element.disabled")[:1] == [True])
@@ -92,7 +164,7 @@ class Page:
             tiles[0].click()
             self.all(".target")[-1].click()
         else:
-            self.one("#actions .primary:not([hidden])").click()
+            self.press(self.one("#actions .primary:enabled").get_attribute("aria-keyshortcuts"))
 
     def press(self, *keys):
         ActionChains(self.browser).send_keys(*keys).perform()
@@ -109,49 +181,55 @@ class Page:
         """Nothing scrolls or is cut off, controls suit a finger, and every end can be read."""
         width, height = self.run("return [innerWidth, innerHeight]")
         assert self.read("html", "[element.scrollWidth, element.scrollHeight]") == [[width, height]]
-        for box in self.boxes("button, select, input, summary, a"):
-            assert min(box["width"], box["height"]) >= 44, box
+        # A crowded lane and a very large hand leave less room, and their own tests say how much.
+        lanes = ".marker" if self.all(".sign") else "#nothing"
+        for box in self.boxes(f":is(button, select, input, summary, a):not({lanes})"):
+            assert min(box["width"], box["height"]) >= 43.99 or self.all("[data-rows='4']"), box
         assert not any(self.read(".name, .did", "element.scrollWidth > element.clientWidth"))
         sizes = self.read(".marker", "parseFloat(getComputedStyle(element).fontSize)")
         assert min(sizes, default=14) >= 14
         (view,) = self.boxes("#view")
         assert all(holds(view, marker) for marker in self.boxes(".marker"))
-        controls = self.boxes(".marker, header button, #felt button:not(.marker), #bar button")
+        controls = self.boxes(".marker, header button, #felt button:not(.marker), #actions button")
         assert not any(itertools.starmap(overlap, itertools.combinations(controls, 2)))
 
-    def state(self):
-        """The game on show, as the server has it."""
-        return self.api.get(f"games/{self.run('return location.hash')[1:]}").json()
+    def place(self):
+        return self.run("return Object.fromEntries(new URLSearchParams(location.hash.slice(1)))")
 
-    def record(self):
-        return self.api.get(self.one("#download").get_attribute("href")).json()
+    def kept(self):
+        """The match on show, as the browser has stored it."""
+        key = f"{self._prefix}match:{self.place()['match']}"
+        return json.loads(self.run("return localStorage.getItem(arguments[0])", key))
 
-    def states(self, rules, seats):
-        """Each moment of a match that is played without the browser, at random for the person."""
-        rules, rng = {"players": len(seats)} | rules, random.Random(0)
-        game = self.api.post("games", json={"rules": rules, "seats": seats}).json()
-        while True:
-            yield game
-            if (action := game["waits_for"]) == "nobody":
-                return
-            body = None
-            if action == "you":
-                plays = [option for option in game["legal"] if option["tile"]]
-                option = rng.choice(plays or game["legal"])
-                action, body = "play", {"move": option["move"]}
-                body |= {"end": rng.choice(option["ends"])} if option["ends"] else {}
-            game = self.api.post(f"games/{game['id']}/{action}", json=body).json()
+    def game(self):
+        return Game.from_record(self.kept()["record"])
 
-    def skip_to(self, moment, rules, seats):
-        """Show the first game to reach a `moment` at which no bot is to move."""
-        for _ in range(30):
-            for game in self.states(rules, seats):
-                if game["waits_for"] != "bot" and moment(game):
-                    self.show(game)
-                    return game
-        raise AssertionError("no game reached the moment")
+    def download(self):
+        """The record that the menu's Download would save."""
+        script = """const done = arguments[0];
+                    URL.createObjectURL = (blob) => (blob.text().then(done), "#");
+                    HTMLAnchorElement.prototype.click = () => {};
+                    document.getElementById("download").click();"""
+        return json.loads(self.browser.execute_async_script(script))
 
-    def show(self, game):
-        """Change the address, and wait for the game that it names."""
-        self.run("delete table.dataset.waitsFor; location.hash = arguments[0]", game["id"])
+    def skip_to(self, is_wanted, preset, players=None, bot="greedy", **house_rules):
+        """Show the first moment that is wanted."""
+        rules = Rules.preset(preset, players, **house_rules)
+        game, seed, shown = moment = next(filter(is_wanted, moments(rules)))
+        seats = [None, *[bot] * (rules.players - 1)]
+        kept = {"format": 1, "preset": preset, "seats": seats, "seed": str(seed), "shown": shown}
+        self.show(kept | {"record": game.record()})
+        return moment
+
+    def show(self, kept):
+        """Store a match, and go to its address."""
+        name = f"test{next(self._names)}"
+        script = """localStorage.setItem(arguments[0], arguments[1]);
+                    delete table.dataset.waitsFor;
+                    location.hash = arguments[2];"""
+        self.run(script, f"{self._prefix}match:{name}", json.dumps(kept), f"match={name}")
         self.settled()
+
+    def open_record(self, path, record):
+        path.write_text(record if isinstance(record, str) else json.dumps(record), "utf-16")
+        self.one("#file").send_keys(str(path))

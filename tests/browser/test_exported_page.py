@@ -1,7 +1,3 @@
-import functools
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 from selenium.webdriver.support.wait import WebDriverWait
 
@@ -22,21 +18,18 @@ try {
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
+def site(host, tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     export_js("expert", folder, Rules(target=1))
     (folder / "guarded.mjs").write_text(SCRIPT)
     (folder / "strict.html").write_text(GUARDED.format(""))
     (folder / "allowed.html").write_text(GUARDED.format("'wasm-unsafe-eval'"))
-    handler = functools.partial(SimpleHTTPRequestHandler, directory=folder)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    with host(folder) as server:
+        yield server.address
 
 
 def test_the_example_is_a_whole_game_against_master_in_a_worker(browser, site):
-    browser.get_log("browser")
+    browser.console()
     browser.get(f"{site}/example.html")
     assert 'const BOT = "master"' in browser.page_source
     wait, status = WebDriverWait(browser, 60, 0.05), browser.find_element("id", "status")
@@ -46,7 +39,7 @@ def test_the_example_is_a_whole_game_against_master_in_a_worker(browser, site):
         button.click()
     assert status.text.endswith("won the match.")
     assert "Seat 1: " in browser.find_element("id", "log").text
-    assert browser.get_log("browser") == []
+    assert browser.console() == []
 
 
 @pytest.mark.parametrize(
@@ -56,4 +49,4 @@ def test_the_example_is_a_whole_game_against_master_in_a_worker(browser, site):
 def test_a_content_security_policy_must_allow_webassembly(browser, site, page, title):
     browser.get(f"{site}/{page}.html")
     assert title in WebDriverWait(browser, 60, 0.05).until(lambda _: browser.title)
-    browser.get_log("browser")
+    browser.console()

@@ -1,83 +1,143 @@
 """No click, reload or change of address costs the person anything."""
 
-from selenium.webdriver import ActionChains
-from table_page import can_play
+import json
 
-DRAW = {"preset": "draw"}, [None, "greedy"]
+from helpers import DATA
+from table_page import can_play, on_every_screen
+
+from domino_env import Game
+
+
+def table_of(page):
+    tiles = page.read("#tiles > g", "element.style.translate")
+    return tiles, page.labels("#yours .tile"), page.texts(".score")
 
 
 def test_house_rules_outlast_a_change_of_players_and_of_game_and_a_reload(page):
-    def short_repr():
+    def shown():
         return page.read("[name=hand_size], [name=target]", "element.value")
 
     page.fill("draw", 2, target=77)
     page.select("size", 4)
-    assert short_repr() == ["6", "77"]
+    assert shown() == ["6", "77"]
     page.select("preset", "block")
-    assert short_repr() == ["7", "100"]
+    assert shown() == ["7", "100"]
     page.select("preset", "draw")
     page.browser.refresh()
     page.click("#house-rules summary")
-    assert (short_repr(), page.texts("#changed")) == (["6", "77"], ["1 changed"])
+    assert (shown(), page.texts("#changed")) == (["6", "77"], ["1 changed"])
     page.one("#restore").click()
-    assert short_repr() == ["6", "61"]
+    assert shown() == ["6", "61"]
 
 
-def test_impossible_house_rules_are_explained(page):
-    page.expected_refusal = 400
-    page.fill("draw", 2, hand_size=20)
-    page.one("#start").click()
-    assert "lower hand_size" in page.until(lambda: page.one("#refusal").text)
+@on_every_screen
+def test_a_match_outlasts_a_reload_and_a_new_visit_with_each_tile_where_it_was_put(page):
+    def has_equal_ends(moment):
+        numbers = [end["number"] for end in moment.layout["ends"]]
+        return can_play(moment) and len(numbers) == 4 and len(set(numbers)) == 1
 
-
-def test_dealing_asks_before_it_ends_a_live_match(page):
-    game = page.skip_to(can_play, *DRAW)
-    for answer, is_kept in (("#keep", True), ("#abandon", False)):
-        page.one("#new").click()
-        page.one("#start").click()
-        page.check_layout()
-        page.click(answer)
-        page.settled()
-        assert (page.state()["id"] == game["id"]) == is_kept
-
-
-def test_extra_clicks_on_draw_do_not_skip_the_count(page):
-    def must_draw(game):
-        return "must draw" in game["prompt"]
-
-    rules = {"preset": "draw", "max_pip": 12, "hand_size": 2, "reserve": 86, "target": 1000}
-    for _ in range(20):
-        page.skip_to(must_draw, rules, [None, "greedy"])
-        ActionChains(page.browser, 0).click(page.one("#draw")).perform()
-        if page.settled() == "deal":
-            break
-    ActionChains(page.browser, 0).click().click().send_keys("d\n").perform()
-    page.until(lambda: page.one("#deal").is_enabled())
-    ActionChains(page.browser, 0).click().perform()
-    assert page.settled() == page.state()["waits_for"] == "deal"
-
-
-def test_a_reload_keeps_the_game_and_play_again_its_rules(page):
-    rules = {"preset": "all-fives", "target": 0, "hand_size": 2, "spinners": "all"}
-    game = page.skip_to(lambda game: game["waits_for"] == "nobody", rules, [None, "mine", "greedy"])
+    page.skip_to(has_equal_ends, "cross")
+    page.move()
+    page.settled()
+    before = table_of(page)
+    assert page.kept()["aims"][page.kept()["shown"]]
     page.browser.refresh()
-    assert page.settled() == "nobody"
-    assert len(page.all("#tiles .face")) == len(game["scene"]["tiles"])
-    page.one("#again").click()
-    page.until(lambda: page.settled() == "you")
-    assert page.state()["id"] != game["id"]
-    assert page.state()["setup"] == game["setup"]
+    page.settled()
+    assert table_of(page) == before
+    page.browser.get("about:blank")
+    page.browser.get(page.address)
+    page.settled()
+    assert table_of(page) == before
 
 
-def test_the_table_follows_the_key_in_the_address(page):
-    first = page.skip_to(can_play, *DRAW)
-    page.skip_to(can_play, {"preset": "chicken-foot"}, [None, "greedy"])
+def test_a_match_that_the_page_once_stored_still_opens(page):
+    kept = json.loads((DATA / "formats" / "table-match-1.json").read_text())
+    page.show(kept)
+    game = Game.from_record(kept["record"])
+    assert page.labels("#yours .tile") == list(map(str, game.hands[0]))
+    assert len(page.all("#tiles > g")) == len(game.layout()["tiles"])
+
+
+@on_every_screen
+def test_undo_takes_back_a_move_and_its_replies_even_from_the_next_round(page):
+    def goes_out(moment):
+        return can_play(moment) and len(moment.game.hands[0]) == 1
+
+    page.skip_to(goes_out, "draw", 3, target=500)
+    before = table_of(page)
+    page.move()
+    page.click("#deal")
+    page.settled()
+    dealt = page.kept()["record"]["rounds"][-1]["deal"]
+    page.one("#undo").click()
+    assert (page.settled(), table_of(page)) == ("you", before)
+    page.move()
+    page.settled()
+    assert page.kept()["record"]["rounds"][-1]["deal"] == dealt
+
+
+def test_a_new_deal_keeps_the_unfinished_match_under_the_menu(page):
+    page.skip_to(can_play, "all-fives")
+    page.move()
+    page.settled()
+    before, first = table_of(page), page.place()
+    page.one("#new").click()
+    for _ in range(22):  # more than are kept of those that nobody has moved in
+        shown = page.place()
+        page.run("document.getElementById('start').click()")
+        page.until(lambda: page.place() != shown)  # noqa: B023
+    page.settled()
+    page.one("#more").click()
+    assert len(page.all("#kept a")) == 20
+    page.check_layout()
+    page.one(f"#kept a[href$='{first['match']}']").click()
+    page.until(lambda: page.texts("#title") == ["All Fives"])
+    assert table_of(page) == before
+
+
+def test_play_again_keeps_the_rules_and_the_seats(page):
+    page.skip_to(lambda it: it.game.over, "all-fives", 3, target=0, hand_size=2, spinners="all")
+    before, first = page.kept(), page.place()
+    page.click("#again")
+    page.until(lambda: page.place() != first)
+    after = page.kept()
+    assert after["seats"] == before["seats"]
+    assert page.game().rules == Game.from_record(before["record"]).rules
+
+
+def test_the_table_follows_the_address(page):
+    hand = page.skip_to(can_play, "draw").game.hands[0]
+    page.skip_to(can_play, "chicken-foot")
     assert page.texts("#title") == ["Chicken Foot"]
     page.browser.back()
-    page.until(lambda: page.labels("#yours button") == first["scene"]["seats"][0]["hand"])
+    page.until(lambda: page.labels("#yours button") == list(map(str, hand)))
 
-    page.expected_refusal = 404
-    page.run("location.hash = 'gone'")
+    page.run("location.hash = 'match=gone'")
     page.until(lambda: page.all("#setup[open]"))
-    assert "no such game" in page.texts("#problem")[0]
+    assert page.texts("#refusal") == ["This browser does not have that match."]
     assert not page.all(".tile, .marker, #tiles > *")
+
+
+def test_a_second_tab_follows_the_first(page):
+    page.skip_to(can_play, "block")
+    first, address = page.browser.current_window_handle, page.browser.current_url
+    page.browser.switch_to.new_window("tab")
+    page.browser.get(address)
+    page.settled()
+    page.move()
+    page.settled()
+    after = page.labels("#yours .tile")
+    page.browser.close()
+    page.browser.switch_to.window(first)
+    page.until(lambda: page.labels("#yours .tile") == after)
+
+
+def test_a_browser_that_stores_nothing_plays_and_says_so(page):
+    page.run("Storage.prototype.setItem = () => { throw new Error('full') }")
+    page.fill("block", 2)
+    page.one("#start").click()
+    page.settled()
+    page.move()
+    page.settled()
+    assert len(page.all("#yours .tile")) == 6
+    assert "cannot keep the match" in page.texts("#problems")[0]

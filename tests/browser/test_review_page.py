@@ -1,71 +1,111 @@
 """Learning from a round that has been played."""
 
-import json
-
 from selenium.webdriver import Keys
+from table_page import can_play, on_every_screen
 
-from domino_env import Game, Move
+from domino_env import Game, Rules
+from domino_env.play.review import review
 from domino_env.render.replay import Replay
 
 
-def mistakes_in(page, record):
-    """The cost, the step and the analysis of each of seat 0's mistakes in round 1, worst first."""
-    replay, found = Replay(record), []
-    for step, (move, (_, view)) in enumerate(zip(replay.moves(1), replay.steps(1), strict=False)):
-        if view.seat == 0 and len(view.legal_moves()) > 1:
-            analysis = page.api.post("analyse", json=view.to_dict()).json()
-            if (verdict := analysis["moves"][str(move)])["cost_ci"][0] > 0:
-                found.append((verdict["cost"], step, analysis["best"]))
-    return sorted(found, key=lambda mistake: -mistake[0])
+def mistakes_in(game, rounds):
+    """Those of seat 0, the worst first."""
+    found = [each for each in review(game, rounds, [0], 0) if each.cost_ci[0] > 0]
+    return sorted(found, key=lambda mistake: -mistake.cost)
 
 
-def test_the_worst_mistake_comes_first_and_a_click_shows_the_table_before_it(page):
-    def has_mistakes(game):
-        if game["waits_for"] != "nobody":
-            return False
-        return len(mistakes_in(page, page.api.get(f"games/{game['id']}/record").json())) > 1
+def judged(page):
+    page.until(lambda: page.all(".reviewing #lessons[aria-busy=false]"))
 
-    page.skip_to(has_mistakes, {"preset": "all-fives", "target": 0}, [None, "greedy"])
-    record, laid = page.record(), page.read("#tiles > g", "element.style.translate")
-    mistakes = mistakes_in(page, record)
+
+@on_every_screen
+def test_the_worst_mistake_comes_first_and_back_and_reload_keep_the_place(page):
+    def has_mistakes(moment):
+        return moment.game.over and len(mistakes_in(moment.game, [1])) > 1
+
+    game = page.skip_to(has_mistakes, "all-fives", target=0, hand_size=5).game
+    laid, mistakes = page.read("#tiles > g", "element.style.translate"), mistakes_in(game, [1])
     page.click("#learn")
-    page.until(lambda: page.all("#lessons[aria-busy=false]"))
-    assert page.texts("#mistakes b") == [
-        f"\N{MINUS SIGN}{cost:.1f} points" for cost, *_ in mistakes
-    ]
+    judged(page)
+    costs = [float(text[1:].removesuffix(" points")) for text in page.texts("#mistakes b")]
+    assert costs == [round(each.cost, 1) for each in mistakes]
 
-    (_, step, best), replay = mistakes[0], Replay(record)
+    worst = mistakes[0]
+    before = Replay(game.record()).scene_at(1, worst.index)
     page.click("#mistakes button")
     page.until(lambda: page.all(".chip.wrong"))
-    before = replay.scene_at(1, step)
+    page.browser.refresh()
+    page.until(lambda: page.all(".chip.wrong"))
     assert page.read("#tiles > g", "element.style.translate") == laid[: len(before.layout.tiles)]
     assert page.labels("#yours .tile") == list(map(str, before.hands[0]))
-    assert page.labels("#yours .wrong .tile") == [str(replay.moves(1)[step].tile)]
-    assert page.labels("#yours .best .tile") == [str(Move.parse(best).tile)]
-    assert page.texts("#mistakes .better")[0].startswith(f"Better: {Move.parse(best).tile}")
-    assert page.texts(".name") == ["greedy", "You"]
+    assert sorted(page.labels("#yours .wrong .tile")[0]) == sorted(worst.played.rstrip("*"))
+    assert sorted(page.labels("#yours .best .tile")[0]) == sorted(worst.best.rstrip("*"))
+    judged(page)
     page.check_layout()
 
     assert not page.labels("#others .face-up")
     page.one("#reveal").click()
-    page.until(lambda: page.labels("#others .face-up .tile") == list(map(str, before.hands[1])))
+    assert page.labels("#others .face-up .tile") == list(map(str, before.hands[1]))
+    page.run("document.querySelectorAll('#mistakes button')[1].click()")
+    page.until(lambda: page.one("#step").get_attribute("value") == str(mistakes[1].index))
+    page.browser.back()
+    page.until(lambda: page.one("#step").get_attribute("value") == str(worst.index))
     page.one("#close").click()
     page.until(lambda: page.texts("#again"))
 
 
-def test_stepping_through_a_saved_record(page, tmp_path):
+def test_every_mistake_is_listed(page):
+    game = page.skip_to(lambda it: it.game.over, "fives-and-threes", hand_size=4, target=121).game
+    page.click("#learn")
+    judged(page)
+    count = len(mistakes_in(game, range(999)))
+    assert len(page.all("#mistakes li")) == count > 12
+    assert page.texts("#progress")[0].startswith(f"{count} of ")
+
+
+@on_every_screen
+def test_an_open_record_has_the_menu_to_itself_and_marks_its_teams(page, tmp_path):
+    page.skip_to(lambda it: it.round and can_play(it), "draw")
+    game = Game(Rules.preset("block-partnership", hand_size=2, target=0), 0)
+    while not game.over:
+        game.play(game.legal_moves()[0])
+    page.open_record(tmp_path / "teams.json", game.record())
+    judged(page)
+    page.browser.refresh()
+    judged(page)
+    assert page.texts("#title") == ["Block Partnership"]
+    assert Game.from_record(page.download()).record() == game.record()
+    assert page.texts(".name i") == ["team B", "team A", "team B", "team A"]
+    page.check_layout()
+    page.one("#close").click()
+    page.until(lambda: page.texts("#title") == ["Draw"])
+
+
+def test_one_pip_is_not_pips(page):
+    def holds_one_pip(moment):
+        return moment.is_counted and moment.game.results[-1].hands[1] == ((1, 0),)
+
+    page.skip_to(holds_one_pip, "draw")
+    assert page.texts("#others .did") == ["1 pip"]
+
+
+@on_every_screen
+def test_a_bad_file_is_told_of_until_a_good_one_is_opened(page, tmp_path):
+    page.skip_to(can_play, "draw")
+    page.open_record(tmp_path / "<b>bad.json", "{}")
+    (told,) = page.until(lambda: page.texts("#problems span"))
+    assert told.startswith("<b>bad.json")
+    assert "the field 'rules' is missing" in told
+    page.press("\n", "\n")
+    page.settled()
+    assert page.texts("#problems span") == [told]
+
     game = Game("block", seed=3)
     for _ in range(3):
         game.play(game.legal_moves()[0])
-    (tmp_path / "bad.json").write_text("{}")
-    (tmp_path / "good.json").write_text(json.dumps(game.record()), encoding="utf-16")
-    page.expected_refusal = 400
-    page.one("#cancel").click()
-    page.one("#file").send_keys(str(tmp_path / "bad.json"))
-    assert "bad.json: the field 'rules'" in page.until(lambda: page.one("#problem").text)
-
-    page.one("#file").send_keys(str(tmp_path / "good.json"))
-    page.until(lambda: page.one("#on").is_displayed())
+    page.open_record(tmp_path / "good.json", game.record())
+    page.until(lambda: page.texts("#on"))
+    assert not page.texts("#problems span")
     page.press(*[Keys.ARROW_RIGHT] * 3)  # the second move is a pass
     page.until(lambda: len(page.all("#tiles .face")) == 2)
     page.press(*[Keys.ARROW_LEFT] * 3)

@@ -86,7 +86,7 @@ from fastapi.testclient import TestClient
 from domino_env.server.app import make_app
 import domino_env
 assert "new user" in domino_env.__file__
-app = make_app({"mine": domino_env.load_bot("run")}, max_games=1)
+app = make_app({"mine": domino_env.load_bot("run")})
 with TestClient(app, base_url="http://127.0.0.1") as client:
     print(client.get("/").status_code, client.get("/api/position.schema.json").status_code)
 """

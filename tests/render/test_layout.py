@@ -1,5 +1,4 @@
 import itertools
-import random
 
 import pytest
 from helpers import random_play, valid_rules
@@ -31,24 +30,20 @@ def apart(first, second):
     return max(abs(first.real - second.real), abs(first.imag - second.imag))
 
 
-def layout_of(rules, written, aims=None):
+def layout_of(rules, written):
     moves = tuple(map(Move.parse, written.split()))
-    return lay_out(rules, retrace(rules, bare_table(rules, 0, 0), moves), aims)
+    return lay_out(rules, retrace(rules, bare_table(rules, 0, 0), moves))
 
 
 def growing(rules, seed):
-    """Each layout of a random round, in which one play in four goes on a random end."""
+    """Each layout of a random round."""
     *_, game = random_play(rules, seed)
-    scene, aims, rng = scene_of(game), {}, random.Random(seed)
+    scene = scene_of(game)
     layout = Layout(rules)
     for step in range(len(scene.moves) + 1):
         standing, place = retrace(rules, scene.outset, scene.moves[:step]), len(layout.tiles)
-        if len(standing.plays) == place:
-            continue
-        if place and rng.random() < 0.25:
-            aims[place] = rng.choice(layout.ends_for(standing.plays[-1])).name
-        yield (layout := lay_out(rules, standing, aims))
-        assert place not in aims or layout.tiles[-1].covers.name == aims[place]
+        if len(standing.plays) > place:
+            yield (layout := lay_out(rules, standing))
 
 
 def check(layout):
@@ -67,7 +62,7 @@ def check(layout):
     halves = [centre for each in layout.tiles for centre in each.centres]
     pairs = itertools.chain(itertools.combinations(markers, 2), itertools.product(markers, halves))
     assert min(apart(*pair) for pair in pairs) >= 2
-    assert len({end.name for end in layout.ends}) == len(markers)
+    assert len({(end.tile, end.side, end.train) for end in layout.ends}) == len(markers)
 
 
 @settings(max_examples=30)
@@ -78,7 +73,6 @@ def test_the_ends_are_the_engines_after_every_move(rules, seed):
         layout = scene_of(view).layout
         assert sorted(end.number for end in layout.ends) == list(view.ends)
         if layout.tiles:
-            assert all(layout.ends_for(move) for move in view.legal_moves() if move.tile)
             check(layout)
 
 

@@ -1,4 +1,4 @@
-"""Clients that stall or vanish, faults of our own, and a system that mislabels scripts."""
+"""Clients that stall or vanish, faults of our own, and the types of the pages."""
 
 import asyncio
 import json
@@ -10,18 +10,16 @@ from urllib.parse import urlsplit
 
 import httpx
 import pytest
-import starlette.responses
 
 from domino_env import load_bot
-from domino_env.server import guards, table
-from domino_env.server.app import make_app
+from domino_env.server import app, guards
 
 HALF_AN_UPLOAD = b"POST /api/move HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\n{"
 
 
 def request(method, path, **options):
-    app = make_app({"greedy": load_bot("greedy")}, origins=["http://game.test"], max_games=1)
-    client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost")
+    served = app.make_app({"greedy": load_bot("greedy")}, origins=["http://game.test"])
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(served), base_url="http://localhost")
     return asyncio.run(client.request(method, path, **options))
 
 
@@ -57,8 +55,8 @@ def test_a_stalled_upload_is_given_up(monkeypatch):
 
 
 def test_a_fault_of_ours_is_logged_and_answered_in_json(monkeypatch, caplog):
-    monkeypatch.setattr(table, "describe_catalogue", lambda _: 1 / 0)
-    response = request("GET", "/api/setup", headers={"Origin": "http://game.test"})
+    monkeypatch.setattr(app, "read_json", lambda _: 1 / 0)
+    response = request("POST", "/api/move", headers={"Origin": "http://game.test"})
     assert response.status_code == 500
     assert response.json() == {"error": "the server failed: its log has the cause"}
     assert response.headers["access-control-allow-origin"] == "http://game.test"
@@ -74,6 +72,5 @@ def test_a_fault_of_ours_is_logged_and_answered_in_json(monkeypatch, caplog):
         ("/icon.svg", "image/svg+xml"),
     ],
 )
-def test_pages_have_their_types_whatever_the_system_says(monkeypatch, path, kind):
-    monkeypatch.setattr(starlette.responses, "guess_type", lambda _: ("text/plain", None))
+def test_pages_have_their_types(path, kind):
     assert request("GET", path).headers["content-type"].startswith(kind)

@@ -1,19 +1,17 @@
 import asyncio
 import json
-import re
 import socket
 import threading
 
 import httpx
 import pytest
-from fastapi import HTTPException
-from helpers import DATA, run
+from helpers import DATA, TABLES, run
 
-from domino_env import DominoError, Game, PlayerView, Rules, __version__, load_bot
+from domino_env import DominoError, Game, InvalidBot, PlayerView, __version__, load_bot
 from domino_env.bots import analyse
 from domino_env.cli.serve import name_bots
 from domino_env.play.protocol import MAX_REQUEST_BYTES
-from domino_env.server import lobby, roster
+from domino_env.server import roster
 from domino_env.server.app import make_app
 from domino_env.server.schema import position_schema
 
@@ -27,25 +25,13 @@ def anyio_backend():
 
 
 def client_of(bots, **options):
-    app = make_app(bots, **{"max_games": 2, "seed": 5} | options)
+    app = make_app(bots, **options)
     return httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost")
 
 
 @pytest.fixture
 def client():
     return client_of({name: load_bot(name, 0) for name in ("expert", "greedy")})
-
-
-async def start(client, preset="draw", seats=(None, "greedy"), **fields):
-    rules = {"preset": preset, "players": len(seats), **fields}
-    return (await client.post("/api/games", json={"rules": rules, "seats": seats})).json()
-
-
-async def step(client, game):
-    if game["waits_for"] == "you":
-        body = {"move": game["legal"][0]["move"]}
-        return (await client.post(f"/api/games/{game['id']}/play", json=body)).json()
-    return (await client.post(f"/api/games/{game['id']}/{game['waits_for']}")).json()
 
 
 async def test_a_move_is_the_bots_own(client):
@@ -55,10 +41,42 @@ async def test_a_move_is_the_bots_own(client):
     assert reply == {"move": str(expert.choose(view)), "probabilities": pytest.approx(chances)}
 
 
+async def catalogue_of(client):
+    script = (await client.get("/catalogue.js")).text
+    return json.loads(script.partition(" = ")[2].rstrip(";\n"))
+
+
 async def test_the_table_first_offers_the_game_of_the_first_bot(client):
     trained = client_of({"mine": load_bot(DATA / "formats" / "run-1-matches")})
-    offered = [(await each.get("/api/setup")).json()["preset"] for each in (client, trained)]
+    offered = [(await catalogue_of(each))["games"][0]["preset"] for each in (client, trained)]
     assert offered == ["draw", "dominican"]
+
+
+async def test_the_page_runs_built_in_bots_itself_and_asks_the_server_for_a_users():
+    class LinesOnly:
+        def check_fit(self, rules):
+            if rules.layout != "line":
+                raise InvalidBot("it plays only lines")
+
+    bots = {"mine": LinesOnly(), "expert": load_bot(DATA / "formats" / "run-1-matches")}
+    bots |= {"gentle": load_bot("expert:temperature=2"), "greedy": load_bot("greedy")}
+    catalogue = await catalogue_of(client_of(bots))
+    assert (catalogue["served"], catalogue["opponent"]) == (["mine", "expert"], "mine")
+    presets = catalogue["presets"]
+    assert [(name, int(size)) for name in presets for size in presets[name]["tables"]] == TABLES
+    assert ["mine" in presets[name]["tables"]["2"]["bots"] for name in ("draw", "cross")] == [1, 0]
+
+
+async def test_a_page_is_sent_again_only_if_it_has_changed(client):
+    tag = (await client.get("/main.js")).headers["etag"]
+    asked = [await client.get(path, headers={"If-None-Match": tag}) for path in ("/main.js", "/")]
+    assert [reply.status_code for reply in asked] == [304, 200]
+
+
+@pytest.mark.parametrize("path", ["/api/games/old", "/nothing.js", "/bot/", "/offline.js"])
+async def test_an_unknown_page_is_refused_in_json(client, path):
+    response = await client.get(path)
+    assert (response.status_code, "/docs/" in response.json()["error"]) == (404, True)
 
 
 async def test_an_analysis_is_that_of_python(client):
@@ -160,81 +178,6 @@ async def test_a_failing_bot_is_reported():
     response = await client_of({"broken": Broken()}).post("/api/move", json=POSITION)
     assert response.status_code == 500
     assert response.json() == {"error": "the bot raised KeyError: 'oops'"}
-
-
-@pytest.mark.parametrize("first", [None, "greedy"])
-async def test_no_hidden_tile_is_sent_during_a_round(client, first):
-    sent = [await start(client, "cross", (first, "greedy", "expert"), target=500)]
-    record = f"/api/games/{sent[0]['id']}/record"
-    assert "no round has finished" in (await client.get(record)).json()["error"]
-    while sent[-1]["waits_for"] != "deal":
-        sent.append(await step(client, sent[-1]))
-    assert (await step(client, sent[-1]))["scene"]["round"] == 2
-
-    (finished,) = (await client.get(record)).json()["rounds"]
-    game = Game(Rules.preset("cross", 3), deals=[finished["deal"]])
-    known = set()
-    for state, move in zip(sent[:-1], finished["moves"], strict=True):
-        known |= set(map(str, game.hands[0])) if first is None else set()
-        assert set(re.findall(r"\b\d+-\d+", json.dumps(state["scene"]))) <= known
-        assert {option["tile"] for option in state["legal"]} <= known | {None}
-        assert [seat["hand"] for seat in state["scene"]["seats"][1:]] == [None, None]
-        known.add(str(game.play(move).tile))
-    counted = [seat["hand"] for seat in sent[-1]["scene"]["seats"]]
-    assert counted == [list(map(str, hand)) for hand in game.results[0].hands]
-
-
-async def test_a_player_cannot_move_or_peek_for_a_bot(client):
-    game = await start(client, "block", ("greedy", None))
-    path = f"/api/games/{game['id']}"
-    for response in (
-        await client.get(f"{path}/hint"),
-        await client.post(f"{path}/play", json={"move": "6-6"}),
-    ):
-        assert response.json() == {"error": "it is not your turn"}
-    assert (await client.get(path)).json() == game
-
-
-async def test_two_tabs_make_a_bot_move_once(client):
-    game = await start(client, "block", ("expert", None))
-    replies = await asyncio.gather(step(client, game), step(client, game))
-    assert [len(reply["scene"]["tiles"]) for reply in replies] == [1, 1]
-
-
-async def test_live_games_are_limited(client):
-    first, _ = await start(client), await start(client)
-    assert "all 2 tables are in use" in (await start(client))["error"]
-    await client.delete(f"/api/games/{first['id']}")
-    assert (await client.get(f"/api/games/{first['id']}")).status_code == 404
-    assert "id" in await start(client)
-
-
-def test_the_longest_idle_game_makes_way():
-    now = 0
-    games = lobby.Lobby(2, clock=lambda: now)
-    used, idle = (games.open(Rules(), [None, "greedy"]) for _ in range(2))
-    now = lobby.IDLE_SECONDS
-    session = games.find(used)
-    games.open(Rules(), [None, "greedy"])
-    assert games.find(used) is session
-    with pytest.raises(HTTPException, match="no such game"):
-        games.find(idle)
-
-
-@pytest.mark.parametrize("seats", [[None, None], [None], [None, 5], "greedy"])
-async def test_a_wrong_lineup_is_refused(client, seats):
-    response = await client.post("/api/games", json={"rules": {}, "seats": seats})
-    assert response.is_client_error
-
-
-@pytest.mark.parametrize(
-    ("query", "cause"), [("round=2&step=0", "from 1 to 1"), ("round=1&step=x", "step")]
-)
-async def test_a_review_stays_inside_its_record(client, query, cause):
-    review = (await client.post("/api/review", json=Game(seed=0).record())).json()
-    response = await client.post(f"/api/review/step?seat=0&{query}", json=review["match"])
-    assert response.status_code == 400
-    assert cause in response.json()["error"]
 
 
 def test_bots_are_named_without_their_paths():

@@ -93,7 +93,7 @@ def test_a_bot_file_may_come_through_a_pipe(tmp_path):
 
 def test_shipped_data_is_read_out_of_a_zip(tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "wheel.zip", "w") as wheel:
-        wheel.writestr("domino_env/server/static/docs/index.html", "page")
+        wheel.writestr("domino_env/server/docs/index.html", "page")
     package = zipfile.Path(tmp_path / "wheel.zip", "domino_env/")
     monkeypatch.setattr(resources, "files", lambda _: package)
-    assert (shipped.__wrapped__("server/static") / "docs" / "index.html").read_text() == "page"
+    assert (shipped.__wrapped__("server") / "docs" / "index.html").read_text() == "page"

@@ -17,18 +17,20 @@ from domino_env._engine.geometry.shapes import (
     takes_duty,
 )
 from domino_env._engine.layouts.placing import place
+from domino_env._engine.layouts.spinner import free_long_sides
 from domino_env._engine.moves import DOUBLE, PLAIN, TRAIN, make_play, read_play
-from domino_env._engine.state import MAX_TILES, NOBODY, SPINNER, TRAINS, Buffer, Options, Table
+from domino_env._engine.state import MAX_TILES, NOBODY, SPINNER, TRAINS, Buffer, Table
 from domino_env._engine.turns import clear_table
 
 # A row for each tile, and then for each open end. Half a tile measures 1 here, and `angle` is in
 # degrees, clockwise from east.
 X, Y, ANGLE = range(3)
 # A tile has its centre, the way from its higher half to its lower, and these.
-TILE, PARENT, SET_APART = range(3, 6)
+TILE, PARENT, SET_APART, COVERS = range(3, 7)
 # An end has the centre of the free square in front of it, the way that it points, and these.
-PLAY, DUTY = range(3, 5)  # a play that would cover it, less the half left open
-PLAN_SHAPE = MAX_TILES + MOST_ENDS, 6
+# `PLAY` would cover it, less the half left open, and `COUNTS` is its part of the ends' sum.
+PLAY, ID, COUNTS, OPEN, DUE = range(3, 8)
+PLAN_SHAPE = MAX_TILES + MOST_ENDS, 8
 
 _ANGLES = np.array([[225, 270, 315], [180, 0, 0], [135, 90, 45]])
 
@@ -40,6 +42,7 @@ def lay_out(
     """Lay `plays`, the first being any engine, under the rules of the one table.
 
     `aims` may have, for each, the end that its player chose. Return how many tiles and ends.
+    Ends are open or due as they are to the seat to move at that table.
     """
     table, layout = scratch_copy(tables[0]), layouts[0]
     rules = table.rules
@@ -63,7 +66,9 @@ def lay_out(
         _plan_tile(layout, tile, plan[tile])
     layout.tiles = len(plays)
     for index in range(layout.ends.count):
-        _plan_end(rules, layout, layout.ends.open[index], plan[len(plays) + index])
+        end, row = layout.ends.open[index], plan[len(plays) + index]
+        _plan_end(table, layout, end, row)
+        row[OPEN], row[DUE] = _standing(tables[0], layout, end)
     return len(plays), int(layout.ends.count)
 
 
@@ -85,15 +90,31 @@ def _plan_tile(layout: Layout, tile: int, row: Buffer) -> None:
     _locate((first + second) * 0.5, second - first if matched >= left_open else first - second, row)
     row[TILE] = max(matched, left_open) << 4 | min(matched, left_open)
     row[PARENT] = layout.tile[layout.covers[tile]] if tile else NOBODY
-    row[SET_APART] = is_set_apart(layout, tile)
+    row[SET_APART], row[COVERS] = is_set_apart(layout, tile), layout.covers[tile]
 
 
 @compiled
-def _plan_end(rules: Options, layout: Layout, end: int, row: Buffer) -> None:
+def _plan_end(table: Table, layout: Layout, end: int, row: Buffer) -> None:
     _locate(ahead(layout, end), layout.way[end], row)
+    rules, number = table.rules, layout.number[end] + 0
     kind = DOUBLE if rules.layout == SPINNER and of_double(layout, end) else PLAIN
     kind = TRAIN + layout.side[end] if rules.layout == TRAINS else kind
-    row[PLAY], row[DUTY] = make_play(layout.number[end], 0, kind), takes_duty(rules, layout, end)
+    row[PLAY], row[ID], row[COUNTS] = make_play(number, 0, kind), end, number * rules.fives
+    if kind == DOUBLE:
+        sides = free_long_sides(table, number)
+        row[COUNTS] *= 2 // sides if sides else 0
+
+
+@compiled
+def _standing(table: Table, layout: Layout, end: int) -> tuple[bool, bool]:
+    """Whether the seat to move may play on an end, and whether a double there must be covered."""
+    has_duty = table.duty_sides > 0
+    if table.rules.layout == TRAINS:
+        is_open = table.open_trains >> layout.side[end] & 1 == 1
+    else:
+        is_owed = layout.number[end] == table.duty and takes_duty(table.rules, layout, end)
+        is_open = is_owed or not has_duty
+    return is_open, is_open and has_duty
 
 
 @compiled

@@ -18,7 +18,7 @@ Box: TypeAlias = tuple[float, float, float, float]  # left, top, right and botto
 
 EAST, SOUTH, WEST, NORTH = 1 + 0j, 1j, -1 + 0j, -1j
 MOST_ENDS = 32  # that are open at once
-_EVER = MAX_TILES + 2 * MOST_ENDS  # no round has so many ends in all
+EVER = MAX_TILES + 2 * MOST_ENDS  # no round has so many ends in all
 
 # Ends, by their number in the layout: the open ones, and spinners' tips that have yet to open.
 ENDS = np.dtype(
@@ -32,12 +32,12 @@ LAYOUT = np.dtype(
         ("numbers", "i4", (MAX_TILES, 2)),
         ("covers", "i4", MAX_TILES),  # an end
         # By end
-        ("at", "c16", _EVER),  # the centre of the square that the next tile touches
-        ("way", "c16", _EVER),
-        ("drift", "c16", _EVER),  # its arm snakes this way and never back, so it is not walled in
-        ("tile", "i4", _EVER),
-        ("side", "i4", _EVER),  # 0 and 1 lie along the arm, 2 and 3 are tips; a train's is its own
-        ("number", "i4", _EVER),
+        ("at", "c16", EVER),  # the centre of the square that the next tile touches
+        ("way", "c16", EVER),
+        ("drift", "c16", EVER),  # its arm snakes this way and never back, so it is not walled in
+        ("tile", "i4", EVER),
+        ("side", "i4", EVER),  # 0 and 1 lie along the arm, 2 and 3 are tips; a train's is its own
+        ("number", "i4", EVER),
         ("tiles", "i4"),  # how many are down
         ("made", "i4"),  # how many ends they have had
         ("ends", ENDS),

@@ -1,0 +1,107 @@
+"""A tap does what it looks as if it will."""
+
+import itertools
+
+import pytest
+from selenium.webdriver import ActionChains
+from table_page import can_play, holds, on_every_screen, overlap
+
+
+def middle(box):
+    return box["top"] + box["height"] / 2
+
+
+def double_click(page, selector):
+    ActionChains(page.browser, 0).move_to_element(page.one(selector)).click().click().perform()
+
+
+@on_every_screen
+@pytest.mark.parametrize("players", [6, 8])
+def test_a_trains_button_lies_in_its_own_lane(page, players):
+    def fits_many(moment):
+        tiles = [move.partition("@")[0] for move in moment.legal]
+        return any(tiles.count(tile) > 2 for tile in tiles)
+
+    moment = page.skip_to(fits_many, "mexican-train", players)
+    lanes = list(map(middle, page.boxes(".marker")))
+    pitch = min(second - first for first, second in itertools.pairwise(sorted(lanes)))
+    page.press("+", "+", "+")
+    page.press("0")
+    for place in range(len(page.all("#yours button:enabled"))):
+        page.all("#yours button:enabled")[place].click()
+        assert list(map(middle, page.boxes(".marker"))) == pytest.approx(lanes, abs=1)
+        for box in page.boxes(".target"):
+            assert 24 <= box["height"] <= pitch + 1
+            assert box["width"] * box["height"] >= 40 * 40
+        page.check_layout()
+
+    suffixes = [end["suffix"] for end in moment.layout["ends"]]
+    chosen = page.read(".marker", "element.matches('.target')").index(True)
+    page.one(".target").click()
+    page.settled()
+    made = page.kept()["record"]["rounds"][moment.round]["moves"]
+    assert made[len(moment.game.view(0).moves)].endswith(suffixes[chosen])
+
+
+@on_every_screen
+@pytest.mark.parametrize("size", [16, 24, 40])
+def test_the_whole_hand_is_in_sight(page, size):
+    page.skip_to(can_play, "block", 2, max_pip=12, hand_size=size)
+    tiles, (screen,) = page.boxes("#yours button"), page.boxes("html")
+    assert len(tiles) == size
+    assert all(holds(screen, tile) and tile["width"] >= 28 for tile in tiles)
+    assert not any(itertools.starmap(overlap, itertools.combinations(tiles, 2)))
+    page.check_layout()
+
+
+@on_every_screen
+def test_a_double_click_draws_once_and_pass_never_takes_draws_place(page):
+    def must_draw_twice(moment):
+        game = moment.game.copy()
+        return (
+            moment.legal == ["draw"] and game.play("draw") and str(game.legal_moves()[0]) == "draw"
+        )
+
+    moment = page.skip_to(must_draw_twice, "draw", draw_limit=2)
+    places, hand = page.boxes("#draw, #pass"), len(moment.game.hands[0])
+    double_click(page, "#draw")
+    assert len(page.all("#yours button")) == hand + 1
+    page.press("d")
+    assert len(page.all("#yours button")) == hand + 2
+    assert [box["left"] for box in page.boxes("#draw, #pass")] == [box["left"] for box in places]
+    assert not overlap(*places)
+
+
+def test_extra_clicks_on_draw_do_not_skip_the_count(page):
+    def blocks_by_drawing(moment):
+        game = moment.game.copy()
+        return moment.legal == ["draw"] and game.play("draw") and len(game.results) > moment.round
+
+    page.skip_to(blocks_by_drawing, "draw", max_pip=12, hand_size=2, reserve=86, target=1000)
+    double_click(page, "#draw")
+    page.press("d\n", "n")
+    page.until(lambda: page.one("#deal").is_enabled())
+    ActionChains(page.browser, 0).click().perform()
+    assert page.settled() == "deal"
+
+
+@on_every_screen
+def test_a_watcher_goes_on_watching_when_the_opponents_change(page):
+    page.fill("draw", 3, target=0)
+    page.one("#house-rules summary").click()
+    page.one("#seating summary").click()
+    page.select("seat-0", "casual")
+    page.select("level", "random")
+    page.one("#start").click()
+    assert page.settled() == "nobody"
+    assert page.texts(".name") == ["random 1", "random 2", "casual"]
+
+
+@on_every_screen
+def test_after_a_deal_the_keyboard_is_at_the_table(page):
+    page.skip_to(can_play, "draw")
+    page.one("#new").click()
+    page.fill("block", 2)
+    page.one("#start").click()
+    page.until(lambda: page.texts("#title") == ["Block"])
+    assert page.run("return document.activeElement.matches('#yours button:enabled')")
