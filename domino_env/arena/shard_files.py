@@ -1,6 +1,6 @@
 """Writing a shard as a compressed `.npz` file, a few rows at a time.
 
-`numpy.savez_compressed` would need each whole array at once, and compresses at a slower level.
+`numpy.savez_compressed` would need each whole array at once, and zlib is slower than the games are.
 """
 
 import io
@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from isal import isal_zlib
 from numpy.typing import NDArray
 
 
@@ -18,6 +19,8 @@ def pack_shard(columns: Mapping[str, Iterable[NDArray[Any]]], rows: int, compres
     with zipfile.ZipFile(packed, "w", method, compresslevel=1) as archive:
         for name, parts in columns.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                if compress:  # the same format, and zipfile has no public way to choose its maker
+                    vars(file)["_compressor"] = isal_zlib.compressobj(1, wbits=-15)
                 for index, part in enumerate(parts):
                     if index == 0:
                         header = np.lib.format.header_data_from_array_1_0(part)

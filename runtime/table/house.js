@@ -21,7 +21,7 @@ export function showHouse(usual, changes, onChange) {
   const fields = OFFERED.map((name) => {
     const { limits, choices, summary, label } = options[name];
     const input = Object.assign(control(limits, choices), { name, value: changes[name] ?? usual[name] });
-    input.oninput = () => {
+    input.oninput = input.onchange = () => {
       changes[name] = limits ? input.value : choices[input.selectedIndex];
       if (String(changes[name]) === String(usual[name])) delete changes[name];
       refresh(usual, changes);

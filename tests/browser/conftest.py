@@ -24,6 +24,7 @@ _FLAGS = (
     "--no-sandbox",  # containers lack the privileges that the sandbox needs
     "--disable-dev-shm-usage",
     "--disable-gpu",
+    "--disable-features=BackForwardCache,RenderDocument",  # a new page then loads sooner
     "--window-size=1280,800",
     "--force-prefers-reduced-motion",
     # Keep the browser on this machine: no updates or reports, and no name but loopback resolves.
@@ -91,6 +92,10 @@ def browser():
 class Host(SimpleHTTPRequestHandler):
     """Serves a folder, and counts the bytes."""
 
+    def end_headers(self):
+        self.send_header("Cache-Control", f"max-age={self.server.max_age}")
+        super().end_headers()
+
     def copyfile(self, source, outputfile):
         self.server.sent += outputfile.write(source.read())
 
@@ -103,10 +108,11 @@ def host():
     """`with host(folder) as server` serves a folder at `server.address`."""
 
     @contextmanager
-    def hosting(folder):
+    def hosting(folder, max_age=0):
         handler = functools.partial(Host, directory=folder)
         with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
             server.sent, server.address = 0, f"http://127.0.0.1:{server.server_port}"
+            server.max_age = max_age
             threading.Thread(target=server.serve_forever, args=(0.05,)).start()
             try:
                 yield server
@@ -126,7 +132,7 @@ def site_folder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def site(host, site_folder):
-    with host(site_folder) as server:
+    with host(site_folder, max_age=3600) as server:
         yield f"{server.address}/games/table/"
 
 
@@ -151,7 +157,6 @@ def visit(browser):
 
     def visiting(address, size=LAPTOP):
         pages.append(page := Page(browser, address))
-        browser.get("about:blank")
         page.resize(size)
         browser.console()
         browser.get(address)
@@ -161,8 +166,7 @@ def visit(browser):
 
     yield visiting
     for page in pages:
-        page.run("location.hash = 'match=none'")  # so that no bot moves, and stores its match
-        page.run("localStorage.clear()")
+        page.run("Storage.prototype.setItem = () => {}; localStorage.clear()")  # bots may play on
         assert [line for line in browser.console() if page.expected not in line] == []
 
 

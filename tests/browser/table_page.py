@@ -18,6 +18,7 @@ LAPTOP, PHONE, SHORT_PHONE = (1280, 800), (390, 844), (390, 720)
 on_every_screen = pytest.mark.parametrize(
     "page", [LAPTOP, PHONE, SHORT_PHONE], ids=["laptop", "phone", "short phone"], indirect=True
 )
+on_a_short_phone = pytest.mark.parametrize("page", [SHORT_PHONE], ids=["phone"], indirect=True)
 
 
 class Moment(NamedTuple):
@@ -221,13 +222,14 @@ class Page:
         self.show(kept | {"record": game.record()})
         return moment
 
+    def store(self, name, text):
+        self.run("localStorage.setItem(...arguments)", f"{self._prefix}match:{name}", text)
+
     def show(self, kept):
         """Store a match, and go to its address."""
         name = f"test{next(self._names)}"
-        script = """localStorage.setItem(arguments[0], arguments[1]);
-                    delete table.dataset.waitsFor;
-                    location.hash = arguments[2];"""
-        self.run(script, f"{self._prefix}match:{name}", json.dumps(kept), f"match={name}")
+        self.store(name, json.dumps(kept))
+        self.run("delete table.dataset.waitsFor; location.hash = arguments[0]", f"match={name}")
         self.settled()
 
     def open_record(self, path, record):

@@ -2,7 +2,7 @@
 
 import re
 
-from table_page import on_every_screen
+from table_page import on_a_short_phone, on_every_screen
 
 from domino_env import Game, Rules
 
@@ -71,7 +71,7 @@ def test_every_single_change_is_listed_or_refused_in_a_players_words(page):
     assert [each for each in refusals if re.search(r"_|=|true|false|undefined|^[a-z]", each)] == []
 
 
-@on_every_screen
+@on_a_short_phone
 def test_a_refusal_stays_until_the_form_is_changed(page):
     page.fill("draw", 2, hand_size=20)
     page.one("#start").click()

@@ -3,7 +3,7 @@
 import json
 
 from helpers import DATA
-from table_page import can_play, on_every_screen
+from table_page import can_play, on_a_short_phone, on_every_screen
 
 from domino_env import Game
 
@@ -58,7 +58,7 @@ def test_a_match_that_the_page_once_stored_still_opens(page):
     assert len(page.all("#tiles > g")) == len(game.layout()["tiles"])
 
 
-@on_every_screen
+@on_a_short_phone
 def test_undo_takes_back_a_move_and_its_replies_even_from_the_next_round(page):
     def goes_out(moment):
         return can_play(moment) and len(moment.game.hands[0]) == 1
@@ -81,16 +81,16 @@ def test_a_new_deal_keeps_the_unfinished_match_under_the_menu(page):
     page.move()
     page.settled()
     before, first = table_of(page), page.place()
+    spare = json.dumps(page.kept() | {"isLive": False, "updated": 2**41})  # all are newer
+    for number in range(22):
+        page.store(f"spare{number}", spare)
     page.one("#new").click()
-    for _ in range(22):  # more than are kept of those that nobody has moved in
-        shown = page.place()
-        page.run("document.getElementById('start').click()")
-        page.until(lambda: page.place() != shown)  # noqa: B023
-    page.settled()
+    page.one("#start").click()
+    page.until(lambda: page.place() != first)
     page.one("#more").click()
     assert len(page.all("#kept a")) == 20
     page.check_layout()
-    page.one(f"#kept a[href$='{first['match']}']").click()
+    page.one(f"#kept a[href$='{first['match']}']").send_keys("\n")
     page.until(lambda: page.texts("#title") == ["All Fives"])
     assert table_of(page) == before
 

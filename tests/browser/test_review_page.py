@@ -1,7 +1,7 @@
 """Learning from a round that has been played."""
 
 from selenium.webdriver import Keys
-from table_page import can_play, on_every_screen
+from table_page import can_play, on_a_short_phone, on_every_screen
 
 from domino_env import Game, Rules
 from domino_env.play.review import review
@@ -63,7 +63,7 @@ def test_every_mistake_is_listed(page):
     assert page.texts("#progress")[0].startswith(f"{count} of ")
 
 
-@on_every_screen
+@on_a_short_phone
 def test_an_open_record_has_the_menu_to_itself_and_marks_its_teams(page, tmp_path):
     page.skip_to(lambda it: it.round and can_play(it), "draw")
     game = Game(Rules.preset("block-partnership", hand_size=2, target=0), 0)

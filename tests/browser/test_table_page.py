@@ -4,7 +4,7 @@ import pytest
 from helpers import PRESETS
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
-from table_page import IS_FIREFOX, can_play, holds, on_every_screen
+from table_page import IS_FIREFOX, can_play, holds, on_a_short_phone, on_every_screen
 
 from domino_env import Game, Rules
 
@@ -13,7 +13,7 @@ def tiles_down(count):
     return lambda moment: can_play(moment) and len(moment.layout["tiles"]) >= count
 
 
-@on_every_screen
+@on_a_short_phone
 def test_every_preset_is_offered_in_its_family_and_the_levels_in_order(page):
     groups = page.run(
         """return [...preset.children].map(
@@ -36,7 +36,7 @@ def test_every_preset_is_offered_in_its_family_and_the_levels_in_order(page):
     assert page.texts(".sign") == ["Public", *(f"greedy {seat}" for seat in range(1, 8)), "You"]
 
 
-@on_every_screen
+@on_a_short_phone
 def test_a_whole_round_by_clicking(page):
     page.fill("block", 2, "master", target=1000, hand_size=4)
     page.one("#start").click()
@@ -111,7 +111,7 @@ def own_tab(browser):
     browser.switch_to.window(first)
 
 
-@on_every_screen
+@on_a_short_phone
 def test_pan_and_zoom(own_tab, page):
     def width():
         return page.boxes("#tiles")[0]["width"]

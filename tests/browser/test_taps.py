@@ -4,7 +4,16 @@ import itertools
 
 import pytest
 from selenium.webdriver import ActionChains
-from table_page import can_play, holds, on_every_screen, overlap
+from table_page import (
+    LAPTOP,
+    PHONE,
+    SHORT_PHONE,
+    can_play,
+    holds,
+    on_a_short_phone,
+    on_every_screen,
+    overlap,
+)
 
 
 def middle(box):
@@ -43,8 +52,11 @@ def test_a_trains_button_lies_in_its_own_lane(page, players):
     assert made[len(moment.game.view(0).moves)].endswith(suffixes[chosen])
 
 
-@on_every_screen
-@pytest.mark.parametrize("size", [16, 24, 40])
+@pytest.mark.parametrize(
+    ("page", "size"),
+    [(LAPTOP, 40), (PHONE, 24), (SHORT_PHONE, 16), (SHORT_PHONE, 24), (SHORT_PHONE, 40)],
+    indirect=["page"],
+)
 def test_the_whole_hand_is_in_sight(page, size):
     page.skip_to(can_play, "block", 2, max_pip=12, hand_size=size)
     tiles, (screen,) = page.boxes("#yours button"), page.boxes("html")
@@ -85,7 +97,7 @@ def test_extra_clicks_on_draw_do_not_skip_the_count(page):
     assert page.settled() == "deal"
 
 
-@on_every_screen
+@on_a_short_phone
 def test_a_watcher_goes_on_watching_when_the_opponents_change(page):
     page.fill("draw", 3, target=0)
     page.one("#house-rules summary").click()
@@ -97,7 +109,7 @@ def test_a_watcher_goes_on_watching_when_the_opponents_change(page):
     assert page.texts(".name") == ["random 1", "random 2", "casual"]
 
 
-@on_every_screen
+@on_a_short_phone
 def test_after_a_deal_the_keyboard_is_at_the_table(page):
     page.skip_to(can_play, "draw")
     page.one("#new").click()

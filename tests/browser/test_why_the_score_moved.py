@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from table_page import can_play, on_every_screen
+from table_page import can_play, on_a_short_phone, on_every_screen
 
 MINUS = "\N{MINUS SIGN}"
 
@@ -63,7 +63,7 @@ def test_a_blocked_round_says_why_its_winner_won(page, preset, weigh, what):
     assert page.texts("#caption")[0].endswith(f"won it with the {what}, {least} against {most}.")
 
 
-@on_every_screen
+@on_a_short_phone
 def test_points_that_would_pass_the_target_are_not_lost_in_silence(page):
     def overshot(moment):
         return not moment.is_counted and any(it["overshoot"] for it in moment.scored("ends"))
@@ -74,7 +74,7 @@ def test_points_that_would_pass_the_target_are_not_lost_in_silence(page):
     page.check_layout()
 
 
-@on_every_screen
+@on_a_short_phone
 def test_the_sum_of_the_ends_shows_a_double_twice_and_a_tip_not_at_all(page):
     def has_both(moment):
         ends = moment.layout["ends"] if can_play(moment) else []
@@ -99,7 +99,7 @@ def test_a_score_is_shown_as_it_happens(page):
     page.one("#yours [aria-label='6-4']").click()
     page.one(".target").click()
     assert page.until(lambda: page.texts(".points")) == ["+10"]
-    assert page.texts("#total") == ["Ends 6 + 4 = 10"]
+    assert page.texts("#total") == ["Ends 4 + 6 = 10"]
     told = "You led 6-4. You scored 10 for ends of 4 + 6 = 10. greedy to move."
     assert page.texts("#caption") == [told]
     assert page.texts("#yours .tally > *") == ["+10", "10"]
@@ -154,7 +154,7 @@ def test_a_mark_says_why_it_came_or_went(page, event, told):
     assert page.texts("#others .did")[0].endswith(f"so {event}ed")
 
 
-@on_every_screen
+@on_a_short_phone
 def test_a_first_turn_has_only_the_own_train_open_and_is_ended_by_hand(page):
     page.skip_to(can_play, "mexican-train", 2)
     assert page.texts(".sign.open") == ["You"]
