@@ -8,7 +8,7 @@ install = (test -x $(1)/bin/pip || $(PYTHON) -m venv $(1)) && \
 # Installing skips bytecode, so let Python keep it: each new process would compile torch again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test runtime browser test-wheel test-lowest test-trainers test-bounds test-thorough
+.PHONY: demo test runtime browser test-firefox test-wheel test-lowest test-trainers test-bounds test-thorough
 
 demo: .venv/.train  ## Train a bot for a minute, and compare it with the baselines
 	out=runs/demo-$$(date +%Y%m%d-%H%M%S) && \
@@ -28,6 +28,9 @@ browser:  ## Install Debian's Chromium and wasm2c, whose tests skip without them
 	(for tool in chromium chromedriver wasm2c cc; do command -v $$tool >/dev/null || exit; done) || \
 	{ as_root=$$([ $$(id -u) = 0 ] || echo sudo); \
 	  $$as_root apt-get update -qq && $$as_root apt-get install -y -qq chromium chromium-driver wabt gcc; }
+
+test-firefox: .venv/.dev  ## The browser tests in Firefox, which must be on PATH with geckodriver
+	CI=true DOMINO_BROWSER=firefox $(BIN)/pytest tests/browser
 
 test-wheel: .venv/.dev  ## Build the wheel, and use it from a new environment outside the checkout
 	$(BIN)/pytest tests/installed/check_install.py
