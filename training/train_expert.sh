@@ -8,8 +8,10 @@ if [ "${1:-}" = v1 ]; then
     stages="base base-mixes expert expert-draw expert-draw-2 expert-cross expert-cross-4
         base-all-fives expert-all-fives expert-block-partnership"
 else
-    stages="base-trains rounds-trains expert-trains general-trains general-mixes expert-chicken-foot
-        expert-fives base-partnership expert-partnership expert-caribbean base-cross-2 expert-cross-2 expert-all-fives-2"
+    stages="base-trains rounds-trains matches-trains general-trains
+        base-general general-mixes base-chicken-foot expert-chicken-foot base-fives expert-fives
+        base-partnership expert-partnership expert-caribbean base-cross-2 expert-cross-2
+        base-all-fives-2 expert-all-fives-2"
 fi
 
 for name in $stages; do

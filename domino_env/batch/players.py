@@ -11,7 +11,7 @@ from domino_env._engine.legal import NO_MOVES, list_legal
 from domino_env._engine.rng import roll_rows
 from domino_env._engine.single import action_of_one, list_one
 from domino_env._engine.state import MAX_ACTIONS, Buffer
-from domino_env.batch.autoplay import ASK_ALWAYS, ASK_CHOICES, pick_rows
+from domino_env.batch.autoplay import ASK_ALWAYS, ASK_CHOICES, mask_rows, pick_rows
 from domino_env.bots.base import (
     Actions,
     Bot,
@@ -75,16 +75,18 @@ class Player:
         actions, choices = np.empty((2, len(rows)), np.int64)
         places = choices[: _fill_forced(matches, rows, actions, choices)]
         if len(asked := rows[places]):
-            observer, sizes = self._observer(rules), (rules.max_pip, rules.action_count)
-            known = Known.in_rows(matches, asked, *sizes, logs, observer.moves)
+            observer = self._observer(rules)
             if self._table_bot is not None:
-                uniforms = np.empty(len(asked))
+                sizes, uniforms = (rules.max_pip, rules.action_count), np.empty(len(asked))
+                known = Known.in_rows(matches, asked, *sizes, logs, observer.moves)
                 roll_rows(rng, asked, uniforms)
                 actions[places] = self._table_bot.choose_known(rules, known, uniforms)
             elif self._batch_bot is not None:
-                seen = known.observations(observer)
+                seen = observer.of_rows(matches, asked, matches["table"]["turn"][asked], logs)
+                masks = np.zeros((len(asked), rules.action_count), np.int8)
+                mask_rows(matches, asked, masks)
                 actions[places] = ask_batch(
-                    self._batch_bot, seen, known.masks, lambda place: view_of_row(int(asked[place]))
+                    self._batch_bot, seen, masks, lambda place: view_of_row(int(asked[place]))
                 )
         return np.asarray(actions)
 

@@ -46,7 +46,7 @@ def export_site(
 
     names = list(dict.fromkeys([*bots, *(each for each in BUILT_IN if each in lineup.players)]))
     presets = [_home_of(game)[0] for game in chosen] or Rules.presets()
-    about = {"opponent": lineup.name, "served": [], "seed": None, "offline": True}
+    about: Json = {"opponent": lineup.name, "served": [], "seed": None, "offline": True}
     files = table_files(package, catalogue(names, plays, games, presets) | about)
     files[_WORKER] = _offline_worker(files, package.file_for(games[0]))
     exported = write_files(folder, files, package.check)

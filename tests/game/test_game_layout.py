@@ -43,15 +43,18 @@ def test_what_the_ends_count_adds_up_to_the_total_that_scores(preset):
 
 @pytest.mark.parametrize("preset", ["draw", "five-up", "cross-branching-required", "chicken-foot"])
 def test_a_tile_goes_on_the_end_that_was_aimed_at_and_no_other_moves(preset):
-    game, aims, rng = Game(Rules.preset(preset, target=0), 3), {}, random.Random(0)
-    while not game.over:
-        before, hand = game.layout(aims=aims), game.hands[game.turn]
-        move = game.play(rng.choice(game.legal_moves()))
-        if ends := [end["id"] for play, end in fitting(before, hand) if play == str(move)]:
-            aims[str(move.tile)] = rng.choice(ends)
-            *earlier, last = game.layout(aims=aims)["tiles"]
-            assert (earlier, last["covers"]) == (before["tiles"], aims[last["tile"]])
-    assert game.layout(aims=aims) != game.layout()
+    changed, rng = 0, random.Random(0)
+    for seed in range(8):
+        game, aims = Game(Rules.preset(preset, target=0), seed), {}
+        while not game.over:
+            before, hand = game.layout(aims=aims), game.hands[game.turn]
+            move = game.play(rng.choice(game.legal_moves()))
+            if ends := [end["id"] for play, end in fitting(before, hand) if play == str(move)]:
+                aims[str(move.tile)] = rng.choice(ends)
+                *earlier, last = game.layout(aims=aims)["tiles"]
+                assert (earlier, last["covers"]) == (before["tiles"], aims[last["tile"]])
+        changed += game.layout(aims=aims) != game.layout()
+    assert changed
 
 
 @pytest.mark.parametrize("aims", [[1], {"6-4": -1}, {"six": 1}])

@@ -54,6 +54,9 @@ async def test_the_table_first_offers_the_game_of_the_first_bot(client):
 
 async def test_the_page_runs_built_in_bots_itself_and_asks_the_server_for_a_users():
     class LinesOnly:
+        def choose(self, view):
+            return view.legal_moves()[0]
+
         def check_fit(self, rules):
             if rules.layout != "line":
                 raise InvalidBot("it plays only lines")
