@@ -28,7 +28,7 @@ from domino_env.bots.base import Actions, Bot, Masks, Observations, check_fit
 from domino_env.bots.equity.matches import MAX_LENGTH, check_match_length
 from domino_env.bots.sampling import Samples
 from domino_env.features.catalogue import read_features
-from domino_env.features.history import MOVE_BITS, new_logs, resized
+from domino_env.features.history import moves_of, new_logs, resized
 from domino_env.features.observers import Features, observer_of, read_version
 from domino_env.game.game import RECORD_FORMAT
 from domino_env.game.match import LiveMatch, deal_next
@@ -319,5 +319,5 @@ class MatchRunner:
             check_match_length(self.rules[longest])
 
     def _moves(self, row: int) -> tuple[Move, ...]:
-        made = (self.logs[row, : self.matches[row]["table"]["moves"]] & MOVE_BITS).tolist()
+        made = moves_of(self.logs[row, : self.matches[row]["table"]["moves"]])
         return tuple(map(decode, itertools.repeat(self.rules[row].players), made))

@@ -17,10 +17,9 @@ from domino_env.features.offsets import Offsets
 from domino_env.features.position import place_of
 
 COLUMNS = 5
-MOVE_BITS = 0xFFFF  # an entry is the move, and above that the seat that made it
 NO_LOG = np.zeros(0, np.int32)
 
-_KIND_SHIFT, _SEAT_SHIFT = 12, 16
+_KIND_SHIFT, _SEAT_SHIFT = 12, 16  # an entry is the move, and above that the seat that made it
 # By the bits above a play's.
 _KINDS, _HALVES = np.zeros(8, np.float32), np.zeros((8, LANES), np.float32)
 _KINDS[np.array([0, DRAW, PASS, MISPLAY]) >> _KIND_SHIFT] = 1, 2, 3, 4
@@ -37,6 +36,12 @@ def new_logs(rows: int, length: int = 0) -> Buffer:
 def log_of(history: History) -> Buffer:
     """The log of all the moves of a round."""
     return (history.moves | history.movers << _SEAT_SHIFT).astype(NO_LOG.dtype)
+
+
+def moves_of(log: Buffer) -> list[int]:
+    """The moves of a log, without their seats."""
+    moves: list[int] = log.astype(np.uint16).tolist()
+    return moves
 
 
 def resized(matches: Buffer, logs: Buffer, rows: Buffer, length: int) -> Buffer:

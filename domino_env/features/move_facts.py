@@ -70,8 +70,9 @@ def write_facts(table: Table, hand: Hand, at: Offsets, chain: Chain, out: Buffer
         describe_move(table, hand, chain, move, room, share, scratch.facts)
         action = action_of(table, move)
         for fact in range(FACTS):
-            entry = _ROWS[fact] * at.actions + action
-            put(out, at.facts[_SLICES[fact]], entry, scratch.facts[fact] * _SHARES[fact])
+            if scratch.facts[fact]:  # in any one game, about half are always 0
+                entry = _ROWS[fact] * at.actions + action
+                put(out, at.facts[_SLICES[fact]], entry, scratch.facts[fact] * _SHARES[fact])
 
 
 @compiled
