@@ -11,7 +11,7 @@ else
     stages="base-trains rounds-trains matches-trains general-trains
         base-general general-mixes base-chicken-foot expert-chicken-foot base-fives expert-fives
         base-partnership expert-partnership expert-caribbean base-cross-2 expert-cross-2
-        base-all-fives-2 expert-all-fives-2"
+        expert-all-fives-2"
 fi
 
 for name in $stages; do

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.support.expected_conditions import staleness_of
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
 from domino_env import Game, Rules
@@ -125,6 +126,12 @@ class Page:
                     return !document.querySelector("dialog[open]") && table?.dataset.waitsFor"""
         return self.until(lambda: self.run(script))
 
+    def reload(self):
+        """As the browser's button does. Firefox's driver would bypass the service worker."""
+        old = self.one("html")
+        self.run("location.reload()")
+        WebDriverWait(self.browser, 60, 0.03).until(staleness_of(old))
+
     def resize(self, size):
         if IS_FIREFOX:
             viewport = {"width": size[0], "height": size[1]}
@@ -153,7 +160,8 @@ class Page:
         if control.tag_name == "select":
             Select(control).select_by_value(value)
         else:
-            control.send_keys(Keys.CONTROL, "a", Keys.NULL, str(value))
+            control.send_keys(Keys.CONTROL, "a")
+            control.send_keys(str(value))
 
     def click(self, selector):
         self.until(lambda: self.read(selector, "!element.disabled")[:1] == [True])

@@ -34,7 +34,7 @@ def test_a_site_fetches_under_two_megabytes_and_then_works_offline(visit, host, 
         page.move()
         networks = len(list(site_folder.rglob("*.bin")))
         page.until(lambda: page.browser.execute_async_script(COUNT_KEPT) == networks)
-    page.browser.refresh()
+    page.reload()
     page.settled()
     page.one("#new").click()
     play_a_move(page, "chicken-foot", 3, "expert")

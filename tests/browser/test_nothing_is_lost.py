@@ -3,6 +3,7 @@
 import json
 
 from helpers import DATA
+from selenium.webdriver import Keys
 from table_page import can_play, on_a_short_phone, on_every_screen
 
 from domino_env import Game
@@ -90,7 +91,7 @@ def test_a_new_deal_keeps_the_unfinished_match_under_the_menu(page):
     page.one("#more").click()
     assert len(page.all("#kept a")) == 20
     page.check_layout()
-    page.one(f"#kept a[href$='{first['match']}']").send_keys("\n")
+    page.one(f"#kept a[href$='{first['match']}']").send_keys(Keys.ENTER)
     page.until(lambda: page.texts("#title") == ["All Fives"])
     assert table_of(page) == before
 
