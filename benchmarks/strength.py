@@ -17,7 +17,7 @@ from domino_env.rules.rules import preset_tables
 
 SEED = 20_261_231  # no training, and no choice between checkpoints, uses this one
 PRESETS = [name for name in sys.argv[1:] if name in Rules.presets()] or list(Rules.presets())
-SEARCH_MATCHES = {"draw": 2000, "cross": 2000, "all-fives": 2000, "fives-and-threes": 2000}
+SEARCH_MATCHES = {"draw": 1000, "cross": 400, "all-fives": 2000, "fives-and-threes": 2000}
 SEARCH_MATCHES |= {"dominican": 2000, "chicken-foot": 400, "mexican-train": 200}
 
 

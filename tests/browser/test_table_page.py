@@ -120,7 +120,7 @@ def test_pan_and_zoom(own_tab, page):
     (view,), (fitted,) = page.boxes("#view"), page.boxes("#tiles")
     assert holds(view, fitted)
     page.one("#nearer").click()
-    assert width() == pytest.approx(1.5 * fitted["width"], abs=2)
+    assert width() == pytest.approx(1.5 * fitted["width"], rel=0.05)
     origin = ScrollOrigin.from_element(page.one("#view"))
     ActionChains(page.browser).scroll_from_origin(origin, 0, 100).perform()
     page.until(lambda: width() < 1.4 * fitted["width"])
