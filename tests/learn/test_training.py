@@ -2,11 +2,13 @@ import errno
 import itertools
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -313,6 +315,17 @@ def test_the_command_line_overrides_the_config(tmp_path, capsys):
 def test_shipped_configs_open_by_name(path):
     config = TrainingConfig.from_file(path.stem)
     assert TrainingConfig.from_dict(json.loads(json.dumps(config.to_dict()))) == config
+
+
+def test_the_recipe_makes_every_shipped_network_and_each_stage_after_its_start():
+    recipe = (ROOT / "training" / "train_expert.sh").read_text()
+    stages = " ".join(re.findall(r'stages="(.*?)"', recipe, re.S)).split()
+    networks = list((ROOT / "checkpoints").rglob("*.safetensors"))
+    assert {path.stem for path in networks} <= set(stages)
+    assert sum(path.stat().st_size for path in networks) < 8e6
+    for at, name in enumerate(stages):
+        start = TrainingConfig.from_file(name).start_from
+        assert start is None or Path(start).stem in stages[:at], name
 
 
 def test_random_rules_are_stored_in_one_spelling():
