@@ -28,7 +28,7 @@ from domino_env.export.checking import (
     sample_views,
 )
 from domino_env.export.constants import constants, rules_type, union
-from domino_env.export.folders import STAMP, Files, filled_in, stamped, write_files
+from domino_env.export.folders import STAMP, Files, filled_in, has_room, stamped, write_files
 from domino_env.export.lineup import Lineup, Player, Repertoire, default_name
 from domino_env.export.memory import Segment
 from domino_env.game.view import PlayerView
@@ -67,6 +67,7 @@ def export_js(
     them a trained bot plays its own games, and a built-in bot every game. The package offers any
     `others` by their names, and `bot` by `name` as well as by default.
     """
+    has_room(Path(out), "bot.mjs")
     package = Package(by_name(bot, name, others or {}), read_games(rules))
     return write_files(Path(out), package.files, package.check)
 

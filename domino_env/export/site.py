@@ -30,8 +30,8 @@ def export_site(
 
     The arguments are those of `export_js`. With `rules`, the table offers only those games.
     """
-    chosen, bots, folder = read_games(rules), by_name(bot, name, others or {}), Path(out)
-    has_room(folder, "index.html")
+    has_room(folder := Path(out), "index.html")
+    chosen, bots = read_games(rules), by_name(bot, name, others or {})
     package = Package(bots, chosen, for_table=True)
     lineup, games = package.lineup, chosen or [game_for(next(iter(bots.values())), None)]
     # A bot that has games of its own is offered under the presets that they are nearest to.

@@ -10,6 +10,7 @@ from helpers import run
         "play no_such_bot --record file/game.json",
         "replay no_such_record.json --gif file/game.gif",
         "export no_such_bot --format js --out file/bot",
+        "export no_such_bot --format site --out file/site",
         "export no_such_bot --format onnx --out file/bot.onnx",
         "export no_such_bot --format onnx --out folder.onnx",
         "convert no_such_model.zip --out file/bot.safetensors",

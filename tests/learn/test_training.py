@@ -325,7 +325,7 @@ def test_the_recipe_makes_every_shipped_network_and_each_stage_after_its_start()
     assert sum(path.stat().st_size for path in networks) < 8e6
     for at, name in enumerate(stages):
         start = TrainingConfig.from_file(name).start_from
-        assert start is None or Path(start).stem in stages[:at], name
+        assert not start or Path(start).stem in stages[:at], name
 
 
 def test_random_rules_are_stored_in_one_spelling():
