@@ -8,17 +8,19 @@ install = (test -x $(1)/bin/pip || $(PYTHON) -m venv $(1)) && \
 # Installing skips bytecode, so let Python keep it: each new process would compile torch again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test runtime browser test-firefox test-wheel test-lowest test-trainers test-bounds test-thorough
+.PHONY: demo lint test runtime browser test-firefox test-wheel test-lowest test-trainers test-bounds test-thorough
 
 demo: .venv/.train  ## Train a bot for a minute, and compare it with the baselines
 	out=runs/demo-$$(date +%Y%m%d-%H%M%S) && \
 	$(BIN)/domino-env train draw --out $$out && \
 	$(BIN)/domino-env compare $$out heuristic greedy random --rounds 30000 --seed 1
 
-test: .venv/.dev tests/js/node_modules  ## Lint, type-check and test
+lint: .venv/.dev  ## Lint and type-check
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+test: lint tests/js/node_modules  ## Lint, type-check and test
 	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 runtime: .venv-runtime/.ready  ## Build the WebAssembly modules again, after a change to compiled code

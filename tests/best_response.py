@@ -126,13 +126,15 @@ def _value(worlds, seat, policy, perfect_when_open=False):
 def _after(world, move, chance=1.0):
     """The worlds that `move` leads to: for a draw, one for each tile that could come."""
     game = world.game.copy()
-    view = game.view(0)
-    outcomes = view.boneyard if move == Move.DRAW else 1
-    chance *= world.chance / outcomes
     game.play(move)
+    if move != Move.DRAW:
+        yield World(game, world.deal, chance * world.chance)
+        return
+    view = world.game.view(0)
+    chance *= world.chance / view.boneyard
     yield World(game, world.deal, chance)
     top = len(world.deal) - view.boneyard
-    for place in range(top + 1, top + outcomes):
+    for place in range(top + 1, len(world.deal)):
         deal = list(world.deal)
         deal[top], deal[place] = deal[place], deal[top]
         game = Game(view.rules, 0, [deal])
