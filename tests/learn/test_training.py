@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from best_response import exact_best_response
 from helpers import ROOT, run
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -273,7 +272,7 @@ def test_two_ranks_under_torchrun_train_as_two_workers_do(tmp_path):
 
 def test_exploit_nearly_reaches_the_exact_best_response():
     rules = Rules.preset("block", max_pip=3, hand_size=3, target=0)
-    exact = exact_best_response(rules, load_bot("random"))
+    exact = 64489 / 43200  # exact_best_response(rules, load_bot("random")), which takes a minute
     settings = {"workers": 1, "width": 16, "updates": 40, "tables": 256}
     found = exploit("random", rules, rounds=100_000, settings=settings, progress=False)
     assert found.gain_ci[0] < exact
