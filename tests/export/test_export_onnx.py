@@ -50,14 +50,14 @@ def test_onnxruntime_gives_pythons_logits(cases):
         assert np.abs(load_bot(path).evaluate(observations, masks)[0] - logits).max() < 1e-4
 
 
-def test_onnxruntime_web_gives_pythons_logits(cases, tmp_path):
+def test_onnxruntime_web_gives_pythons_logits(cases):
     require_package("onnxruntime-web")
-    files = [tmp_path / name for name in ("observations", "masks", "logits")]
-    for path, observations, masks, logits in cases:
-        observations.tofile(files[0])
-        masks.tofile(files[1])
-        subprocess.run(["node", JS / "run_onnx.mjs", path, *files], check=True)
-        assert np.abs(np.fromfile(files[2], np.float32) - logits.ravel()).max() < 1e-4
+    for path, observations, masks, _ in cases:
+        observations.tofile(f"{path}.observations")
+        masks.tofile(f"{path}.masks")
+    subprocess.run(["node", JS / "run_onnx.mjs", *(path for path, *_ in cases)], check=True)
+    for path, _, _, logits in cases:
+        assert np.abs(np.fromfile(f"{path}.logits", np.float32) - logits.ravel()).max() < 1e-4
 
 
 def test_the_file_is_valid_and_describes_itself(cases):
