@@ -6,7 +6,7 @@ from domino_env._engine import positions, refusals, snapshots
 from domino_env._engine.actions import action_count, action_of, write_mask
 from domino_env._engine.dealing import deal_round, deal_snapshot, due_to_lead, start_round
 from domino_env._engine.events import tell_deal
-from domino_env._engine.geometry import laying
+from domino_env._engine.geometry import plans
 from domino_env._engine.geometry.shapes import LAYOUT
 from domino_env._engine.play import REFUSED, judge
 from domino_env._engine.refusals import why_refused
@@ -133,7 +133,7 @@ def note_deal(is_first: int) -> None:
 def lay_out(plays: int) -> int:
     """Write the plan of so many plays, and count its ends. `past` has them, then their aims."""
     laid, aims = shared().past[:plays], shared().past[plays : 2 * plays]
-    return laying.lay_out(tables(), laid, aims, _layouts(), shared().plan[:])[1]
+    return plans.lay_out(tables(), laid, aims, _layouts(), shared().plan[:])[1]
 
 
 @CALLS.add

@@ -7,7 +7,7 @@ counted twice. It hides nothing: whoever reads it for a seat leaves out the othe
 from domino_env._compiler.jit import compiled
 from domino_env._engine.dealing import dealt_tile
 from domino_env._engine.hands import count_pips
-from domino_env._engine.layouts.spinner import free_long_sides, points_for, sum_of_ends
+from domino_env._engine.layouts import free_long_sides, points_for, sum_of_ends
 from domino_env._engine.moves import DRAW, MISPLAY, PASS, read_play
 from domino_env._engine.play import play
 from domino_env._engine.scoring import has_award, side_of

@@ -11,10 +11,17 @@ import numpy as np
 from domino_env._compiler.intrinsics import scratch_copy
 from domino_env._compiler.jit import compiled
 from domino_env._engine.hands import holds, rank, top_rank
-from domino_env._engine.inference import TOP_RANK, places_for
 from domino_env._engine.moves import DRAW, MISPLAY, read_play
 from domino_env._engine.state import FROM_HANDS, MAX_TILES, Buffer, Hand, Options, Table
-from domino_env._engine.turns import clear_table, engine_number, searcher, show_move, shows_stuck
+from domino_env._engine.turns import (
+    TOP_RANK,
+    clear_table,
+    engine_number,
+    places_for,
+    searcher,
+    show_move,
+    shows_stuck,
+)
 from domino_env.rules.options import MAX_PIP, MAX_PLAYERS
 
 Places: TypeAlias = Any

@@ -14,13 +14,12 @@ from domino_env._engine.hidden_tiles import (
     find_places,
     first_face_down,
 )
-from domino_env._engine.inference import places_for
-from domino_env._engine.layouts.placing import live_numbers
+from domino_env._engine.layouts import live_numbers
 from domino_env._engine.legal import is_legal, is_misplay, must_cover, to_draw
 from domino_env._engine.moves import DRAW, MISPLAY, PASS, read_play
 from domino_env._engine.refusals import cause, under, why_not
 from domino_env._engine.state import BLANK, CROSS, EXACTLY, FROM_HANDS, Buffer, Hand, Table
-from domino_env._engine.turns import clear_table, show_move
+from domino_env._engine.turns import clear_table, places_for, show_move
 
 MAX_SCORE = MAX_ROUND = 1_000_000
 

@@ -10,11 +10,9 @@ import numpy as np
 
 from domino_env._compiler.intrinsics import LANES, scale_and_add, scratch_copy
 from domino_env._compiler.jit import compiled
-from domino_env._engine import refusals
+from domino_env._engine import layouts, refusals
 from domino_env._engine.hands import add_tile, holds
-from domino_env._engine.inference import note_deal
-from domino_env._engine.layouts import trains
-from domino_env._engine.layouts.placing import open_up, place
+from domino_env._engine.layouts import open_up, place
 from domino_env._engine.legal import is_legal
 from domino_env._engine.moves import DRAW, TRAIN, read_play
 from domino_env._engine.refusals import cause, under, why_not
@@ -30,7 +28,7 @@ from domino_env._engine.state import (
     Buffer,
     Table,
 )
-from domino_env._engine.turns import clear_table
+from domino_env._engine.turns import clear_table, note_deal
 from domino_env.rules.options import MAX_PLAYERS
 
 Details: TypeAlias = Any
@@ -140,7 +138,7 @@ def _set_trains(table: Table, used: int, doubled: int, given: Details) -> int:
             return cause(refusals.NO_DUTY, given.duty + 0, 0, 0)
         table.duty, table.duty_train, table.duty_sides = table.trains[given.duty], given.duty, 1
         open_up(table)
-    trains.open_to_mover(table)
+    layouts.open_to_mover(table)
     return 0
 
 

@@ -4,13 +4,16 @@ A `Table` holds what everyone can see, and a `Match` adds what is hidden. A func
 only a table and one hand cannot leak a tile, so legal moves, observations and bots take just that.
 """
 
+import functools
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from domino_env._compiler.intrinsics import LANES
 from domino_env.rules import options
 from domino_env.rules.options import MAX_PLAYERS, OPTIONS
+from domino_env.rules.rules import Rules, counts_rounds
 
 # Records have no static type, so these names say which dtype below a function expects.
 Options: TypeAlias = Any
@@ -196,3 +199,29 @@ BLANK = np.zeros(1, LARGE_MATCH)  # to copy as room for a hand or a deal
 def match_dtype(players: int) -> np.dtype[np.void]:
     """The smaller record that seats so many."""
     return SMALL_MATCH if players <= _SMALL_TABLE else LARGE_MATCH
+
+
+@functools.lru_cache(maxsize=1024)
+def pack_rules(rules: Rules) -> NDArray[np.void]:
+    """`rules` as a `RULES` record."""
+    flags = sum(
+        (getattr(rules, name) == value) << bit for bit, (name, value) in enumerate(RULE_FLAGS)
+    )
+    codes = (
+        min(code_of(name, getattr(rules, name)), np.iinfo(RULES[name]).max) for name in OPTIONS
+    )
+    derived = rules.sides, rules.max_pip + 1, rules.tile_count, counts_rounds(rules)
+    return np.array((flags, *codes, *derived), RULES)
+
+
+def new_matches(rules: Rules, size: int) -> NDArray[np.void]:
+    """`size` matches that have yet to be seeded and started. Smaller tables fit in them too."""
+    blank = _blank_match(rules)  # NumPy would copy it field by field, ten times more slowly
+    return np.frombuffer(bytearray(blank.tobytes()) * size, blank.dtype)
+
+
+@functools.lru_cache(maxsize=1024)
+def _blank_match(rules: Rules) -> NDArray[np.void]:
+    matches = np.zeros(1, match_dtype(rules.players))
+    matches["table"]["rules"] = pack_rules(rules)
+    return matches

@@ -1,12 +1,76 @@
 """The public side of a round: what each move does to the table, whoever is watching."""
 
-from domino_env._compiler.intrinsics import LANES
+from domino_env._compiler.intrinsics import EVERY_LANE, LANES, at_least, scale_and_add
 from domino_env._compiler.jit import compiled
-from domino_env._engine.inference import note_deal, note_draw, note_play, note_stuck
-from domino_env._engine.layouts import trains
-from domino_env._engine.layouts.placing import place
+from domino_env._engine import layouts
+from domino_env._engine.hands import DOUBLES_RANK, rank
+from domino_env._engine.layouts import place
 from domino_env._engine.moves import DRAW, MISPLAY, PASS, PLAIN, make_play, read_play
-from domino_env._engine.state import FORCED_DRAW, FROM_HANDS, NOBODY, TRAINS, Table
+from domino_env._engine.state import CROSS, FORCED_DRAW, FROM_HANDS, NOBODY, TRAINS, Table
+
+# What a seat's moves tell everyone about its hand.
+#
+# `may_hold[seat, n]` is how many of the seat's tiles could carry the number n. Being stuck rules
+# the open numbers out of every tile held then, but not out of those drawn later. So older tiles are
+# always the more restricted, and the count also says which tiles it means: the newest ones.
+# The extra entry `ABOVE_LEAD` does the same for the tiles that the lead ruled out of the deal.
+
+
+ABOVE_LEAD = LANES - 1
+TOP_RANK = 2 * DOUBLES_RANK
+
+
+@compiled
+def note_deal(table: Table) -> None:
+    rules = table.rules
+    for seat in range(rules.players):
+        scale_and_add(table.may_hold[seat], EVERY_LANE, 0, table.hand_sizes[seat])
+    table.lead_rank = TOP_RANK
+    seat = table.due + 0
+    while seat != table.leader:  # skipped in a cross game, for want of a double
+        table.lead_rank = DOUBLES_RANK
+        table.may_hold[seat, ABOVE_LEAD] = 0
+        seat = (seat + 1) % rules.players
+
+
+@compiled
+def note_stuck(table: Table) -> None:
+    scale_and_add(table.may_hold[table.turn], table.open_ends | table.open_doubles, 0, 0)
+
+
+@compiled
+def note_draw(table: Table) -> None:
+    scale_and_add(table.may_hold[table.turn], EVERY_LANE, 1, 1)
+
+
+@compiled
+def note_play(table: Table, matched: int, left_open: int) -> None:
+    seat = table.turn
+    # Striking off the oldest tile that this one could have been keeps every count true.
+    oldest = places_for(table, seat, matched, left_open)
+    scale_and_add(table.may_hold[seat], at_least(table.may_hold[seat], oldest), 1, -1)
+    table.matched[seat, matched] += 1
+    table.left_open[seat, left_open] += 1
+    table.last_matched[seat] = matched
+    table.last_left_open[seat] = left_open
+    if (
+        table.bare
+        and table.led_by_highest
+        and table.rules.layout != CROSS
+        and not table.is_snapshot
+    ):
+        table.lead_rank = rank(matched, left_open)
+        for other in range(table.rules.players):
+            table.may_hold[other, ABOVE_LEAD] = 0
+
+
+@compiled
+def places_for(table: Table, seat: int, first: int, second: int) -> int:
+    """How many of the seat's tiles could be this one. None, if it has shown that it lacks it."""
+    places = min(table.may_hold[seat, first], table.may_hold[seat, second]) + 0
+    if rank(first, second) > table.lead_rank:
+        places = min(places, table.may_hold[seat, ABOVE_LEAD])
+    return int(places)
 
 
 @compiled
@@ -60,7 +124,7 @@ def clear_table(table: Table, leader: int, due: int, led_by_highest: bool) -> No
         number = engine_number(table)
         place(table, make_play(number, number, PLAIN))
     if rules.layout == TRAINS:
-        trains.open_to_mover(table)
+        layouts.open_to_mover(table)
 
 
 @compiled
@@ -82,7 +146,7 @@ def show_move(table: Table, move: int) -> None:
         place(table, move)
         table.hand_sizes[seat] -= 1
         table.misplayed = table.passes = 0
-        if on_trains and trains.keeps_turn(table, matched, left_open):
+        if on_trains and layouts.keeps_turn(table, matched, left_open):
             goes_on, table.drew[seat] = True, 0
     elif move >= MISPLAY:
         table.misplayed |= 1 << seat
@@ -100,7 +164,7 @@ def show_move(table: Table, move: int) -> None:
             table.passed[seat] = not table.chaining
             table.passes = min(table.passes + 1, rules.players)
             if on_trains:
-                trains.note_pass(table)
+                layouts.note_pass(table)
     table.moves += 1
     if not goes_on:
         table.turn = seat + 1 if seat + 1 < rules.players else 0
@@ -108,4 +172,4 @@ def show_move(table: Table, move: int) -> None:
         table.passed[table.turn] = False
         table.first_turns = max(table.first_turns - 1, 0)
     if on_trains:
-        trains.open_to_mover(table)
+        layouts.open_to_mover(table)

@@ -4,8 +4,7 @@ from domino_env._compiler.intrinsics import LANES, at_least, blank_holder, lowes
 from domino_env._compiler.jit import compiled
 from domino_env._engine.actions import action_of, keep_masked
 from domino_env._engine.hands import add_tile, unseen_in_suit
-from domino_env._engine.layouts.placing import live_numbers, place
-from domino_env._engine.layouts.spinner import points_for, sum_of_ends
+from domino_env._engine.layouts import live_numbers, place, points_for, sum_of_ends
 from domino_env._engine.legal import NO_MOVES, list_legal, must_cover, to_draw
 from domino_env._engine.moves import DRAW
 from domino_env._engine.scoring import end_round, score, side_of, wins_at_once

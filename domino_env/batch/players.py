@@ -8,8 +8,8 @@ from domino_env._compiler.intrinsics import scratch_copy
 from domino_env._compiler.jit import compiled
 from domino_env._engine.actions import action_of
 from domino_env._engine.legal import NO_MOVES, list_legal
+from domino_env._engine.play import action_of_one, list_one
 from domino_env._engine.rng import roll_rows
-from domino_env._engine.single import action_of_one, list_one
 from domino_env._engine.state import MAX_ACTIONS, Buffer
 from domino_env.batch.autoplay import ASK_ALWAYS, ASK_CHOICES, mask_rows, pick_rows
 from domino_env.bots.base import (

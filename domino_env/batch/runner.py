@@ -10,9 +10,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from domino_env._engine.hands import unpack_deal
 from domino_env._engine.moves import decode
-from domino_env._engine.packing import new_matches, pack_rules
 from domino_env._engine.rng import streams
-from domino_env._engine.state import MAX_ACTIONS, MAX_MOVES, NOBODY, PLAYING, Buffer
+from domino_env._engine.state import (
+    MAX_ACTIONS,
+    MAX_MOVES,
+    NOBODY,
+    PLAYING,
+    Buffer,
+    new_matches,
+    pack_rules,
+)
 from domino_env._util.validation import whole
 from domino_env.batch import autoplay as kernels
 from domino_env.batch.arguments import (

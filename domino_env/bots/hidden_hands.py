@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from domino_env._compiler.intrinsics import scratch_copy
 from domino_env._compiler.jit import compiled
+from domino_env._engine.determinisation import rewind
 from domino_env._engine.legal import NO_MOVES, list_legal
 from domino_env._engine.moves import MISPLAY
 from domino_env._engine.play import play
@@ -16,7 +17,6 @@ from domino_env.bots.heuristics.strategies import pick
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.network import NetworkBot
 from domino_env.bots.sampling import MAX_GAMES, sample_matches
-from domino_env.bots.search.determinisation import rewind
 from domino_env.errors import InvalidPosition
 from domino_env.game.view import PlayerView, copy_view, history_in, known_in
 from domino_env.networks.known import Known

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env._engine.packing import pack_rules
+from domino_env._engine.state import pack_rules
 from domino_env._engine.winning import mask_wins, may_win
 from domino_env._util.validation import located, real
 from domino_env.bots.base import check_on_turn

@@ -5,13 +5,12 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env._engine.packing import new_matches
+from domino_env._engine.determinisation import determinise
 from domino_env._engine.refusals import NO_DEAL
 from domino_env._engine.rng import streams
-from domino_env._engine.state import Buffer
+from domino_env._engine.state import Buffer, new_matches
 from domino_env._engine.turns import first_due
 from domino_env._util.validation import short_repr, whole
-from domino_env.bots.search.determinisation import determinise
 from domino_env.errors import InvalidPosition
 from domino_env.game.game import Game, game_of
 from domino_env.game.match import LiveMatch, Start, somebody

@@ -7,7 +7,7 @@ import numpy as np
 
 from domino_env._compiler.intrinsics import LANES
 from domino_env._engine import events, moves, refusals
-from domino_env._engine.geometry import laying, shapes
+from domino_env._engine.geometry import plans, shapes
 from domino_env._engine.positions import MAX_ROUND, MAX_SCORE
 from domino_env._engine.state import MAX_ACTIONS, MAX_MOVES, MAX_TILES, RULES, code_of
 from domino_env.export.memory import SHARED, SHARED_AT
@@ -72,8 +72,8 @@ def constants() -> dict[str, Any]:
             "columns": events.COLUMNS,
             "width": events.LOG_SHAPE[1],
         },
-        "PLAN": {"width": laying.PLAN_SHAPE[1], "ids": shapes.EVER}
-        | {name: getattr(laying, name) for name in _PLAN_COLUMNS},
+        "PLAN": {"width": plans.PLAN_SHAPE[1], "ids": shapes.EVER}
+        | {name: getattr(plans, name) for name in _PLAN_COLUMNS},
         "FEATURES": {
             "slices": {name: each._asdict() for name, each in catalogue.FEATURES.items()},
             "axes": offsets.Axes._fields,

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from domino_env._engine.events import LOG_SHAPE
-from domino_env._engine.geometry.laying import PLAN_SHAPE
+from domino_env._engine.geometry.plans import PLAN_SHAPE
 from domino_env._engine.geometry.shapes import LAYOUT
 from domino_env._engine.snapshots import DETAILS
 from domino_env._engine.state import LARGE_MATCH, MAX_ACTIONS, MAX_MOVES, MAX_TILES, RULES, Buffer

@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from domino_env._engine.moves import encode
-from domino_env._engine.packing import pack_rules
-from domino_env._engine.state import NOBODY, OUT
+from domino_env._engine.state import NOBODY, OUT, pack_rules
 from domino_env._util.files import PathLike, shipped, write_atomically
 from domino_env._util.version import __version__
 from domino_env.bots.loading import BotSpec, load_bot

@@ -11,8 +11,7 @@ import numpy as np
 
 from domino_env._compiler.jit import compilable
 from domino_env._engine import state
-from domino_env._engine.packing import pack_rules
-from domino_env._engine.state import MAX_MOVES, Options
+from domino_env._engine.state import MAX_MOVES, Options, pack_rules
 from domino_env._util.validation import short_repr
 from domino_env.errors import DominoError
 from domino_env.rules.rules import Rules

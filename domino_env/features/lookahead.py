@@ -13,7 +13,7 @@ import numpy as np
 from domino_env._compiler.intrinsics import LANES, lowest_bit, scratch_copy
 from domino_env._compiler.jit import compiled
 from domino_env._engine.hands import unseen_in_suit
-from domino_env._engine.layouts.spinner import lay, lost_by_covering, points_for, sum_of_ends
+from domino_env._engine.layouts import _lay_spinner, lost_by_covering, points_for, sum_of_ends
 from domino_env._engine.moves import DOUBLE, PLAIN
 from domino_env._engine.state import Buffer, Hand, Options, Table
 from domino_env.rules.options import MAX_PIP
@@ -58,7 +58,7 @@ def look_ahead(after: Table, hand: Hand, room: Buffer, share: float, hints: Buff
         rest = total - lost_by_covering(after, matched, end)
         _tally_own(rules, hand[matched] & ~after.placed[matched], matched, rest, hints)
         covered = scratch_copy(after)
-        lay(covered, matched, _NO_NUMBER, end)
+        _lay_spinner(covered, matched, _NO_NUMBER, end)
         reach = once & (twice | ~reaches.real[matched])
         reach |= _reach_on(covered, matched, reaches.free[matched])
         replies = unseen_in_suit(after, hand, matched)

@@ -8,8 +8,7 @@ from domino_env._compiler.intrinsics import CEILING, LANES, count_bits, scratch_
 from domino_env._compiler.jit import compiled
 from domino_env._engine.actions import action_of
 from domino_env._engine.hands import unseen_in_suit
-from domino_env._engine.layouts.placing import place
-from domino_env._engine.layouts.spinner import points_for, sum_of_ends
+from domino_env._engine.layouts import place, points_for, sum_of_ends
 from domino_env._engine.legal import list_legal
 from domino_env._engine.moves import DOUBLE, DRAW, PASS, TRAIN, read_play
 from domino_env._engine.scoring import score, side_of

@@ -17,8 +17,7 @@ from domino_env._compiler.intrinsics import (
 )
 from domino_env._compiler.jit import compiled
 from domino_env._engine.hands import DOUBLES_RANK
-from domino_env._engine.inference import ABOVE_LEAD
-from domino_env._engine.layouts.spinner import lost_by_covering, sum_of_ends
+from domino_env._engine.layouts import lost_by_covering, sum_of_ends
 from domino_env._engine.legal import draws_left
 from domino_env._engine.moves import DOUBLE, PLAIN
 from domino_env._engine.scoring import side_of
@@ -33,6 +32,7 @@ from domino_env._engine.state import (
     Options,
     Table,
 )
+from domino_env._engine.turns import ABOVE_LEAD
 from domino_env.features.chains import PER_TILE, Chain, find_chain
 from domino_env.features.offsets import ABSENT, Offsets, put, put_bits, put_counts
 

@@ -7,14 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from domino_env._engine.hands import pack_deal, unpack_deal
-from domino_env._engine.packing import new_matches
 from domino_env._engine.positions import MAX_ROUND, MAX_SCORE, most_points
 from domino_env._engine.rng import streams
-from domino_env._engine.state import (
-    MAX_MOVES,
-    MAX_TILES,
-    Buffer,
-)
+from domino_env._engine.state import MAX_MOVES, MAX_TILES, Buffer, new_matches
 from domino_env._util.validation import check_format, fields_of, listed, located, whole
 from domino_env.errors import InvalidRecord
 from domino_env.game import snapshots

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from domino_env._engine.geometry import laying
+from domino_env._engine.geometry import plans
 from domino_env._engine.geometry.shapes import EVER, LAYOUT, Layout
 from domino_env._engine.moves import decode, encode
 from domino_env._engine.state import NOBODY, Buffer, Table
@@ -27,11 +27,11 @@ class Plan(NamedTuple):
 
 def plan_of(rules: Rules, tables: Buffer, plays: Sequence[Move], aims: Sequence[int] = ()) -> Plan:
     """Lay out the `plays` that led to the one table. `aims` may have the end chosen for each."""
-    layouts, rows = np.zeros(1, LAYOUT), np.zeros(laying.PLAN_SHAPE)
+    layouts, rows = np.zeros(1, LAYOUT), np.zeros(plans.PLAN_SHAPE)
     codes = [0x11 * plays[0].matched] if rules.engine else []  # an engine is on no train
     codes += [encode(rules, play) for play in plays[len(codes) :]]
     arrays = np.array(codes, np.int64), np.array(aims, np.int64)
-    tiles, ends = laying.lay_out(tables, *arrays, layouts, rows)
+    tiles, ends = plans.lay_out(tables, *arrays, layouts, rows)
     return Plan(layouts[0], rows[:tiles].tolist(), rows[tiles : tiles + ends].tolist())
 
 
@@ -65,28 +65,28 @@ def _read_aims(aims: object) -> dict[Tile | None, int]:
 
 
 def _tile(row: list[float]) -> dict[str, Any]:
-    high, low = divmod(int(row[laying.TILE]), 16)
+    high, low = divmod(int(row[plans.TILE]), 16)
     return {
         "tile": f"{high}-{low}",
         **_place(row),
-        "parent": somebody(int(row[laying.PARENT])),
-        "covers": somebody(int(row[laying.COVERS])),
-        "apart": bool(row[laying.SET_APART]),
+        "parent": somebody(int(row[plans.PARENT])),
+        "covers": somebody(int(row[plans.COVERS])),
+        "apart": bool(row[plans.SET_APART]),
     }
 
 
 def _end(rules: Rules, row: list[float], in_play: bool) -> dict[str, Any]:
-    play = decode(rules.players, int(row[laying.PLAY]))
+    play = decode(rules.players, int(row[plans.PLAY]))
     return {
-        "id": int(row[laying.ID]),
+        "id": int(row[plans.ID]),
         "number": play.matched,
         **_place(row),
         "suffix": str(play).removeprefix(f"{play.matched}-0"),
-        "counts": int(row[laying.COUNTS]),
-        "open": in_play and bool(row[laying.OPEN]),
-        "due": in_play and bool(row[laying.DUE]),
+        "counts": int(row[plans.COUNTS]),
+        "open": in_play and bool(row[plans.OPEN]),
+        "due": in_play and bool(row[plans.DUE]),
     }
 
 
 def _place(row: list[float]) -> dict[str, Any]:
-    return {"x": row[laying.X], "y": row[laying.Y], "angle": int(row[laying.ANGLE])}
+    return {"x": row[plans.X], "y": row[plans.Y], "angle": int(row[plans.ANGLE])}

@@ -11,11 +11,8 @@ from numpy.typing import NDArray
 from domino_env._engine.dealing import due_to_lead, start_round
 from domino_env._engine.hands import pack_deal, tiles_of
 from domino_env._engine.moves import decode, encode
-from domino_env._engine.packing import new_matches
-from domino_env._engine.play import REFUSED
-from domino_env._engine.refusals import NO_MISPLAY, NOTHING_TO_UNDO
-from domino_env._engine.retracing import history_of
-from domino_env._engine.single import (
+from domino_env._engine.play import (
+    REFUSED,
     action_of_one,
     deal_one,
     deal_snapshot_one,
@@ -26,7 +23,9 @@ from domino_env._engine.single import (
     reset_one,
     step_one,
 )
-from domino_env._engine.state import NOBODY, PLAYING, Buffer, Match, match_dtype
+from domino_env._engine.refusals import NO_MISPLAY, NOTHING_TO_UNDO
+from domino_env._engine.retracing import history_of
+from domino_env._engine.state import NOBODY, PLAYING, Buffer, Match, match_dtype, new_matches
 from domino_env.errors import IllegalMove, InvalidRecord
 from domino_env.features.history import NO_LOG, log_of
 from domino_env.features.observers import Observer

@@ -9,7 +9,6 @@ import numpy as np
 from domino_env._compiler.intrinsics import LANES
 from domino_env._engine.hands import pack_deal
 from domino_env._engine.moves import encode_made
-from domino_env._engine.packing import new_matches
 from domino_env._engine.positions import (
     MAX_ROUND,
     most_points,
@@ -19,7 +18,15 @@ from domino_env._engine.positions import (
     why_not_allowed,
 )
 from domino_env._engine.refusals import NONE_ALLOWED
-from domino_env._engine.state import MAX_ACTIONS, MAX_MOVES, MAX_TILES, Buffer, Hand, Table
+from domino_env._engine.state import (
+    MAX_ACTIONS,
+    MAX_MOVES,
+    MAX_TILES,
+    Buffer,
+    Hand,
+    Table,
+    new_matches,
+)
 from domino_env._util.validation import (
     check_format,
     fields_of,

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from domino_env._engine.hands import tiles_of
 from domino_env._engine.moves import decode, encode
+from domino_env._engine.play import action_of_one, list_one, mask_one, move_of_one
 from domino_env._engine.retracing import History, history_of
-from domino_env._engine.single import action_of_one, list_one, mask_one, move_of_one
 from domino_env._engine.state import MAX_ACTIONS, Buffer, Hand, Match, Table, match_dtype
 from domino_env._engine.turns import engine_number
 from domino_env.errors import IllegalMove, InvalidPosition

@@ -9,7 +9,7 @@ from domino_env._compiler.intrinsics import scratch_copy
 from domino_env._compiler.jit import compiled
 from domino_env._engine.actions import write_mask
 from domino_env._engine.legal import NO_MOVES, list_legal
-from domino_env._engine.single import copy_known
+from domino_env._engine.play import copy_known
 from domino_env._engine.state import Buffer
 from domino_env.features.history import resized
 from domino_env.features.observers import Observer

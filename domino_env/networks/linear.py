@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from domino_env._compiler.intrinsics import HAS_AVX_512, block_product
 from domino_env._compiler.jit import outlined
-from domino_env._compiler.products import HAS_AVX_512, block_product
 from domino_env._engine.state import Buffer
 
 # A block of outputs stays in the processor's registers while the inputs stream past. It is either

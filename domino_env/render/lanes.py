@@ -1,6 +1,6 @@
 """The tracks of a game of trains, which join the engine to the lanes."""
 
-from domino_env._engine.geometry.lanes import SIDING, start_of
+from domino_env._engine.geometry.plans import SIDING, start_of
 from domino_env.render.geometry import Layout, Train
 from domino_env.rules.rules import Rules
 

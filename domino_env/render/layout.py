@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from domino_env._engine.geometry.laying import ANGLE, DUE, ID, SET_APART, X, Y
+from domino_env._engine.geometry.plans import ANGLE, DUE, ID, SET_APART, X, Y
 from domino_env._engine.geometry.shapes import Layout as Record
 from domino_env._engine.state import match_dtype
 from domino_env.game.layout import plan_of

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from domino_env._engine.layouts.spinner import sum_of_ends
+from domino_env._engine.layouts import sum_of_ends
 from domino_env._engine.moves import encode, encode_made
-from domino_env._engine.packing import new_matches
 from domino_env._engine.scoring import fitted_both_ends
-from domino_env._engine.state import match_dtype
+from domino_env._engine.state import match_dtype, new_matches
 from domino_env._engine.turns import clear_table, show_move
 from domino_env.game.layout import with_engine
 from domino_env.game.match import plays_among

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from domino_env import Game, IllegalMove, InvalidBot, PlayerView, Rules, load_bot
 from domino_env._engine.moves import encode
-from domino_env._engine.packing import new_matches
+from domino_env._engine.state import new_matches
 from domino_env.arena import compare
 from domino_env.bots.equity.matches import equity_of
 from domino_env.bots.equity.values import value_to

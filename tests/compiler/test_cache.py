@@ -13,8 +13,8 @@ from domino_env._compiler import cache
 # `places_for` is compiled together with `rank`, which is in another file.
 SCRIPT = """
 from domino_env import Rules
-from domino_env._engine.inference import places_for
-from domino_env._engine.packing import new_matches
+from domino_env._engine.turns import places_for
+from domino_env._engine.state import new_matches
 table = new_matches(Rules(), 1)[0]["table"]
 table["may_hold"][0, :7], table["lead_rank"] = 3, 500
 print(places_for(table, 0, 2, 2))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import domino_env
 from domino_env import BatchGame, Game, IllegalMove, InvalidRecord, Move, PlayerView, Rules, Tile
-from domino_env._engine.inference import places_for
+from domino_env._engine.turns import places_for
 from domino_env.game.view import known_in
 from domino_env.rules.tiles import all_tiles
 

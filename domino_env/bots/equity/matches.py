@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from domino_env._compiler.jit import compiled
-from domino_env._engine.packing import new_matches
 from domino_env._engine.positions import MAX_ROUND, most_points
-from domino_env._engine.state import Buffer
+from domino_env._engine.state import Buffer, new_matches
 from domino_env._util.validation import listed, whole
 from domino_env.bots.equity.playouts import EQUITY, Equity, outlook, sample_rounds, write_chances
 from domino_env.bots.equity.values import pay_chances

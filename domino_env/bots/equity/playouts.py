@@ -13,8 +13,7 @@ import numpy as np
 from domino_env._compiler.intrinsics import scratch_copy
 from domino_env._compiler.jit import compiled, outlined
 from domino_env._engine.dealing import deal_round, reset_match
-from domino_env._engine.layouts.placing import place
-from domino_env._engine.layouts.spinner import points_for, sum_of_ends
+from domino_env._engine.layouts import place, points_for, sum_of_ends
 from domino_env._engine.legal import NO_MOVES, list_legal
 from domino_env._engine.moves import DRAW
 from domino_env._engine.play import play

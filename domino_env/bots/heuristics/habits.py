@@ -8,8 +8,7 @@ import math
 from domino_env._compiler.intrinsics import LANES, count_bits, lowest_bit, scratch_copy
 from domino_env._compiler.jit import compiled
 from domino_env._engine.hands import count_pips, remove_tile, unseen_in_suit
-from domino_env._engine.layouts.placing import place
-from domino_env._engine.layouts.spinner import points_for, sum_of_ends
+from domino_env._engine.layouts import place, points_for, sum_of_ends
 from domino_env._engine.legal import to_draw
 from domino_env._engine.moves import DRAW, TRAIN, read_play
 from domino_env._engine.scoring import score as add_points

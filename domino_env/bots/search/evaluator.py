@@ -11,8 +11,8 @@ import numpy as np
 from domino_env._compiler.jit import compilable, compiled
 from domino_env._engine.actions import action_of, move_of
 from domino_env._engine.moves import MISPLAY
+from domino_env._engine.play import action_of_one, copy_known
 from domino_env._engine.rng import extended
-from domino_env._engine.single import action_of_one, copy_known
 from domino_env._engine.state import Buffer, Hand, Match, match_dtype
 from domino_env.bots.search.workspace import Workspace, best_of
 from domino_env.features import v1

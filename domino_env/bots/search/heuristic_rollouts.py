@@ -4,6 +4,7 @@ import math
 
 from domino_env._compiler.intrinsics import scratch_copy
 from domino_env._compiler.jit import compiled
+from domino_env._engine.determinisation import rewind
 from domino_env._engine.legal import NO_MOVES, list_legal
 from domino_env._engine.moves import MISPLAY
 from domino_env._engine.play import play
@@ -12,7 +13,6 @@ from domino_env.bots.equity.playouts import Equity
 from domino_env.bots.equity.values import value_to
 from domino_env.bots.heuristics.habits import merit
 from domino_env.bots.heuristics.strategies import HEURISTIC, pick
-from domino_env.bots.search.determinisation import rewind
 
 _EPSILON = 0.2  # the share of the others' choices that is put down to chance
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from domino_env._compiler.intrinsics import scratch_copy
 from domino_env._compiler.jit import compilable, compiled
+from domino_env._engine.determinisation import rewind
 from domino_env._engine.legal import NO_MOVES, list_legal
 from domino_env._engine.moves import MISPLAY
 from domino_env._engine.play import play
@@ -13,7 +14,6 @@ from domino_env._engine.state import PLAYING, Buffer
 from domino_env._engine.winning import keep_wins
 from domino_env.bots.equity.playouts import Equity
 from domino_env.bots.equity.values import estimate, value_to
-from domino_env.bots.search.determinisation import rewind
 from domino_env.bots.search.evaluator import (
     IDLE,
     Evaluator,

@@ -8,12 +8,12 @@ import numpy as np
 from domino_env._compiler.intrinsics import LANES, scratch_copy
 from domino_env._compiler.jit import compilable, compiled
 from domino_env._engine.actions import action_count, keep_masked, move_of
+from domino_env._engine.determinisation import determinise
 from domino_env._engine.legal import NO_MOVES, is_legal, list_legal, to_draw
 from domino_env._engine.rng import extended
 from domino_env._engine.state import MAX_ACTIONS, Buffer, Hand, match_dtype
 from domino_env._engine.winning import keep_wins
 from domino_env.bots.equity.playouts import Equity
-from domino_env.bots.search.determinisation import determinise
 from domino_env.bots.search.endgame import new_line
 
 FEWEST_DEALS = 16  # the tiles count as known if this many deals, or more, all agree

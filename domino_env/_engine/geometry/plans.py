@@ -6,21 +6,61 @@ import numpy as np
 
 from domino_env._compiler.intrinsics import LANES, scratch_copy
 from domino_env._compiler.jit import compiled
-from domino_env._engine.geometry import arms, lanes
+from domino_env._engine.geometry import arms
 from domino_env._engine.geometry.shapes import (
+    EAST,
     MOST_ENDS,
     Layout,
     ahead,
     aslant,
+    is_double,
     is_set_apart,
+    lay,
+    middle,
     of_double,
     takes_duty,
 )
-from domino_env._engine.layouts.placing import place
-from domino_env._engine.layouts.spinner import free_long_sides
+from domino_env._engine.layouts import free_long_sides, place
 from domino_env._engine.moves import DOUBLE, PLAIN, TRAIN, make_play, read_play
 from domino_env._engine.state import MAX_TILES, NOBODY, SPINNER, TRAINS, Buffer, Table
 from domino_env._engine.turns import clear_table
+
+PITCH = 5  # so that the doubles of two neighbours do not touch
+SIDING = 2  # the track that joins the lanes runs this far east of the engine
+
+
+@compiled
+def start_of(players: int, train: int) -> complex:
+    """Where a train leaves the siding. The public one is at the top, and seat 0's at the bottom."""
+    lane = 0 if train == players else train or players
+    return complex(SIDING, PITCH * (lane - players / 2))
+
+
+@compiled
+def add(players: int, layout: Layout, play: int) -> None:
+    """Lay the engine, or a play. The open ends are in the order of their trains."""
+    tile = layout.tiles
+    if tile == 0:
+        lay(layout, 0j, EAST, NOBODY)
+        layout.ends.count = players + 1
+        for train in range(players + 1):
+            _extend(layout, train, start_of(players, train))
+        return
+    train = read_play(play)[2] - TRAIN
+    lay(layout, ahead(layout, layout.ends.open[train]), EAST, layout.ends.open[train])
+    _extend(
+        layout, train, middle(layout, tile) if is_double(layout, tile) else layout.centres[tile, 1]
+    )
+
+
+@compiled
+def _extend(layout: Layout, train: int, at: complex) -> None:
+    end = layout.ends.open[train] = layout.made
+    layout.at[end], layout.way[end], layout.drift[end] = at, EAST, EAST
+    layout.tile[end], layout.side[end] = layout.tiles, train
+    layout.number[end] = layout.numbers[layout.tiles, 1]
+    layout.made += 1
+
 
 # A row for each tile, and then for each open end. Half a tile measures 1 here, and `angle` is in
 # degrees, clockwise from east.
@@ -59,7 +99,7 @@ def lay_out(
         layout.numbers[tile, 0], layout.numbers[tile, 1], _ = read_play(play)
         place(table, play)
         if rules.layout == TRAINS:
-            lanes.add(rules.players, layout, play)
+            add(rules.players, layout, play)
         else:
             aim = aims[tile] if tile < len(aims) else NOBODY
             arms.add(table, layout, play, _count_ends(table) - uncovered, had_duty > 0, aim)
