@@ -14,8 +14,8 @@ from domino_env._engine.state import AFTER_ROUNDS
 from domino_env.bots.equity.playouts import write_chances
 from domino_env.bots.equity.values import estimate
 from domino_env.features import catalogue, writing
+from domino_env.features.catalogue import OFFSETS
 from domino_env.features.history import log_move
-from domino_env.features.offsets import OFFSETS
 from runtime import players
 from runtime.entries import Entries, Wide
 from runtime.pointers import fixed

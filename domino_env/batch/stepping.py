@@ -8,8 +8,8 @@ from domino_env._engine.moves import MISPLAY
 from domino_env._engine.play import REFUSED, judge, play_for_rewards
 from domino_env._engine.state import NOBODY, PLAYING, Buffer, Match, Table
 from domino_env.features import v1
+from domino_env.features.catalogue import clear
 from domino_env.features.history import log_move
-from domino_env.features.offsets import clear
 from domino_env.features.position import write_basics
 from domino_env.features.writing import write_rest
 

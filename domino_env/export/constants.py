@@ -11,7 +11,7 @@ from domino_env._engine.geometry import plans, shapes
 from domino_env._engine.positions import MAX_ROUND, MAX_SCORE
 from domino_env._engine.state import MAX_ACTIONS, MAX_MOVES, MAX_TILES, RULES, code_of
 from domino_env.export.memory import SHARED, SHARED_AT
-from domino_env.features import catalogue, offsets, v1, v2
+from domino_env.features import catalogue, v1, v2
 from domino_env.features.observers import NEWEST
 from domino_env.game import game, positions, snapshots
 from domino_env.game.match import ENDINGS
@@ -76,8 +76,8 @@ def constants() -> dict[str, Any]:
         | {name: getattr(plans, name) for name in _PLAN_COLUMNS},
         "FEATURES": {
             "slices": {name: each._asdict() for name, each in catalogue.FEATURES.items()},
-            "axes": offsets.Axes._fields,
-            "absent": offsets.ABSENT,
+            "axes": catalogue.Axes._fields,
+            "absent": catalogue.ABSENT,
         },
         "LANES": LANES,
         "LAYOUT": {

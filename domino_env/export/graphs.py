@@ -15,11 +15,9 @@ from domino_env.features.as_round import MATCH_ENTRIES
 from domino_env.features.observers import observer_for
 from domino_env.features.position import SUM_UNIT
 from domino_env.networks.facts import UNITS, plain_facts
-from domino_env.networks.files import BotFile
-from domino_env.networks.flat import Flat
+from domino_env.networks.files import BotFile, Flat
 from domino_env.networks.forward import ILLEGAL, INPUTS, MAX_SUM, Inputs
-from domino_env.networks.onnx import PRODUCER
-from domino_env.networks.onnx_model import parts_of
+from domino_env.networks.onnx import PRODUCER, parts_of
 from domino_env.networks.symmetric import Symmetric
 from domino_env.rules.rules import Rules
 

@@ -32,8 +32,7 @@ from domino_env.export.folders import STAMP, Files, filled_in, has_room, stamped
 from domino_env.export.lineup import Lineup, Player, Repertoire, default_name
 from domino_env.export.memory import Segment
 from domino_env.game.view import PlayerView
-from domino_env.networks.files import BotFile
-from domino_env.networks.flat import Flat
+from domino_env.networks.files import BotFile, Flat
 from domino_env.networks.onnx import defining_fields
 from domino_env.networks.router import SpecialistRouter
 from domino_env.rules.options import MAX_PIP, OPTIONS

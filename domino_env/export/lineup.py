@@ -23,8 +23,7 @@ from domino_env.export import memory
 from domino_env.export.memory import FlatNetwork, Head, Memory, Segment
 from domino_env.export.source import own_games, read_source
 from domino_env.game.view import PlayerView, history_in, known_in, options_in
-from domino_env.networks.files import BotFile
-from domino_env.networks.flat import Flat
+from domino_env.networks.files import BotFile, Flat
 from domino_env.networks.forward import INPUTS, new_space
 from domino_env.networks.router import SpecialistRouter, router_of
 from domino_env.rules.options import MAX_PIP, MAX_PLAYERS

@@ -15,9 +15,8 @@ from domino_env._engine.geometry.shapes import LAYOUT
 from domino_env._engine.snapshots import DETAILS
 from domino_env._engine.state import LARGE_MATCH, MAX_ACTIONS, MAX_MOVES, MAX_TILES, RULES, Buffer
 from domino_env.bots.search.evaluator import Evaluator, new_evaluator
-from domino_env.features.catalogue import FEATURES, HISTORY
+from domino_env.features.catalogue import FEATURES, HISTORY, OFFSETS
 from domino_env.features.observers import NEWEST, observer_of
-from domino_env.features.offsets import OFFSETS
 from domino_env.networks.forward import Layers
 from domino_env.rules.options import MAX_PIP, MAX_PLAYERS
 

@@ -23,7 +23,7 @@ from domino_env.features.as_round import match_entries
 from domino_env.features.observers import Features, Observer, observer_for
 from domino_env.networks.files import reads_score
 from domino_env.networks.forward import ILLEGAL
-from domino_env.networks.onnx_model import parts_of
+from domino_env.networks.onnx import parts_of
 from domino_env.networks.symmetric import Floats
 from domino_env.rules.rules import Rules
 

@@ -13,7 +13,7 @@ from domino_env._compiler.jit import compiled
 from domino_env._engine.moves import DRAW, MISPLAY, PASS, TRAIN, read_play
 from domino_env._engine.retracing import History
 from domino_env._engine.state import Buffer, Table
-from domino_env.features.offsets import Offsets
+from domino_env.features.catalogue import Offsets
 from domino_env.features.position import place_of
 
 COLUMNS = 5

@@ -15,9 +15,15 @@ from domino_env._engine.scoring import score, side_of
 from domino_env._engine.state import MAX_ACTIONS, TRAINS, Buffer, Hand, Table
 from domino_env._engine.winning import has_won
 from domino_env.features import catalogue
-from domino_env.features.chains import Chain, chain_after, find_chain
-from domino_env.features.lookahead import POINTS_UNIT, look_ahead, share_of_unseen
-from domino_env.features.offsets import ABSENT, Offsets, put
+from domino_env.features.catalogue import ABSENT, Offsets, put
+from domino_env.features.lookahead import (
+    POINTS_UNIT,
+    Chain,
+    chain_after,
+    find_chain,
+    look_ahead,
+    share_of_unseen,
+)
 from domino_env.features.position import ONE_OVER, SUM_UNIT, write_chain
 
 _COUNTS = [feature.entries for feature in catalogue.FACTS.values()]

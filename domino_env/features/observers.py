@@ -15,9 +15,16 @@ from domino_env._util.validation import whole
 from domino_env.errors import DominoError
 from domino_env.features import history, v1, v2, writing
 from domino_env.features.as_round import MATCH_ENTRIES, hide_score
-from domino_env.features.catalogue import FACTS, HISTORY, moves_in, read_features
+from domino_env.features.catalogue import (
+    FACTS,
+    HISTORY,
+    Axes,
+    moves_in,
+    offsets_of,
+    read_features,
+    slices_of,
+)
 from domino_env.features.hidden import reveal_rows
-from domino_env.features.offsets import Axes, offsets_of, slices_of
 from domino_env.rules.options import OPTIONS
 from domino_env.rules.rules import Rules, RulesLike, as_rules
 

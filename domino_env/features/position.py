@@ -33,8 +33,8 @@ from domino_env._engine.state import (
     Table,
 )
 from domino_env._engine.turns import ABOVE_LEAD
-from domino_env.features.chains import PER_TILE, Chain, find_chain
-from domino_env.features.offsets import ABSENT, Offsets, put, put_bits, put_counts
+from domino_env.features.catalogue import ABSENT, Offsets, put, put_bits, put_counts
+from domino_env.features.lookahead import PER_TILE, Chain, find_chain
 
 SUM_UNIT = 32  # the sums of the ends are divided by this
 

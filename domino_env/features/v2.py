@@ -12,9 +12,9 @@ from domino_env._engine import state
 from domino_env._engine.actions import action_count
 from domino_env._engine.state import Buffer, Hand, Table
 from domino_env.features import catalogue
-from domino_env.features.chains import NO_CHAIN, Chain
+from domino_env.features.catalogue import Axes, clear, offsets_of, slices_of
+from domino_env.features.lookahead import NO_CHAIN, Chain
 from domino_env.features.move_facts import write_facts
-from domino_env.features.offsets import Axes, clear, offsets_of, slices_of
 from domino_env.features.position import write_basics, write_extras
 from domino_env.rules.options import MAX_PIP
 

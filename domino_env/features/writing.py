@@ -9,10 +9,10 @@ from domino_env._compiler.jit import compiled
 from domino_env._engine.actions import write_mask
 from domino_env._engine.state import Buffer, Hand, Table
 from domino_env.features import v1
-from domino_env.features.chains import NO_CHAIN
+from domino_env.features.catalogue import Offsets, clear
 from domino_env.features.history import write_history
+from domino_env.features.lookahead import NO_CHAIN
 from domino_env.features.move_facts import write_facts
-from domino_env.features.offsets import Offsets, clear
 from domino_env.features.position import write_basics, write_extras
 
 

@@ -16,8 +16,17 @@ from domino_env._engine.state import Buffer
 from domino_env.features import move_facts
 from domino_env.learn.symmetric import SymmetricNetwork
 from domino_env.networks.facts import POSITION
-from domino_env.networks.forward import INPUTS, MAX_SUM, REMAINDERS, Inputs, describe_numbers
-from domino_env.networks.linear import aligned_zeros, linear, multiply, padded
+from domino_env.networks.forward import (
+    INPUTS,
+    MAX_SUM,
+    REMAINDERS,
+    Inputs,
+    aligned_zeros,
+    describe_numbers,
+    linear,
+    multiply,
+    padded,
+)
 from domino_env.networks.symmetric import Floats
 
 _ROWS_AT_ONCE = 64  # of a weight's gradient, so that its inputs stay in the nearest cache

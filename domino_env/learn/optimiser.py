@@ -14,7 +14,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from domino_env._compiler.jit import compiled
 from domino_env._engine.state import Buffer
-from domino_env.networks.linear import multiply, padded
+from domino_env.networks.forward import multiply, padded
 
 _MOMENTUM, _MEMORY = 0.9, 0.99
 _DECAY = 0.01

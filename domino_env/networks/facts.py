@@ -8,7 +8,7 @@ from domino_env._engine.actions import action_of, move_of
 from domino_env._engine.legal import NO_MOVES, list_legal
 from domino_env._engine.state import SMALL_MATCH, SPINNER, Buffer, Hand, Match, Table
 from domino_env.features import move_facts, v1, v2
-from domino_env.features.chains import NO_CHAIN
+from domino_env.features.lookahead import NO_CHAIN
 
 FIVES_FLAG = v1.RULE_FLAGS.index(("fives", True))
 V1_FACTS = move_facts.MOVE_POINTS

@@ -22,11 +22,12 @@ from domino_env.networks.forward import (
     MAX_SUM,
     REMAINDERS,
     Layers,
+    aligned_zeros,
     forward,
     new_space,
+    pack,
 )
 from domino_env.networks.known import Known
-from domino_env.networks.linear import aligned_zeros, pack
 from domino_env.rules.options import MAX_PIP
 from domino_env.rules.rules import Rules
 

@@ -15,8 +15,7 @@ from hypothesis import strategies as st
 
 import domino_env
 from domino_env import DominoError, Game, IllegalMove, InvalidBot, Move, Rules, load_bot
-from domino_env.networks.files import BotFile
-from domino_env.networks.flat import Flat
+from domino_env.networks.files import BotFile, Flat
 
 ID = "domino_env/Dominoes-v0"
 

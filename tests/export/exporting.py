@@ -15,8 +15,7 @@ from domino_env.bots.heuristics.bot import STRATEGIES
 from domino_env.export.checking import inputs_of, sample_views
 from domino_env.export.lineup import strategy_move
 from domino_env.features import v1
-from domino_env.networks.files import BotFile
-from domino_env.networks.flat import Flat
+from domino_env.networks.files import BotFile, Flat
 from domino_env.networks.symmetric import Symmetric
 
 JS = ROOT / "tests" / "js"

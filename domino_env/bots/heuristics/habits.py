@@ -14,7 +14,7 @@ from domino_env._engine.moves import DRAW, TRAIN, read_play
 from domino_env._engine.scoring import score as add_points
 from domino_env._engine.scoring import side_of
 from domino_env._engine.state import PENALTY, TRAINS, WINS, Hand, Table
-from domino_env.features.chains import NO_CHAIN, PER_TILE, find_chain
+from domino_env.features.lookahead import NO_CHAIN, PER_TILE, find_chain
 
 SHED_PIPS = 0.55  # for a tile as heavy as the set's highest number
 SHED_PENALTY = 1.5  # the same, where every seat pays for its own pips

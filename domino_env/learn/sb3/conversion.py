@@ -20,8 +20,7 @@ from domino_env.features.observers import observer_for
 from domino_env.game.game import Game
 from domino_env.learn.sb3.archive import read_archive, read_floats
 from domino_env.learn.sb3.policy import SymmetricPolicy
-from domino_env.networks.files import MAX_LAYERS, BotFile, known_version
-from domino_env.networks.flat import Flat
+from domino_env.networks.files import MAX_LAYERS, BotFile, Flat, known_version
 from domino_env.networks.forward import INPUTS
 from domino_env.networks.symmetric import Floats, Symmetric
 from domino_env.rules.rules import Rules, RulesLike, as_rules
