@@ -12,7 +12,7 @@ import numpy as np
 
 from domino_env import Game, Move, Rules, load_bot
 from domino_env._engine.moves import encode
-from domino_env.bots.equity.matches import equity_of
+from domino_env.bots.matches import equity_of
 from domino_env.bots.search.bot import evaluator_for
 from domino_env.bots.search.network_rollouts import roll_out
 from domino_env.bots.search.workspace import new_workspace

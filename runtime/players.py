@@ -8,8 +8,8 @@ from domino_env._compiler.jit import compiled
 from domino_env._engine.actions import action_count, action_of
 from domino_env._engine.rng import roll
 from domino_env._engine.state import Buffer, Options
-from domino_env.bots.equity.playouts import EQUITY
-from domino_env.bots.heuristics.strategies import pick
+from domino_env.bots.equity import EQUITY
+from domino_env.bots.heuristics import pick
 from domino_env.bots.search import analysis
 from domino_env.bots.search.evaluator import Evaluator, add_logits
 from domino_env.bots.search.master import master

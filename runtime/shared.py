@@ -11,7 +11,7 @@ from domino_env._engine.events import play_and_tell
 from domino_env._engine.legal import list_legal
 from domino_env._engine.snapshots import DETAILS
 from domino_env._engine.state import LARGE_MATCH, RULES, Buffer, Hand
-from domino_env.bots.equity.playouts import Equity, sample_rounds
+from domino_env.bots.equity import Equity, sample_rounds
 from domino_env.export.memory import SHARED, SHARED_AT
 from runtime.entries import Wide
 from runtime.maths import first_stream

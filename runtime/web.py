@@ -11,8 +11,7 @@ from domino_env._engine.geometry.shapes import LAYOUT
 from domino_env._engine.play import REFUSED, judge
 from domino_env._engine.refusals import why_refused
 from domino_env._engine.state import AFTER_ROUNDS
-from domino_env.bots.equity.playouts import write_chances
-from domino_env.bots.equity.values import estimate
+from domino_env.bots.equity import estimate, write_chances
 from domino_env.features import catalogue, writing
 from domino_env.features.catalogue import OFFSETS
 from domino_env.features.history import log_move

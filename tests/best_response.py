@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from domino_env import Game, Move, Tile
 from domino_env.bots import NetworkBot
-from domino_env.bots.search.beliefs import EPSILON, network_skill
+from domino_env.bots.search.master import EPSILON, network_skill
 from domino_env.rules.tiles import all_tiles
 
 

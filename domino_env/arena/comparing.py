@@ -13,10 +13,10 @@ from domino_env.arena.results import Comparison
 from domino_env.arena.running import Options, play_tables
 from domino_env.arena.seating import seat_lineup, seat_pairs
 from domino_env.arena.tally import Tally
-from domino_env.bots.base import Bot, is_stateless
-from domino_env.bots.equity.matches import check_match_length
 from domino_env.bots.loading import BotSpec, own_game, spec_name
+from domino_env.bots.matches import check_match_length
 from domino_env.bots.mixtures import members_of, shares_of
+from domino_env.bots.protocol import Bot, is_stateless
 from domino_env.errors import DominoError
 from domino_env.game.game import Game
 from domino_env.rules.rules import Rules, RulesLike, as_rules

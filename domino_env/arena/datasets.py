@@ -24,10 +24,10 @@ from domino_env.arena.shard_files import pack_shard
 from domino_env.batch.arguments import Reward, read_reward
 from domino_env.batch.autoplay import mask_rows
 from domino_env.batch.runner import MatchRunner, Rows
-from domino_env.bots.base import Bot, check_fit, is_stateless
-from domino_env.bots.equity.matches import match_length
 from domino_env.bots.loading import BotSpec, load_bot, own_game, spec_name
+from domino_env.bots.matches import match_length
 from domino_env.bots.mixtures import Roster, members_of
+from domino_env.bots.protocol import Bot, check_fit, is_stateless
 from domino_env.errors import DominoError
 from domino_env.features.hidden import hidden_planes
 from domino_env.features.observers import Features, Observer, observer_for

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from domino_env.arena.seating import Table
 from domino_env.batch.runner import MatchRunner
-from domino_env.bots.base import Bot, BotFailure, is_stateless
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.mixtures import Roster, specs_of
+from domino_env.bots.protocol import Bot, BotFailure, is_stateless
 from domino_env.rules.rules import Rules
 
 _FEWEST_SEATS = 4  # smaller tables draw as many seeds as this one, so a seed deals alike at all

@@ -17,10 +17,10 @@ from domino_env.arena.results import Comparison, ComparisonFailed, CrossPlay, In
 from domino_env.arena.spreading import Outcome, Play, spread
 from domino_env.arena.tally import Tally
 from domino_env.arena.workers import usable_cores
-from domino_env.bots.base import check_fit, plays_in_batches
-from domino_env.bots.equity.matches import match_length
 from domino_env.bots.loading import BotSpec, load_bot
+from domino_env.bots.matches import match_length
 from domino_env.bots.mixtures import members_of
+from domino_env.bots.protocol import check_fit, plays_in_batches
 from domino_env.errors import DominoError
 from domino_env.rules.rules import Rules
 

@@ -13,10 +13,10 @@ from functools import partial
 
 from domino_env.arena.playing import Batch, Dealer, Failure, Games
 from domino_env.arena.workers import Processes, can_fork, in_threads
-from domino_env.bots.base import FromBatches, is_engine_bot, is_stateless
 from domino_env.bots.loading import BotSpec, factory_modules, parts_of
 from domino_env.bots.mixtures import members_of
 from domino_env.bots.network import NetworkBot
+from domino_env.bots.protocol import FromBatches, is_engine_bot, is_stateless
 
 Outcome = dict[int, Games] | Failure
 Play = Callable[[Iterator[Batch]], Iterator[Outcome]]

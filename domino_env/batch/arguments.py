@@ -9,7 +9,7 @@ from domino_env._engine.actions import move_of
 from domino_env._engine.moves import decode
 from domino_env._engine.state import Buffer, Match
 from domino_env._util.validation import located, one_of
-from domino_env.bots.equity.matches import EquityLedger
+from domino_env.bots.matches import EquityLedger
 from domino_env.errors import IllegalMove
 from domino_env.game.refusals import refusal
 from domino_env.rules.rules import Rules

@@ -7,7 +7,7 @@ from domino_env._engine.legal import can_play, list_legal
 from domino_env._engine.moves import DRAW, PASS
 from domino_env._engine.play import REFUSED, judge, play_for_rewards
 from domino_env._engine.state import BLOCKED, NOBODY, OUT, PLAYING, Buffer, Match
-from domino_env.bots.heuristics.strategies import pick
+from domino_env.bots.heuristics import pick
 from domino_env.features.history import log_move
 
 # A seat has a strategy, or else Python is asked: on every turn, or only when there is a choice.

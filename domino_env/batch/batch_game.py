@@ -25,14 +25,14 @@ from domino_env.batch.history import History
 from domino_env.batch.players import Player
 from domino_env.batch.runner import MatchRunner, Rows
 from domino_env.batch.stepping import first_refused, judge_all, show_all, step_all
-from domino_env.bots.base import Bot, check_fit
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.mixtures import Mixture, Roster, members_of
-from domino_env.bots.sampling import Samples
+from domino_env.bots.protocol import Bot, check_fit
 from domino_env.errors import DominoError, InvalidPosition
 from domino_env.features.hidden import hidden_planes
 from domino_env.features.observers import Features, observer_for
 from domino_env.game.game import Game, game_of, live_match, read_deals
+from domino_env.game.sampling import Samples
 from domino_env.game.view import PlayerView, view_of
 from domino_env.rules.rules import Rules, RulesLike, as_rules, differences
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from domino_env._engine.state import Buffer
-from domino_env.bots.sampling import Samples
 from domino_env.game.match import LiveMatch
+from domino_env.game.sampling import Samples
 from domino_env.rules.rules import Rules
 
 _PAGE_STEPS = 32

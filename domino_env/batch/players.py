@@ -12,7 +12,8 @@ from domino_env._engine.play import action_of_one, list_one
 from domino_env._engine.rng import roll_rows
 from domino_env._engine.state import MAX_ACTIONS, Buffer
 from domino_env.batch.autoplay import ASK_ALWAYS, ASK_CHOICES, mask_rows, pick_rows
-from domino_env.bots.base import (
+from domino_env.bots.heuristics import pick_one
+from domino_env.bots.protocol import (
     Actions,
     Bot,
     ask,
@@ -23,7 +24,6 @@ from domino_env.bots.base import (
     is_table_bot,
     observer_of_bot,
 )
-from domino_env.bots.heuristics.strategies import pick_one
 from domino_env.features.observers import Observer
 from domino_env.game.match import LiveMatch
 from domino_env.game.view import PlayerView, view_of

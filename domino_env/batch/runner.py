@@ -31,14 +31,14 @@ from domino_env.batch.arguments import (
     refuse_action,
 )
 from domino_env.batch.players import Player
-from domino_env.bots.base import Actions, Bot, Masks, Observations, check_fit
-from domino_env.bots.equity.matches import MAX_LENGTH, check_match_length
-from domino_env.bots.sampling import Samples
+from domino_env.bots.matches import MAX_LENGTH, check_match_length
+from domino_env.bots.protocol import Actions, Bot, Masks, Observations, check_fit
 from domino_env.features.catalogue import read_features
 from domino_env.features.history import moves_of, new_logs, resized
 from domino_env.features.observers import Features, observer_of, read_version
 from domino_env.game.game import RECORD_FORMAT
 from domino_env.game.match import LiveMatch, deal_next
+from domino_env.game.sampling import Samples
 from domino_env.game.view import PlayerView, copy_view
 from domino_env.rules.rules import Rules
 from domino_env.rules.tiles import Move

@@ -1,15 +1,136 @@
-"""`analyse`: what each legal move is worth, judged by what the mover could know."""
+"""What a seat can work out: where the hidden tiles probably are, and what each move is worth."""
 
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
+from domino_env._compiler.intrinsics import scratch_copy
+from domino_env._compiler.jit import compiled
+from domino_env._engine.determinisation import rewind
+from domino_env._engine.legal import NO_MOVES, list_legal
+from domino_env._engine.moves import MISPLAY
+from domino_env._engine.play import play
 from domino_env._engine.rng import streams
-from domino_env._util.validation import short_repr
-from domino_env.bots.base import check_on_turn
+from domino_env._engine.state import Buffer
+from domino_env._util.validation import short_repr, whole
+from domino_env.bots.heuristics import pick
+from domino_env.bots.loading import BotSpec, load_bot
+from domino_env.bots.network import NetworkBot
+from domino_env.bots.protocol import Bot, check_fit, check_on_turn, is_engine_bot, opinion
 from domino_env.bots.search import analysis as kernel
 from domino_env.bots.search.bot import evaluator_for, moves_in, position_in, workspace_for
 from domino_env.errors import InvalidPosition
-from domino_env.game.view import PlayerView
+from domino_env.game.sampling import MAX_GAMES, sample_matches
+from domino_env.game.view import PlayerView, copy_view, history_in, known_in
+from domino_env.networks.known import Known
 from domino_env.rules.tiles import Move
+
+_STRIDE = 32
+_EPSILON = 0.005  # the share of a seat's moves that may be unlike the model's
+_TRIES = 8  # how often a bot inside the engine is asked, since it gives no probabilities
+_FEWEST_SAMPLES = 40  # the weights are flattened until they are worth so many equal ones
+
+Numbers = NDArray[np.float64]
+
+
+def beliefs(
+    view: PlayerView, samples: int = 1000, seed: int | None = None, model: BotSpec | None = None
+) -> NDArray[np.float32]:
+    """The chance of each hidden tile's place, as `players` symmetric planes of numbers by numbers.
+
+    They are the other seats' hands, clockwise from the view's, and last the tiles that nobody holds
+    or has played. Every deal that agrees with the view counts the same. With a `model`, each counts
+    by how likely that bot was to make the other seats' moves.
+    """
+    if not isinstance(view, PlayerView):
+        raise InvalidPosition(
+            f"expected a PlayerView, such as game.view(0), not {short_repr(view)}"
+        )
+    samples, (rng, bot_seed) = whole(samples, "samples", 1, MAX_GAMES), streams(seed, 2)[:, None]
+    bot = None if model is None else load_bot(model, int(bot_seed[0]))
+    if bot is not None:
+        check_fit(bot, view.rules)
+    matches, numbers = sample_matches(view, samples, _STRIDE, rng), view.rules.max_pip + 1
+    others = (view.seat + np.arange(1, view.rules.players)) % view.rules.players
+    hands = matches["hands"][:, others, :numbers]
+    weights = np.ones(samples) if bot is None else _tempered(_log_odds(bot, view, matches, rng))
+
+    (table,), own = known_in(view)
+    unseen = ~(own | table["placed"])[:numbers]
+    face_down = unseen & ~np.bitwise_or.reduce(hands, axis=1)
+    places = np.concatenate((hands, face_down[:, None]), axis=1)
+    planes = [np.tensordot(weights, places >> half & 1, 1) for half in range(numbers)]
+    return np.asarray(np.stack(planes, axis=2) / weights.sum(), np.float32)
+
+
+def _log_odds(bot: Bot, view: PlayerView, matches: Buffer, rng: Buffer) -> Numbers:
+    """Play each of `matches` again, for the log of how likely `bot` was to do as the others did."""
+    totals, history = np.zeros(len(matches)), history_in(view)
+    _rewind_all(matches, known_in(view)[0])
+    for count, (code, mover) in enumerate(zip(history.moves, history.movers, strict=True)):
+        if mover != view.seat and code < MISPLAY:
+            chances = _chances(bot, view, count, matches, rng)
+            totals += np.log(_EPSILON + (1 - _EPSILON) * chances)
+        _play_all(matches, code)
+    return totals
+
+
+def _chances(bot: Bot, view: PlayerView, count: int, matches: Buffer, rng: Buffer) -> Numbers:
+    """In each match, how likely `bot` is to make the move that comes after `count` others."""
+    rules, move, seat = view.rules.replace(target=0), view.moves[count], view.movers[count]
+    if is_engine_bot(bot):
+        shares = np.empty(len(matches))
+        _try_strategy(bot.engine_strategy, matches, history_in(view).moves[count], rng, shares)
+        return shares
+
+    def view_in(row: int) -> PlayerView:
+        return copy_view(rules, matches[row], seat, view.moves[:count])
+
+    # The table is the same in all, so the bot is asked once for each hand.
+    hands = np.ascontiguousarray(matches["hands"][:, seat])
+    _, rows, places = np.unique(hands.view(f"V{hands.strides[0]}")[:, 0], True, True)
+    if isinstance(bot, NetworkBot):
+        known = Known.in_rows(matches, rows, rules.max_pip, rules.action_count)
+        found = bot.weigh_known(rules, known)[:, view_in(0).action(move)]
+    else:
+        found = np.array([opinion(bot, view_in(row))[1][move] for row in rows.tolist()])
+    return np.asarray(found[places])
+
+
+def _tempered(log_weights: Numbers) -> Numbers:
+    """A few heavy deals would make every other place look impossible."""
+    log_weights, fewest = (
+        log_weights - log_weights.max(),
+        min(_FEWEST_SAMPLES, len(log_weights) / 4),
+    )
+    while (weights := np.exp(log_weights)).sum() ** 2 < fewest * np.square(weights).sum():
+        log_weights *= 0.9
+    return np.asarray(weights)
+
+
+@compiled
+def _rewind_all(matches: Buffer, seen: Buffer) -> None:
+    """Go back to the deal. Its scores are not known, so the round is played as a single one."""
+    for row in range(len(matches)):
+        rewind(matches[row], seen[0])
+
+
+@compiled
+def _play_all(matches: Buffer, move: int) -> None:
+    for row in range(len(matches)):
+        play(matches[row], move)
+
+
+@compiled
+def _try_strategy(strategy: int, matches: Buffer, move: int, rng: Buffer, shares: Buffer) -> None:
+    legal = scratch_copy(NO_MOVES[0]).moves
+    for row in range(len(matches)):
+        table = matches[row].table
+        hand, shares[row] = matches[row].hands[table.turn], 0.0
+        count = list_legal(table, hand, legal)
+        for _ in range(_TRIES):
+            shares[row] += (pick(strategy, table, hand, legal[:count], rng) == move) / _TRIES
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,11 @@ from typing import Any, Literal, overload
 from domino_env._util.files import PathLike
 from domino_env._util.parsing import parse
 from domino_env._util.validation import fields_of, located, one_of, short_repr, whole
-from domino_env.bots.base import (
+from domino_env.bots.builtin import STRATEGIES, CompiledBot
+from domino_env.bots.expert import load_expert, load_expert_v1
+from domino_env.bots.mixtures import Mixture, members_of, read_shares
+from domino_env.bots.network import NetworkBot
+from domino_env.bots.protocol import (
     FAULTS,
     BatchBot,
     Bot,
@@ -24,11 +28,7 @@ from domino_env.bots.base import (
     name_of,
     own_rules,
 )
-from domino_env.bots.heuristics.bot import STRATEGIES, CompiledBot
-from domino_env.bots.mixtures import Mixture, members_of, read_shares
-from domino_env.bots.network import NetworkBot
 from domino_env.bots.search.bot import MasterBot, SearchBot
-from domino_env.bots.shipped import load_expert, load_expert_v1
 from domino_env.errors import DominoError, InvalidBot, InvalidRules
 from domino_env.networks.files import BotFile
 from domino_env.rules.rules import Rules, as_rules, name_of_game, nearest_preset, varied

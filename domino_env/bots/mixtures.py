@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from domino_env._util.validation import real, short_repr
-from domino_env.bots.base import Bot, check_fit
+from domino_env.bots.protocol import Bot, check_fit
 from domino_env.errors import InvalidBot
 from domino_env.game.view import PlayerView
 from domino_env.rules.rules import Rules

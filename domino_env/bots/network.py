@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from domino_env._engine.state import pack_rules
 from domino_env._engine.winning import mask_wins, may_win
 from domino_env._util.validation import located, real
-from domino_env.bots.base import check_on_turn
-from domino_env.bots.equity.matches import equity_of
-from domino_env.bots.equity.values import estimate_one, unit_of
+from domino_env.bots.equity import estimate_one, unit_of
+from domino_env.bots.matches import equity_of
+from domino_env.bots.protocol import check_on_turn
 from domino_env.errors import InvalidBot
 from domino_env.features.history import log_of
 from domino_env.features.observers import observer_for

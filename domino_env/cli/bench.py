@@ -23,7 +23,7 @@ def bench(
 ) -> None:
     """Measure speed. Run it on an idle machine."""
     from domino_env import env
-    from domino_env.bots.equity.matches import check_match_length
+    from domino_env.bots.matches import check_match_length
     from domino_env.cli import speed
 
     game, seconds = read_rules(rules, players, settings), real(seconds, "seconds", 0, 3600)

@@ -31,8 +31,8 @@ def play(
 ) -> None:
     """Play against bots in the terminal."""
     from domino_env.bots import load_bot
-    from domino_env.bots.base import check_fit
-    from domino_env.bots.equity.matches import check_match_length
+    from domino_env.bots.matches import check_match_length
+    from domino_env.bots.protocol import check_fit
     from domino_env.play.session import Session
     from domino_env.play.terminal import Terminal
 

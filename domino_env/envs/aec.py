@@ -12,7 +12,7 @@ from pettingzoo import AECEnv
 
 from domino_env._util.validation import whole
 from domino_env.batch.arguments import Reward, is_for_points, ledger_for
-from domino_env.bots.equity.matches import EquityLedger
+from domino_env.bots.matches import EquityLedger
 from domino_env.envs.attributes import Fixed, OneTable
 from domino_env.envs.common import (
     NO_GAME,

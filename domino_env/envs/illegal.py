@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from domino_env._util.validation import one_of
-from domino_env.bots.equity.matches import EquityLedger
+from domino_env.bots.matches import EquityLedger
 from domino_env.errors import IllegalMove
 from domino_env.rules.bounds import most_in_match
 from domino_env.rules.rules import Rules

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from domino_env._engine.rng import streams
 from domino_env._util.validation import flag, whole
 from domino_env.batch.arguments import Reward, is_for_points, ledger_for
-from domino_env.bots.equity.matches import EquityLedger
+from domino_env.bots.matches import EquityLedger
 from domino_env.envs.attributes import OneTable
 from domino_env.envs.common import (
     NO_GAME,

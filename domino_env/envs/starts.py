@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from domino_env.bots.sampling import sample_games
 from domino_env.errors import DominoError, InvalidPosition, InvalidRecord
 from domino_env.game.game import Game, live_match
+from domino_env.game.sampling import sample_games
 from domino_env.game.view import PlayerView, allowed_in
 from domino_env.rules.rules import Rules, differences
 

@@ -13,9 +13,9 @@ from typing import Any
 from domino_env._util.files import PathLike, shipped
 from domino_env._util.validation import short_repr
 from domino_env._util.version import __version__
-from domino_env.bots.base import Bot
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.network import NetworkBot
+from domino_env.bots.protocol import Bot
 from domino_env.errors import InvalidBot
 from domino_env.export.checking import (
     POSITIONS,

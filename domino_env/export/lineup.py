@@ -7,17 +7,17 @@ import numpy as np
 
 from domino_env._engine.moves import decode
 from domino_env._engine.rng import streams
-from domino_env.bots.base import Bot, check_fit, name_of
-from domino_env.bots.equity.playouts import EQUITY
-from domino_env.bots.heuristics.bot import STRATEGIES, CompiledBot
-from domino_env.bots.heuristics.strategies import pick_one
+from domino_env.bots.builtin import STRATEGIES, CompiledBot
+from domino_env.bots.equity import EQUITY
+from domino_env.bots.expert import expert_router
+from domino_env.bots.heuristics import pick_one
 from domino_env.bots.loading import BUILT_IN, load_bot
 from domino_env.bots.network import NetworkBot
+from domino_env.bots.protocol import Bot, check_fit, name_of
 from domino_env.bots.search import analysis
 from domino_env.bots.search.bot import MasterBot, SearchBot
 from domino_env.bots.search.evaluator import LANES, Evaluator
 from domino_env.bots.search.workspace import mix_in_view, new_workspace
-from domino_env.bots.shipped import expert_router
 from domino_env.errors import InvalidBot
 from domino_env.export import memory
 from domino_env.export.memory import FlatNetwork, Head, Memory, Segment

@@ -17,7 +17,7 @@ from onnx import ModelProto
 from torch import Tensor, nn
 
 from domino_env._util.validation import short_repr
-from domino_env.bots.base import FAULTS, described
+from domino_env.bots.protocol import FAULTS, described
 from domino_env.errors import InvalidBot
 from domino_env.features.as_round import match_entries
 from domino_env.features.observers import Features, Observer, observer_for

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from domino_env._util.files import PathLike, write_atomically
 from domino_env._util.parsing import decode, parse
-from domino_env.bots.base import Bot
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.network import NetworkBot, VersionedNetwork, points_unit
+from domino_env.bots.protocol import Bot
 from domino_env.errors import DominoError, InvalidBot
 from domino_env.export.checking import (
     POSITIONS,

@@ -3,9 +3,9 @@
 from contextlib import suppress
 from typing import Any
 
-from domino_env.bots.base import Bot, name_of, own_rules
 from domino_env.bots.loading import BotSpec, load_bot, own_game
 from domino_env.bots.network import NetworkBot
+from domino_env.bots.protocol import Bot, name_of, own_rules
 from domino_env.errors import InvalidBot
 from domino_env.networks.router import SpecialistRouter, router_of
 from domino_env.rules.rules import Rules, RulesLike, as_rules

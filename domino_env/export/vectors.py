@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from domino_env.bots.base import Masks
+from domino_env.bots.protocol import Masks
 from domino_env.errors import IllegalMove
 from domino_env.features.observers import Observer
 from domino_env.game.game import Game

@@ -6,9 +6,8 @@ import numpy as np
 
 from domino_env._compiler.jit import compiled
 from domino_env._engine.state import Buffer
-from domino_env.bots.equity.matches import equity_of
-from domino_env.bots.equity.playouts import Equity
-from domino_env.bots.equity.values import appraise, final_values
+from domino_env.bots.equity import Equity, appraise, final_values
+from domino_env.bots.matches import equity_of
 from domino_env.rules.options import MAX_PLAYERS
 from domino_env.rules.rules import Rules
 

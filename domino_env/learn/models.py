@@ -13,9 +13,9 @@ from torch import Tensor, nn
 
 from domino_env._util.files import write_atomically
 from domino_env._util.validation import short_repr
-from domino_env.bots.base import FAULTS
 from domino_env.bots.loading import import_named
 from domino_env.bots.network import Network
+from domino_env.bots.protocol import FAULTS
 from domino_env.errors import InvalidConfig
 from domino_env.export.checking import sample_views
 from domino_env.export.modules import TorchNetwork, blame, tensors_of

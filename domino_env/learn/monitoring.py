@@ -10,8 +10,8 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from domino_env._util.files import write_atomically
-from domino_env.bots.base import Bot
 from domino_env.bots.network import NetworkBot
+from domino_env.bots.protocol import Bot
 from domino_env.errors import DominoError
 from domino_env.learn.curves import Run, aim_of, draw_curves
 from domino_env.learn.evaluating import evaluate

@@ -6,10 +6,10 @@ from torch import Tensor
 
 from domino_env._util.validation import located
 from domino_env.batch.runner import CALLER, Rows
-from domino_env.bots.base import Bot
 from domino_env.bots.loading import load_bot
 from domino_env.bots.mixtures import Mixture, Roster, read_shares
 from domino_env.bots.network import NetworkBot
+from domino_env.bots.protocol import Bot
 from domino_env.export.modules import tensors_of
 from domino_env.learn.config import PAST, Population, TrainingConfig
 from domino_env.learn.models import Model

@@ -9,9 +9,9 @@ import numpy as np
 from domino_env._compiler.jit import compiled
 from domino_env._engine.state import NOBODY, Buffer
 from domino_env.batch.runner import MatchRunner, Rows
-from domino_env.bots.base import Masks, check_fit
-from domino_env.bots.equity.matches import check_match_length
+from domino_env.bots.matches import check_match_length
 from domino_env.bots.network import Network, points_unit
+from domino_env.bots.protocol import Masks, check_fit
 from domino_env.errors import InvalidBot, InvalidConfig
 from domino_env.features.hidden import hidden_planes
 from domino_env.learn.advantages import chances_of_use, estimate_advantages

@@ -5,9 +5,9 @@ from collections import defaultdict
 import numpy as np
 
 from domino_env.batch.runner import MatchRunner, Rows
-from domino_env.bots.base import Bot, is_engine_bot, observer_of_bot, opinion, plays_in_batches
 from domino_env.bots.mixtures import Mixture
 from domino_env.bots.network import NetworkBot
+from domino_env.bots.protocol import Bot, is_engine_bot, observer_of_bot, opinion, plays_in_batches
 from domino_env.errors import InvalidConfig
 from domino_env.networks.known import Known
 from domino_env.networks.symmetric import Floats

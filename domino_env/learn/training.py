@@ -14,8 +14,8 @@ import torch
 from domino_env._util.console import progress_bar, stop_requests
 from domino_env._util.files import PathLike
 from domino_env.arena import ComparisonFailed
-from domino_env.bots.base import FAULTS, Bot, BotFailure, check_fit, described
 from domino_env.bots.loading import BOT_FILE_NAME, ONNX_FILE_NAME, load_bot
+from domino_env.bots.protocol import FAULTS, Bot, BotFailure, check_fit, described
 from domino_env.errors import InvalidBot, InvalidConfig
 from domino_env.learn.config import PAST, TrainingConfig
 from domino_env.learn.first_weights import first_weights, sized_to_start

@@ -6,7 +6,7 @@ import threading
 import traceback
 from pathlib import Path
 
-from domino_env.bots.base import described
+from domino_env.bots.protocol import described
 from domino_env.errors import DominoError
 from domino_env.learn.followers import end_with_leader, tell_leader
 from domino_env.learn.ppo import Diverged

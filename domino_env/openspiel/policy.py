@@ -5,10 +5,10 @@ from collections import Counter
 from open_spiel.python.policy import Policy
 
 from domino_env._util.validation import short_repr, whole
-from domino_env.bots.base import ask, check_fit, is_engine_bot, opinion
-from domino_env.bots.heuristics.strategies import GREEDY, HEURISTIC, RANDOM
+from domino_env.bots.heuristics import GREEDY, HEURISTIC, RANDOM
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.network import NetworkBot
+from domino_env.bots.protocol import ask, check_fit, is_engine_bot, opinion
 from domino_env.errors import DominoError
 from domino_env.game.view import PlayerView
 from domino_env.openspiel.game import DominoesGame, DominoesState

@@ -10,9 +10,9 @@ import numpy as np
 
 from domino_env._engine.hands import unpack_deal
 from domino_env._util.validation import short_repr
-from domino_env.bots.sampling import sample_games
 from domino_env.errors import DominoError, IllegalMove
 from domino_env.game.game import Game, live_match
+from domino_env.game.sampling import sample_games
 from domino_env.game.view import PlayerView
 from domino_env.rules.rules import Rules
 from domino_env.rules.tiles import Move, Tile, all_tiles

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from domino_env.bots.analysis import analyse
-from domino_env.bots.base import Bot, BotFailure, opinion
+from domino_env.bots.protocol import Bot, BotFailure, opinion
 from domino_env.errors import DominoError
 from domino_env.game.view import PlayerView
 from domino_env.rules.rules import Rules

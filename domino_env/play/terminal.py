@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from rich.console import Console
 
-from domino_env.bots.base import Bot, BotFailure, ask
+from domino_env.bots.protocol import Bot, BotFailure, ask
 from domino_env.errors import DominoError, IllegalMove
 from domino_env.game.view import PlayerView
 from domino_env.play.protocol import answer, complaint

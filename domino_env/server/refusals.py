@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from domino_env.bots.base import BotFailure
+from domino_env.bots.protocol import BotFailure
 from domino_env.errors import DominoError
 from domino_env.play.protocol import complaint
 

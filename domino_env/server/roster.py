@@ -9,7 +9,7 @@ import anyio
 from fastapi import HTTPException
 
 from domino_env._util.validation import one_of
-from domino_env.bots.base import Bot, check_fit, is_stateless
+from domino_env.bots.protocol import Bot, check_fit, is_stateless
 from domino_env.errors import DominoError
 from domino_env.game.view import PlayerView
 from domino_env.rules.rules import Rules

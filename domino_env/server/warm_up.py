@@ -6,7 +6,7 @@ Compiled code differs by the table's size, the observation and the layout, and n
 from collections.abc import Iterable
 from contextlib import suppress
 
-from domino_env.bots.base import Bot, BotFailure, ask, check_fit, is_stateless
+from domino_env.bots.protocol import Bot, BotFailure, ask, check_fit, is_stateless
 from domino_env.errors import DominoError, InvalidBot
 from domino_env.game.game import Game
 from domino_env.game.view import PlayerView

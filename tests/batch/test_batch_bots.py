@@ -8,7 +8,7 @@ import pytest
 
 from domino_env import BatchGame, DominoError, Game, InvalidBot, Rules, load_bot
 from domino_env.arena import ComparisonFailed, compare
-from domino_env.bots.base import opinion
+from domino_env.bots.protocol import opinion
 
 
 class FirstInBatches:

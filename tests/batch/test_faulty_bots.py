@@ -12,7 +12,7 @@ import pytest
 from domino_env import Game, InvalidBot, load_bot
 from domino_env.arena import ComparisonFailed, compare
 from domino_env.bots import NetworkBot
-from domino_env.bots.base import BotFailure, ask, opinion
+from domino_env.bots.protocol import BotFailure, ask, opinion
 
 VIEW = Game("block", 0).view(0)
 

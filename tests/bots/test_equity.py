@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from domino_env import BatchGame, DominoError, Game, InvalidBot, PlayerView, Rules, load_bot
 from domino_env.batch.runner import MatchRunner
 from domino_env.bots import NetworkBot, analyse, match_equity
-from domino_env.bots.equity.matches import check_match_length
+from domino_env.bots.matches import check_match_length
 from domino_env.networks.files import BotFile
 
 

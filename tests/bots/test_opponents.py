@@ -10,8 +10,8 @@ from domino_env import Game, IllegalMove, InvalidBot, PlayerView, Rules, load_bo
 from domino_env._engine.moves import encode
 from domino_env._engine.state import new_matches
 from domino_env.arena import compare
-from domino_env.bots.equity.matches import equity_of
-from domino_env.bots.equity.values import value_to
+from domino_env.bots.equity import value_to
+from domino_env.bots.matches import equity_of
 from domino_env.bots.search.endgame import new_line, solve
 from domino_env.game.game import live_match
 

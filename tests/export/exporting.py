@@ -11,7 +11,7 @@ import pytest
 from helpers import ROOT, V1_TABLES
 
 from domino_env import DominoError, PlayerView, Rules, load_bot
-from domino_env.bots.heuristics.bot import STRATEGIES
+from domino_env.bots.builtin import STRATEGIES
 from domino_env.export.checking import inputs_of, sample_views
 from domino_env.export.lineup import strategy_move
 from domino_env.features import v1

@@ -20,7 +20,7 @@ from helpers import DATA, ROOT, random_play, run
 
 from domino_env import DominoError, InvalidBot, PlayerView, Rules, load_bot
 from domino_env.arena import compare
-from domino_env.bots.base import own_rules
+from domino_env.bots.protocol import own_rules
 from domino_env.export import export_js, export_onnx, graphs
 from domino_env.export.checking import inputs_of, outputs_of, sample_views
 from domino_env.networks.symmetric import Symmetric

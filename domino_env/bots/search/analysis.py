@@ -5,11 +5,10 @@ import math
 from domino_env._compiler.jit import compilable, compiled
 from domino_env._engine.legal import to_draw
 from domino_env._engine.state import Buffer, Hand
-from domino_env.bots.equity.playouts import Equity
-from domino_env.bots.equity.values import appraise, unit_of_value
-from domino_env.bots.search.beliefs import believe
+from domino_env.bots.equity import Equity, appraise, unit_of_value
 from domino_env.bots.search.endgame import solve
 from domino_env.bots.search.evaluator import Evaluator
+from domino_env.bots.search.master import believe
 from domino_env.bots.search.network_rollouts import TO_THE_END, roll_out
 from domino_env.bots.search.workspace import (
     Workspace,

@@ -10,13 +10,13 @@ from domino_env._engine.refusals import NO_DEAL
 from domino_env._engine.rng import streams
 from domino_env._engine.state import Buffer, Hand
 from domino_env._util.validation import whole
-from domino_env.bots.base import check_fit, check_on_turn, name_of
-from domino_env.bots.equity.matches import equity_of
+from domino_env.bots.expert import expert_router
+from domino_env.bots.matches import equity_of
+from domino_env.bots.protocol import check_fit, check_on_turn, name_of
 from domino_env.bots.search.evaluator import Evaluator, new_evaluator
 from domino_env.bots.search.master import master
 from domino_env.bots.search.plain import search
 from domino_env.bots.search.workspace import Workspace, new_workspace
-from domino_env.bots.shipped import expert_router
 from domino_env.errors import InvalidBot
 from domino_env.features.observers import observer_of
 from domino_env.game.refusals import check_possible

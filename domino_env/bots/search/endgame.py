@@ -13,9 +13,8 @@ from domino_env._engine.legal import list_legal
 from domino_env._engine.play import play
 from domino_env._engine.scoring import side_of
 from domino_env._engine.state import MAX_ACTIONS, MAX_TILES, PLAYING, Buffer
-from domino_env.bots.equity.playouts import Equity
-from domino_env.bots.equity.values import final_values
-from domino_env.bots.heuristics.strategies import HEURISTIC, pick
+from domino_env.bots.equity import Equity, final_values
+from domino_env.bots.heuristics import HEURISTIC, pick
 from domino_env.bots.search.heuristic_rollouts import finish_round
 
 Fork: TypeAlias = Any

@@ -9,10 +9,8 @@ from domino_env._engine.legal import NO_MOVES, list_legal
 from domino_env._engine.moves import MISPLAY
 from domino_env._engine.play import play
 from domino_env._engine.state import PLAYING, Buffer, Hand, Match, Table
-from domino_env.bots.equity.playouts import Equity
-from domino_env.bots.equity.values import value_to
-from domino_env.bots.heuristics.habits import merit
-from domino_env.bots.heuristics.strategies import HEURISTIC, pick
+from domino_env.bots.equity import Equity, value_to
+from domino_env.bots.heuristics import HEURISTIC, merit, pick
 
 _EPSILON = 0.2  # the share of the others' choices that is put down to chance
 

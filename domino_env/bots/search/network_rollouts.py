@@ -12,8 +12,7 @@ from domino_env._engine.play import play
 from domino_env._engine.rng import extended, roll
 from domino_env._engine.state import PLAYING, Buffer
 from domino_env._engine.winning import keep_wins
-from domino_env.bots.equity.playouts import Equity
-from domino_env.bots.equity.values import estimate, value_to
+from domino_env.bots.equity import Equity, estimate, value_to
 from domino_env.bots.search.evaluator import (
     IDLE,
     Evaluator,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from domino_env._compiler.jit import compilable, compiled
 from domino_env._engine.state import Buffer, Hand
-from domino_env.bots.equity.values import unit_of_value
-from domino_env.bots.heuristics.habits import merit
+from domino_env.bots.equity import unit_of_value
+from domino_env.bots.heuristics import merit
 from domino_env.bots.search.endgame import solve
 from domino_env.bots.search.heuristic_rollouts import roll_out, weigh_deals
 from domino_env.bots.search.workspace import (

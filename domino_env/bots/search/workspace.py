@@ -13,7 +13,7 @@ from domino_env._engine.legal import NO_MOVES, is_legal, list_legal, to_draw
 from domino_env._engine.rng import extended
 from domino_env._engine.state import MAX_ACTIONS, Buffer, Hand, match_dtype
 from domino_env._engine.winning import keep_wins
-from domino_env.bots.equity.playouts import Equity
+from domino_env.bots.equity import Equity
 from domino_env.bots.search.endgame import new_line
 
 FEWEST_DEALS = 16  # the tiles count as known if this many deals, or more, all agree

@@ -12,8 +12,14 @@ from domino_env._compiler.jit import compiled
 from domino_env._engine.positions import MAX_ROUND, most_points
 from domino_env._engine.state import Buffer, new_matches
 from domino_env._util.validation import listed, whole
-from domino_env.bots.equity.playouts import EQUITY, Equity, outlook, sample_rounds, write_chances
-from domino_env.bots.equity.values import pay_chances
+from domino_env.bots.equity import (
+    EQUITY,
+    Equity,
+    outlook,
+    pay_chances,
+    sample_rounds,
+    write_chances,
+)
 from domino_env.errors import DominoError, InvalidRules
 from domino_env.rules.rules import Rules, RulesLike, as_rules
 

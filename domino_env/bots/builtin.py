@@ -4,16 +4,8 @@ import numpy as np
 
 from domino_env._engine.moves import decode
 from domino_env._engine.rng import streams
-from domino_env.bots.base import check_on_turn
-from domino_env.bots.heuristics.strategies import (
-    BEGINNER,
-    CASUAL,
-    CLUB,
-    GREEDY,
-    HEURISTIC,
-    RANDOM,
-    pick_one,
-)
+from domino_env.bots.heuristics import BEGINNER, CASUAL, CLUB, GREEDY, HEURISTIC, RANDOM, pick_one
+from domino_env.bots.protocol import check_on_turn
 from domino_env.game.view import PlayerView, known_in, options_in
 from domino_env.rules.tiles import Move
 

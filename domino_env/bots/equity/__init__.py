@@ -1,1 +1,0 @@
-"""Match equity, and the values and rewards that follow from it."""

@@ -1,1 +1,0 @@
-"""The bots that follow rules of thumb, and run inside the engine."""
