@@ -21,9 +21,8 @@ from domino_env._util.validation import flag, listed, whole
 from domino_env.arena.comparing import MAX_BOTS, read_games
 from domino_env.arena.playing import global_generators_seeded
 from domino_env.arena.shard_files import pack_shard
-from domino_env.batch.arguments import Reward, read_reward
-from domino_env.batch.autoplay import mask_rows
-from domino_env.batch.runner import MatchRunner, Rows
+from domino_env.batch.kernels import mask_rows
+from domino_env.batch.runner import MatchRunner, Reward, Rows, read_reward
 from domino_env.bots.loading import BotSpec, load_bot, own_game, spec_name
 from domino_env.bots.matches import match_length
 from domino_env.bots.mixtures import Roster, members_of

@@ -10,15 +10,7 @@ from domino_env.arena.intervals import Floats, Interval, Moments, critical_value
 from domino_env.arena.playing import Games
 from domino_env.arena.ratings import fit_ratings
 from domino_env.arena.seating import Contest, Seating
-from domino_env.batch.autoplay import (
-    BLOCKS,
-    BLOCKS_WON,
-    COUNTS,
-    DRAWS,
-    FORCED_DRAWS,
-    OUTS,
-    PASSES,
-)
+from domino_env.batch.kernels import BLOCKS, BLOCKS_WON, COUNTS, DRAWS, FORCED_DRAWS, OUTS, PASSES
 from domino_env.rules.rules import Rules
 
 # What one deal adds to a contest, over all its rotations.

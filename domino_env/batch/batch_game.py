@@ -14,17 +14,18 @@ from numpy.typing import ArrayLike, NDArray
 from domino_env._engine.rng import roll_rows, streams
 from domino_env._engine.state import NOBODY, Buffer
 from domino_env._util.validation import flag, listed, located, short_repr, whole
-from domino_env.batch.arguments import (
+from domino_env.batch.history import History
+from domino_env.batch.kernels import first_refused, judge_all, show_all, step_all
+from domino_env.batch.players import Player
+from domino_env.batch.runner import (
     MAX_SIZE,
+    MatchRunner,
     Reward,
+    Rows,
     is_for_points,
     read_actions,
     refuse_action,
 )
-from domino_env.batch.history import History
-from domino_env.batch.players import Player
-from domino_env.batch.runner import MatchRunner, Rows
-from domino_env.batch.stepping import first_refused, judge_all, show_all, step_all
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.mixtures import Mixture, Roster, members_of
 from domino_env.bots.protocol import Bot, check_fit

@@ -11,7 +11,7 @@ from domino_env._engine.legal import NO_MOVES, list_legal
 from domino_env._engine.play import action_of_one, list_one
 from domino_env._engine.rng import roll_rows
 from domino_env._engine.state import MAX_ACTIONS, Buffer
-from domino_env.batch.autoplay import ASK_ALWAYS, ASK_CHOICES, mask_rows, pick_rows
+from domino_env.batch.kernels import ASK_ALWAYS, ASK_CHOICES, mask_rows, pick_rows
 from domino_env.bots.heuristics import pick_one
 from domino_env.bots.protocol import (
     Actions,

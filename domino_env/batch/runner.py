@@ -3,11 +3,12 @@
 import itertools
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, cast, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from domino_env._engine.actions import move_of
 from domino_env._engine.hands import unpack_deal
 from domino_env._engine.moves import decode
 from domino_env._engine.rng import streams
@@ -17,31 +18,69 @@ from domino_env._engine.state import (
     NOBODY,
     PLAYING,
     Buffer,
+    Match,
     new_matches,
     pack_rules,
 )
-from domino_env._util.validation import whole
-from domino_env.batch import autoplay as kernels
-from domino_env.batch.arguments import (
-    MAX_SIZE,
-    Reward,
-    is_for_points,
-    ledger_for,
-    read_actions,
-    refuse_action,
-)
+from domino_env._util.validation import located, one_of, whole
+from domino_env.batch import kernels as kernels
 from domino_env.batch.players import Player
-from domino_env.bots.matches import MAX_LENGTH, check_match_length
+from domino_env.bots.matches import MAX_LENGTH, EquityLedger, check_match_length
 from domino_env.bots.protocol import Actions, Bot, Masks, Observations, check_fit
+from domino_env.errors import IllegalMove
 from domino_env.features.catalogue import read_features
 from domino_env.features.history import moves_of, new_logs, resized
 from domino_env.features.observers import Features, observer_of, read_version
 from domino_env.game.game import RECORD_FORMAT
 from domino_env.game.match import LiveMatch, deal_next
+from domino_env.game.refusals import refusal
 from domino_env.game.sampling import Samples
 from domino_env.game.view import PlayerView, copy_view
 from domino_env.rules.rules import Rules
-from domino_env.rules.tiles import Move
+from domino_env.rules.tiles import Move, action_number
+
+MAX_SIZE = 250_000
+
+Reward = Literal["win", "equity", "points"]
+
+
+def read_reward(reward: str) -> Reward:
+    """Check the name of a reward."""
+    return cast(Reward, one_of(reward, get_args(Reward), "reward"))
+
+
+def is_for_points(reward: str) -> bool:
+    """Check the name of a reward, and say whether it is `points`."""
+    return read_reward(reward) == "points"
+
+
+def ledger_for(reward: str, rules: Rules, matches: Buffer) -> EquityLedger | None:
+    """What pays the `equity` reward, if that is wanted. In a single round it equals `win`."""
+    wanted = read_reward(reward) == "equity" and rules.target > 0
+    return EquityLedger(rules, matches) if wanted else None
+
+
+def read_actions(actions: ArrayLike, size: int) -> NDArray[np.int64]:
+    """A new array with one integer for each of `size` games, as the core takes them."""
+    try:
+        array = np.asarray(actions)
+    except ValueError:
+        raise IllegalMove(f"actions must be a flat list of {size} integers") from None
+    if array.dtype.kind not in "iu":
+        raise IllegalMove(f"actions must be integers, not {array.dtype}")
+    if array.shape != (size,):
+        raise IllegalMove(f"actions must have shape ({size},), one per game, not {array.shape}")
+    return array.astype(np.int64)
+
+
+def refuse_action(rules: Rules, match: Match, row: int, action: int) -> IllegalMove:
+    """The error for an action that game `row` refused."""
+    with located(f"game {row}", IllegalMove):
+        action = action_number(int(action), rules)
+    move = decode(rules.players, move_of(match["table"], action))
+    error = refusal(rules, match, move)
+    return IllegalMove(f"game {row}: {error}", code=error.code)
+
 
 CALLER = -1
 

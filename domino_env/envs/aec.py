@@ -11,20 +11,22 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
 from domino_env._util.validation import whole
-from domino_env.batch.arguments import Reward, is_for_points, ledger_for
+from domino_env.batch.runner import Reward, is_for_points, ledger_for
 from domino_env.bots.matches import EquityLedger
-from domino_env.envs.attributes import Fixed, OneTable
 from domino_env.envs.common import (
     NO_GAME,
     OVER,
+    Fixed,
+    OneTable,
+    OnIllegal,
+    Referee,
     observation_box,
     read_action,
     read_limit,
     read_options,
+    start_game,
     state_box,
 )
-from domino_env.envs.illegal import OnIllegal, Referee
-from domino_env.envs.starts import start_game
 from domino_env.errors import DominoError, IllegalMove
 from domino_env.features.observers import Features, observer_for
 from domino_env.game.game import Game, live_match

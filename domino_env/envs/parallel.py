@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
 from domino_env._util.validation import short_repr
-from domino_env.batch.arguments import Reward
+from domino_env.batch.runner import Reward
 from domino_env.envs.aec import DominoesAECEnv, Observation
-from domino_env.envs.attributes import FixedArguments
-from domino_env.envs.common import NO_GAME, OVER, only_pass, read_limit
-from domino_env.envs.illegal import OnIllegal
+from domino_env.envs.common import NO_GAME, OVER, FixedArguments, OnIllegal, only_pass, read_limit
 from domino_env.errors import DominoError, IllegalMove
 from domino_env.features.observers import Features
 from domino_env.game.game import Game

@@ -14,8 +14,7 @@ from domino_env.batch.runner import CALLER, Rows
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.mixtures import members_of, read_shares, shares_of, specs_of
 from domino_env.bots.protocol import Actions, Bot, Masks, check_fit, is_stateless
-from domino_env.envs.attributes import Fixed
-from domino_env.envs.illegal import random_actions
+from domino_env.envs.common import Fixed, random_actions
 from domino_env.errors import InvalidBot
 from domino_env.rules.rules import Rules
 

@@ -9,21 +9,22 @@ from numpy.typing import NDArray
 
 from domino_env._engine.rng import streams
 from domino_env._util.validation import flag, whole
-from domino_env.batch.arguments import Reward, is_for_points, ledger_for
+from domino_env.batch.runner import Reward, is_for_points, ledger_for
 from domino_env.bots.matches import EquityLedger
-from domino_env.envs.attributes import OneTable
 from domino_env.envs.common import (
     NO_GAME,
     OVER,
     CopyableLock,
+    OneTable,
+    OnIllegal,
+    Referee,
     only_pass,
     read_action,
     read_options,
     seat_space,
+    start_game,
 )
-from domino_env.envs.illegal import OnIllegal, Referee
 from domino_env.envs.seating import AgainstBots, Candidates, Opponents, Seating
-from domino_env.envs.starts import start_game
 from domino_env.errors import DominoError, IllegalMove, InvalidPosition
 from domino_env.features.observers import Features, observer_for
 from domino_env.game.game import Game, game_of, live_match, read_deals

@@ -13,25 +13,28 @@ from domino_env._engine.play import REFUSED
 from domino_env._engine.rng import streams
 from domino_env._engine.state import NOBODY
 from domino_env._util.validation import flag, one_of, whole
-from domino_env.batch.arguments import (
+from domino_env.batch.runner import (
     MAX_SIZE,
+    MatchRunner,
     Reward,
+    Rows,
     is_for_points,
     read_actions,
     refuse_action,
 )
-from domino_env.batch.runner import MatchRunner, Rows
-from domino_env.envs.attributes import Fixed, FixedArguments
 from domino_env.envs.common import (
     RESET_OPTIONS,
     CopyableLock,
+    Fixed,
+    FixedArguments,
+    OnIllegal,
+    Referee,
     only_pass,
     read_limit,
     read_options,
     seat_space,
     state_box,
 )
-from domino_env.envs.illegal import OnIllegal, Referee
 from domino_env.envs.seating import AgainstBots, Candidates, Opponents, Seating
 from domino_env.errors import DominoError
 from domino_env.features.observers import Features, observer_for
