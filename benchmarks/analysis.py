@@ -9,7 +9,7 @@ import numpy as np
 
 from domino_env import Game, Rules, load_bot
 from domino_env.bots import analyse
-from domino_env.play.review import review
+from domino_env.play.advice import review
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from best_response import exact_values

@@ -1,7 +1,6 @@
 """Comparing bots, with statistics that say whether a difference is real; and datasets."""
 
-from domino_env.arena.comparing import compare
-from domino_env.arena.crossing import crossplay
+from domino_env.arena.comparison import compare, crossplay
 from domino_env.arena.datasets import collect
 from domino_env.arena.findings import Pair, Standing
 from domino_env.arena.results import Comparison, ComparisonFailed, CrossPlay

@@ -1,9 +1,11 @@
 """Bots' games as arrays to learn from: in memory with `collect`, or on disk in shards."""
 
 import functools
+import io
 import json
 import secrets
-from collections.abc import Callable, Generator, Iterable, Sequence
+import zipfile
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
@@ -11,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from isal import isal_zlib
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
@@ -18,9 +21,8 @@ from domino_env._engine.state import Buffer
 from domino_env._util.console import progress_bar
 from domino_env._util.files import PathLike, claim, write_atomically
 from domino_env._util.validation import flag, listed, whole
-from domino_env.arena.comparing import MAX_BOTS, read_games
-from domino_env.arena.playing import global_generators_seeded
-from domino_env.arena.shard_files import pack_shard
+from domino_env.arena.comparison import MAX_BOTS, read_games
+from domino_env.arena.dealer import global_generators_seeded
 from domino_env.batch.kernels import mask_rows
 from domino_env.batch.runner import MatchRunner, Reward, Rows, read_reward
 from domino_env.bots.loading import BotSpec, load_bot, own_game, spec_name
@@ -302,3 +304,25 @@ def plan_dataset(
     for bot in loaded:
         check_fit(bot, rules)
     return Plan(rules, episodes, [*map(spec_name, specs)], loaded, seed, *extras, paid_in, observer)
+
+
+# Writing a shard as a compressed `.npz` file, a few rows at a time.
+#
+# `numpy.savez_compressed` would need each whole array at once, and zlib is slower than the games are.
+
+
+def pack_shard(columns: Mapping[str, Iterable[NDArray[Any]]], rows: int, compress: bool) -> bytes:
+    """The file, from each array's `rows` in parts."""
+    packed, method = io.BytesIO(), zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+    with zipfile.ZipFile(packed, "w", method, compresslevel=1) as archive:
+        for name, parts in columns.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                if compress:  # the same format, and zipfile has no public way to choose its maker
+                    vars(file)["_compressor"] = isal_zlib.compressobj(1, wbits=-15)
+                for index, part in enumerate(parts):
+                    if index == 0:
+                        header = np.lib.format.header_data_from_array_1_0(part)
+                        header["shape"] = rows, *part.shape[1:]
+                        np.lib.format.write_array_header_1_0(file, header)
+                    file.write(part.ravel().data.cast("B"))
+    return packed.getvalue()

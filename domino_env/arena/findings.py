@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from domino_env.arena.intervals import Interval
+from domino_env.arena.statistics import Interval
 from domino_env.rules.rules import Rules
 
 Verdict = Literal["better", "worse", "too close to call"]

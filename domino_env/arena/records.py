@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from domino_env._util.files import PathLike, claim, write_atomically
-from domino_env.arena.seating import Table
+from domino_env.arena.schedule import Table
 
 _NAME_BYTES = 230  # for all the labels. A file's whole name may have 255
 

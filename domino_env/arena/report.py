@@ -8,7 +8,7 @@ import jinja2
 
 from domino_env.arena import text
 from domino_env.arena.findings import CrossFindings, Findings, Pair
-from domino_env.arena.intervals import Interval
+from domino_env.arena.statistics import Interval
 
 _REVERSED = {"better": "worse", "worse": "better"}
 

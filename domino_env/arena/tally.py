@@ -5,11 +5,17 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from domino_env.arena.dealer import Games
 from domino_env.arena.findings import Pair, Standing, Verdict
-from domino_env.arena.intervals import Floats, Interval, Moments, critical_value, deals_needed
-from domino_env.arena.playing import Games
-from domino_env.arena.ratings import fit_ratings
-from domino_env.arena.seating import Contest, Seating
+from domino_env.arena.schedule import Contest, Schedule
+from domino_env.arena.statistics import (
+    Floats,
+    Interval,
+    Moments,
+    critical_value,
+    deals_needed,
+    fit_ratings,
+)
 from domino_env.batch.kernels import BLOCKS, BLOCKS_WON, COUNTS, DRAWS, FORCED_DRAWS, OUTS, PASSES
 from domino_env.rules.rules import Rules
 
@@ -22,7 +28,7 @@ _FEWEST_DEALS = 30  # fewer may agree by chance, and so show no error
 class Tally:
     """The running totals of a comparison."""
 
-    def __init__(self, rules: Rules, seating: Seating, sequential: bool) -> None:
+    def __init__(self, rules: Rules, seating: Schedule, sequential: bool) -> None:
         self.rules, self.names, self.sequential = rules, seating.entrants, sequential
         self.contests = contests = seating.contests
         self.tables, self.deals = seating.tables, 0
@@ -131,7 +137,7 @@ class Tally:
 class CrossTally(Tally):
     """The totals of cross-play. Its tables share their deals, so their gap needs them together."""
 
-    def __init__(self, rules: Rules, seating: Seating, sequential: bool) -> None:
+    def __init__(self, rules: Rules, seating: Schedule, sequential: bool) -> None:
         super().__init__(rules, seating, sequential)
         self._together = Moments(2 * len(self.tables))
         # The first rotation has the partners in seats 0 and 2.

@@ -8,7 +8,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from domino_env.arena.findings import CrossFindings, Findings, Pair
-from domino_env.arena.intervals import Interval
+from domino_env.arena.statistics import Interval
 from domino_env.rules.rules import name_of_game
 
 

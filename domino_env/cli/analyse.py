@@ -14,7 +14,7 @@ from domino_env.cli.options import JsonOption
 from domino_env.errors import InvalidRecord
 
 if TYPE_CHECKING:
-    from domino_env.play.review import Decision
+    from domino_env.play.advice import Decision
 
 FORMAT = 1
 
@@ -31,8 +31,7 @@ def analyse(
     """List a record's decisions, the costliest first."""
     from domino_env._util.console import progress_bar
     from domino_env.game.game import Game
-    from domino_env.play.protocol import unit_of_values
-    from domino_env.play.review import review
+    from domino_env.play.advice import review, unit_of_values
 
     data = read_data(record, InvalidRecord)
     with located(record):

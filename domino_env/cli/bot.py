@@ -22,7 +22,7 @@ def bot(
     """Answer positions: one JSON line in, one JSON line out."""
     from domino_env.bots import load_bot
     from domino_env.game.view import PlayerView
-    from domino_env.play.protocol import MAX_REQUEST_BYTES, TOO_LARGE, answer, complaint
+    from domino_env.play.advice import MAX_REQUEST_BYTES, TOO_LARGE, answer, complaint
 
     with results_only() as answers, private_input() as requests:
         player = load_bot(spec, seed)

@@ -33,8 +33,7 @@ def play(
     from domino_env.bots import load_bot
     from domino_env.bots.matches import check_match_length
     from domino_env.bots.protocol import check_fit
-    from domino_env.play.session import Session
-    from domino_env.play.terminal import Terminal
+    from domino_env.play.terminal import Session, Terminal
 
     if record and os.path.lexists(record):
         raise DominoError(f"{record} exists already: choose another name for --record")

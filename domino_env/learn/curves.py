@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from domino_env._util.console import progress_bar
 from domino_env._util.parsing import read_data
 from domino_env._util.validation import located, one_of
-from domino_env.arena.intervals import critical_value
+from domino_env.arena.statistics import critical_value
 from domino_env.bots.loading import load_bot
 from domino_env.errors import DominoError
 from domino_env.learn.config import TrainingConfig

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from domino_env.arena import Pair, compare
-from domino_env.arena.running import times_too_long
+from domino_env.arena.comparison import times_too_long
 from domino_env.bots.network import points_unit
 from domino_env.bots.protocol import Bot, name_of
 from domino_env.learn.config import TrainingConfig

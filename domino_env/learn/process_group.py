@@ -20,7 +20,7 @@ import torch.distributed as dist
 from threadpoolctl import threadpool_limits
 from torch import Tensor
 
-from domino_env.arena.workers import usable_cores
+from domino_env._util.processes import usable_cores
 from domino_env.errors import DominoError
 from domino_env.learn.followers import Followers, start_followers
 

@@ -14,7 +14,7 @@ from domino_env._util.validation import fields_of
 from domino_env._util.version import __version__
 from domino_env.bots.protocol import Bot
 from domino_env.game.view import PlayerView
-from domino_env.play.protocol import analysis, answer
+from domino_env.play.advice import analysis, answer
 from domino_env.server.guards import Doorman, read_json
 from domino_env.server.pages import page_routes
 from domino_env.server.refusals import EXPECTED, LastResort, refuse

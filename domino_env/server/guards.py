@@ -9,7 +9,7 @@ from starlette.requests import ClientDisconnect
 
 from domino_env._util.parsing import decode, parse
 from domino_env._util.validation import short_repr
-from domino_env.play.protocol import MAX_REQUEST_BYTES, TOO_LARGE
+from domino_env.play.advice import MAX_REQUEST_BYTES, TOO_LARGE
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 UPLOAD_SECONDS = 30

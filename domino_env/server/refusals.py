@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from domino_env.bots.protocol import BotFailure
 from domino_env.errors import DominoError
-from domino_env.play.protocol import complaint
+from domino_env.play.advice import complaint
 
 EXPECTED = (DominoError, HTTPException, RequestValidationError)
 

@@ -10,7 +10,7 @@ from domino_env.bots.protocol import Bot, BotFailure, ask, check_fit, is_statele
 from domino_env.errors import DominoError, InvalidBot
 from domino_env.game.game import Game
 from domino_env.game.view import PlayerView
-from domino_env.play.protocol import answer
+from domino_env.play.advice import answer
 from domino_env.rules.rules import Rules
 
 _GAMES = (

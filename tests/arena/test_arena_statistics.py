@@ -7,9 +7,8 @@ import pytest
 
 from domino_env import Rules
 from domino_env.arena import compare
-from domino_env.arena.intervals import Moments, critical_value, deals_needed
-from domino_env.arena.ratings import fit_ratings
-from domino_env.arena.seating import seat_pairs
+from domino_env.arena.schedule import seat_pairs
+from domino_env.arena.statistics import Moments, critical_value, deals_needed, fit_ratings
 
 RUNS = 300  # a true rate of 95% then shows as 91% to 99%, all but once in a thousand
 

@@ -11,9 +11,9 @@ import pytest
 from helpers import run
 
 from domino_env import DominoError
+from domino_env._util.processes import can_fork
 from domino_env.arena import ComparisonFailed, compare
 from domino_env.arena.results import Interrupted
-from domino_env.arena.workers import can_fork
 
 # Its moves come from a thread, which asks another program through a pipe.
 OWNER = """

@@ -5,7 +5,7 @@ import pytest
 from helpers import run
 
 from domino_env.arena import compare, crossplay
-from domino_env.arena.intervals import Moments
+from domino_env.arena.statistics import Moments
 
 QUIET = {"seed": 1, "workers": 1, "progress": False}
 GAME = "block-partnership"

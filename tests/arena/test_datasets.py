@@ -7,7 +7,7 @@ from helpers import ROOT
 
 from domino_env import BatchGame, DominoError, Game, Rules, env, observation_slices
 from domino_env.arena import collect, datasets
-from domino_env.arena.shard_files import pack_shard
+from domino_env.arena.datasets import pack_shard
 from domino_env.cli import main
 
 NAMES = {"observations", "masks", "actions", "rewards", "returns", "episodes", "seats", "last"}

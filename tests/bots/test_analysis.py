@@ -11,7 +11,7 @@ from test_winning import DECLINED
 
 from domino_env import Game, IllegalMove, InvalidPosition, Move, PlayerView, Rules, load_bot
 from domino_env.bots import analyse, sample_games
-from domino_env.play import review
+from domino_env.play import advice
 
 
 def decisions(rules, seeds):
@@ -125,7 +125,7 @@ def test_ctrl_c_leaves_the_decisions_judged_so_far(record, capsys, monkeypatch):
             raise KeyboardInterrupt
         return analyse(view, seed)
 
-    monkeypatch.setattr(review, "analyse", interrupted)
+    monkeypatch.setattr(advice, "analyse", interrupted)
     status, out, _ = run(capsys, "analyse", record, "--json")
     assert (status, len(json.loads(out)["decisions"])) == (130, 2)
 

@@ -4,7 +4,7 @@ from selenium.webdriver import Keys
 from table_page import can_play, on_a_short_phone, on_every_screen
 
 from domino_env import Game, Rules
-from domino_env.play.review import review
+from domino_env.play.advice import review
 from domino_env.render.replay import Replay
 
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 from helpers import run
 
-from domino_env.play.protocol import MAX_REQUEST_BYTES
+from domino_env.play.advice import MAX_REQUEST_BYTES
 from domino_env.server.schema import position_schema
 
 POSITION = position_schema()["examples"][0]

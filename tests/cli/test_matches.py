@@ -8,7 +8,7 @@ import pytest
 from helpers import run
 
 from domino_env import DominoError, Rules
-from domino_env.arena import collect, comparing
+from domino_env.arena import collect, comparison
 
 SMALL = [f"--with={each}" for each in ("workers=1", "tables=16", "updates=1", "width=4")]
 
@@ -37,14 +37,14 @@ def test_a_dataset_refuses_an_episode_too_large_to_hold():
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_long_matches_come_in_small_batches_so_that_a_signal_ends_them(stop, capsys, monkeypatch):
-    report = comparing.Tally.add
+    report = comparison.Tally.add
 
     def add_and_stop(self, played):
         report(self, played)
         if self.deals > 2:
             signal.raise_signal(stop)
 
-    monkeypatch.setattr(comparing.Tally, "add", add_and_stop)
+    monkeypatch.setattr(comparison.Tally, "add", add_and_stop)
     long = "--rules=jamaican", "--set=target=14", "--matches=100000", "--workers=2"
     status, out, _ = run(capsys, "compare", "greedy", "random", *long, "--json")
     assert (status, json.loads(out)["pairs"][0]["games"]) == (130, 6)

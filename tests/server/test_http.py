@@ -10,7 +10,7 @@ from helpers import DATA, TABLES, run
 from domino_env import DominoError, Game, InvalidBot, PlayerView, __version__, load_bot
 from domino_env.bots import analyse
 from domino_env.cli.serve import name_bots
-from domino_env.play.protocol import MAX_REQUEST_BYTES
+from domino_env.play.advice import MAX_REQUEST_BYTES
 from domino_env.server import roster
 from domino_env.server.app import make_app
 from domino_env.server.schema import position_schema

@@ -32,7 +32,7 @@ class Contest:
 
 
 @dataclass(frozen=True)
-class Seating:
+class Schedule:
     """The plan of a comparison. An entrant is a bot, or in a lineup of teams a partnership."""
 
     entrants: list[str]
@@ -44,9 +44,9 @@ class Seating:
         return bots % len(self.entrants)
 
 
-def seat_pairs(names: Sequence[str], rules: Rules) -> Seating:
+def seat_pairs(names: Sequence[str], rules: Rules) -> Schedule:
     """A table for each pair: one side for the first bot, and the others for the second."""
-    seating = Seating(list(names), [], [])
+    seating = Schedule(list(names), [], [])
     for index, (bot, opponent) in enumerate(itertools.combinations(range(len(names)), 2)):
         seats = [opponent if rules.side_of(seat) else bot for seat in range(rules.players)]
         table = _rotations(seats, rules.sides)
@@ -56,7 +56,7 @@ def seat_pairs(names: Sequence[str], rules: Rules) -> Seating:
     return seating
 
 
-def seat_lineup(names: Sequence[str], rules: Rules) -> Seating:
+def seat_lineup(names: Sequence[str], rules: Rules) -> Schedule:
     """One table for all the bots, in their order."""
     if len(names) != rules.players:
         raise DominoError(
@@ -72,17 +72,19 @@ def seat_lineup(names: Sequence[str], rules: Rules) -> Seating:
     ]
     if rules.sides > 2:
         contests += [Contest(0, entrant, None, ours, ~ours) for entrant, ours in enumerate(sides)]
-    return Seating([" & ".join(names[side :: rules.sides]) for side in entrants], [table], contests)
+    return Schedule(
+        [" & ".join(names[side :: rules.sides]) for side in entrants], [table], contests
+    )
 
 
-def seat_partners(names: Sequence[str], rules: Rules) -> Seating:
+def seat_partners(names: Sequence[str], rules: Rules) -> Schedule:
     """A table for each pair of bots as partners, itself included. The last bot opposes them all."""
     if not rules.teams:
         raise DominoError(
             f"cross-play needs partners, and {name_of_game(rules)} has no teams: name a game "
             "that has, such as block-partnership or dominican"
         )
-    seating, opponent = Seating(list(names), [], []), len(names) - 1
+    seating, opponent = Schedule(list(names), [], []), len(names) - 1
     pairs = itertools.combinations_with_replacement(range(opponent), 2)
     for index, (bot, partner) in enumerate(pairs):
         table = _rotations([bot, opponent, partner, opponent], rules.players)
