@@ -13,9 +13,9 @@ import numpy as np
 from domino_env import Game, Move, Rules, load_bot
 from domino_env._engine.moves import encode
 from domino_env.bots.matches import equity_of
-from domino_env.bots.search.bot import evaluator_for
 from domino_env.bots.search.network_rollouts import roll_out
 from domino_env.bots.search.workspace import new_workspace
+from domino_env.bots.searchers import evaluator_for
 from domino_env.game.game import live_match
 
 FIRST_SEED = 20_261_227  # no tuning used these deals

@@ -308,7 +308,7 @@ def plan_dataset(
 
 # Writing a shard as a compressed `.npz` file, a few rows at a time.
 #
-# `numpy.savez_compressed` would need each whole array at once, and zlib is slower than the games are.
+# `numpy.savez_compressed` would need each whole array at once, and zlib is slower than the games.
 
 
 def pack_shard(columns: Mapping[str, Iterable[NDArray[Any]]], rows: int, compress: bool) -> bytes:

@@ -160,7 +160,7 @@ def global_generators_seeded(seed: int) -> Iterator[None]:
 
 # Which cores may play a comparison's bots.
 #
-# A fork copies neither a bot's threads nor the far end of its pipes, so a user's bot is never forked.
+# A fork copies neither a bot's threads nor the far end of its pipes, so no user's bot is forked.
 # Each worker makes its own from a `module:factory`, and one that exists already plays where it is.
 
 

@@ -19,7 +19,7 @@ from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.network import NetworkBot
 from domino_env.bots.protocol import Bot, check_fit, check_on_turn, is_engine_bot, opinion
 from domino_env.bots.search import analysis as kernel
-from domino_env.bots.search.bot import evaluator_for, moves_in, position_in, workspace_for
+from domino_env.bots.searchers import evaluator_for, moves_in, position_in, workspace_for
 from domino_env.errors import InvalidPosition
 from domino_env.game.sampling import MAX_GAMES, sample_matches
 from domino_env.game.view import PlayerView, copy_view, history_in, known_in

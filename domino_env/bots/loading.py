@@ -28,7 +28,7 @@ from domino_env.bots.protocol import (
     name_of,
     own_rules,
 )
-from domino_env.bots.search.bot import MasterBot, SearchBot
+from domino_env.bots.searchers import MasterBot, SearchBot
 from domino_env.errors import DominoError, InvalidBot, InvalidRules
 from domino_env.networks.files import BotFile
 from domino_env.rules.rules import Rules, as_rules, name_of_game, nearest_preset, varied

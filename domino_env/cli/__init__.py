@@ -8,22 +8,7 @@ import typer
 from typer.core import TyperCommand
 
 from domino_env import __version__
-from domino_env.cli import (
-    analyse,
-    bench,
-    bot,
-    compare,
-    convert,
-    dataset,
-    exploit,
-    export,
-    play,
-    plot,
-    replay,
-    rules,
-    serve,
-    train,
-)
+from domino_env.cli import arena, bench, export, front_ends, games, training
 from domino_env.errors import DominoError
 
 __all__ = ["main"]
@@ -54,20 +39,20 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    train.train,
-    compare.compare,
-    compare.crossplay,
-    exploit.exploit,
-    dataset.dataset,
-    plot.plot,
-    convert.convert,
+    training.train,
+    arena.compare,
+    arena.crossplay,
+    arena.exploit,
+    arena.dataset,
+    training.plot,
+    training.convert,
     export.export,
-    bot.bot,
-    serve.serve,
-    play.play,
-    replay.replay,
-    analyse.analyse,
-    rules.rules,
+    front_ends.bot,
+    front_ends.serve,
+    games.play,
+    games.replay,
+    games.analyse,
+    games.rules,
     bench.bench,
 ):
     app.command(cls=_Command)(command)

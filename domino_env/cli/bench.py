@@ -7,8 +7,15 @@ from typing import Annotated
 import typer
 
 from domino_env._util.validation import real
-from domino_env.cli.dataset import FeaturesOption, feature_names
-from domino_env.cli.options import JsonOption, PlayersOption, RulesOption, SetOption, read_rules
+from domino_env.cli.options import (
+    FeaturesOption,
+    JsonOption,
+    PlayersOption,
+    RulesOption,
+    SetOption,
+    feature_names,
+    read_rules,
+)
 
 
 def bench(

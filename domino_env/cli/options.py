@@ -68,3 +68,14 @@ def _read_value(text: str) -> Any:
         f"{short_repr(text)} is neither TOML nor JSON: quote each word, and keep the quotes "
         """from the shell, as in 'opponents=["past", "heuristic"]'"""
     )
+
+
+FeaturesOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME,...", help="The observation's slices, such as compact,history."),
+]
+
+
+def feature_names(given: list[str] | None) -> list[str] | None:
+    """The names in `--features`, which may be repeated, or list several with commas."""
+    return " ".join(given).replace(",", " ").split() if given else None

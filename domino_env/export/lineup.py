@@ -15,9 +15,9 @@ from domino_env.bots.loading import BUILT_IN, load_bot
 from domino_env.bots.network import NetworkBot
 from domino_env.bots.protocol import Bot, check_fit, name_of
 from domino_env.bots.search import analysis
-from domino_env.bots.search.bot import MasterBot, SearchBot
 from domino_env.bots.search.evaluator import LANES, Evaluator
 from domino_env.bots.search.workspace import mix_in_view, new_workspace
+from domino_env.bots.searchers import MasterBot, SearchBot
 from domino_env.errors import InvalidBot
 from domino_env.export import memory
 from domino_env.export.memory import FlatNetwork, Head, Memory, Segment

@@ -6,7 +6,7 @@ from helpers import random_play, run
 from PIL import Image, ImageSequence
 
 from domino_env import Rules
-from domino_env.cli import replay as command
+from domino_env.cli import games as command
 from domino_env.render.replay import Replay
 
 ROUND = {"deal": ["2-2", "1-0", "2-1", "0-0", "2-0", "1-1"], "moves": ["2-2", "2-1", "1-0"]}

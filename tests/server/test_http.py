@@ -9,7 +9,7 @@ from helpers import DATA, TABLES, run
 
 from domino_env import DominoError, Game, InvalidBot, PlayerView, __version__, load_bot
 from domino_env.bots import analyse
-from domino_env.cli.serve import name_bots
+from domino_env.cli.front_ends import name_bots
 from domino_env.play.advice import MAX_REQUEST_BYTES
 from domino_env.server import roster
 from domino_env.server.app import make_app

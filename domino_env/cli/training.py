@@ -1,6 +1,7 @@
-"""`domino-env train`: self-play, or MaskablePPO."""
+"""The commands that make bots: `train`, `plot` and `convert`."""
 
 import json
+import os
 import shlex
 import sys
 from collections.abc import Iterator, Sequence
@@ -11,15 +12,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from domino_env._util.console import termination_as_ctrl_c
+from domino_env._util.files import check_writable, write_atomically
 from domino_env._util.validation import fold, one_of
 from domino_env.cli.options import (
     PlayersOption,
     RulesOption,
     SeedOption,
     SetOption,
+    read_rules,
     read_settings,
 )
-from domino_env.errors import InvalidConfig
+from domino_env.errors import DominoError, InvalidConfig
 from domino_env.rules.rules import Rules, as_rules, varied
 
 if TYPE_CHECKING:
@@ -212,3 +215,74 @@ def _train_maskable_ppo(config: "TrainingConfig", out: Path, resume: bool) -> Pa
         device=device,
         observation_version=config.version_read,
     )
+
+
+_ROUNDS = 20_000
+
+
+def plot(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .png, .svg or .pdf.")],
+    x: Annotated[str, typer.Option("--x", help="decisions, update or minutes.")] = "decisions",
+    y: Annotated[
+        str | None,
+        typer.Option(
+            "--y",
+            help="points, win_rate, rating, edge, or any figure of updates.jsonl.  "
+            "[default: win_rate for runs on matches, or else points]",
+        ),
+    ] = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="BOT", help="Rate the runs' snapshots against this bot.")
+    ] = None,
+    rounds: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Rounds for each snapshot.  [default: 20000]"),
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace a file that is no plot.")] = False,
+) -> None:
+    """Draw learning curves. Runs that differ only in seed become a mean and a band."""
+    from domino_env.export.checking import earlier_output
+    from domino_env.learn.curves import AXES, EVALUATED, FORMATS, MAKER, Run, aim_of, draw_curves
+
+    kind, x, y = out.suffix.lower()[1:], one_of(x, AXES, "x axis"), y and fold(y)
+    if kind not in FORMATS:
+        raise DominoError(f"{out} must end in .png, .svg or .pdf")
+    if (earlier := earlier_output(out)) and MAKER.encode() not in earlier and not force:
+        raise DominoError(f"{out} is not an earlier plot: choose another --out, or add --force")
+    folders = {path.resolve(): path for path in runs}.values()  # one named twice is not two seeds
+    if against is None:
+        if rounds is not None:
+            raise DominoError("--rounds is for rating snapshots: give --against BOT too")
+        read = [Run.read(path, x, y) for path in folders]
+    else:
+        y = y and one_of(y, EVALUATED, "figure of a snapshot")
+        read = [Run.of_snapshots(path, against, rounds or _ROUNDS) for path in folders]
+    write_atomically(out, draw_curves(read, x, y or aim_of(read), kind))
+    print(f"Wrote {out}")
+
+
+def convert(
+    model: Annotated[Path, typer.Argument(help="The zip that model.save() wrote.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="The bot file.  [default: MODEL.safetensors]"),
+    ] = None,
+    rules: Annotated[
+        str | None,
+        typer.Option(metavar="PRESET_OR_FILE", help="The game that it trained on, to record."),
+    ] = None,
+    players: PlayersOption = None,
+    settings: SetOption = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
+) -> None:
+    """Turn a Stable-Baselines3 model into a bot file."""
+    from domino_env.learn.sb3 import conversion
+
+    target = conversion.bot_path(out or f"{str(model).removesuffix('.zip')}.safetensors")
+    if os.path.lexists(target) and not force:
+        raise DominoError(f"{target} already exists: choose another --out, or add --force")
+    check_writable(target)
+    named = rules or settings or players is not None
+    trained_on = read_rules(rules, players, settings) if named else None
+    print(f"Wrote {conversion.convert(model, target, trained_on)}")

@@ -1,5 +1,6 @@
-"""`domino-env compare` and `domino-env crossplay`."""
+"""The commands that measure bots: `compare`, `crossplay`, `dataset` and `exploit`."""
 
+import dataclasses
 import json
 import os
 import sys
@@ -12,13 +13,17 @@ import typer
 from domino_env._util.console import results_only, termination_as_ctrl_c
 from domino_env._util.files import check_writable, write_atomically
 from domino_env.cli.options import (
+    FeaturesOption,
     JsonOption,
     PlayersOption,
     RulesOption,
     SeedOption,
     SetOption,
+    feature_names,
     read_rules,
+    read_settings,
 )
+from domino_env.cli.training import MatchesOption, MinutesOption, NetworkOption, TuneOption
 from domino_env.errors import DominoError
 
 if TYPE_CHECKING:
@@ -170,3 +175,94 @@ def _check_outputs(files: list[Path], records: Path | None) -> None:
     for place in places:
         if places.count(place) > 1:
             raise DominoError(f"two outputs are both {place}: give each its own name")
+
+
+def dataset(
+    bots: Annotated[
+        list[str],
+        typer.Argument(metavar="BOT...", help="They take the seats in turn: one plays itself."),
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the shards.")],
+    rounds: Annotated[int | None, typer.Option(metavar="N", help="Single rounds.")] = None,
+    matches: Annotated[int | None, typer.Option(metavar="N", help="Whole matches.")] = None,
+    rules: RulesOption = None,
+    players: PlayersOption = None,
+    settings: SetOption = None,
+    seed: SeedOption = None,
+    states: Annotated[
+        bool, typer.Option("--states", help="Add the all-seeing view of each row.")
+    ] = False,
+    hidden: Annotated[
+        bool, typer.Option("--hidden", help="Add the tiles that each row's seat cannot see.")
+    ] = False,
+    reward: Annotated[
+        str | None,
+        typer.Option(
+            metavar="points|win|equity", help="[default: points for rounds, win for matches]"
+        ),
+    ] = None,
+    observation_version: Annotated[
+        int | None, typer.Option(metavar="V", help="[default: that of the rules]")
+    ] = None,
+    features: FeaturesOption = None,
+    compress: Annotated[bool, typer.Option(help="Whether the shards are compressed.")] = True,
+) -> None:
+    """Write bots' games as NumPy arrays, with a row for each move."""
+    from domino_env.arena.datasets import plan_dataset, write_dataset
+
+    try:
+        with termination_as_ctrl_c(), results_only():  # whatever the bots print is not a result
+            names = feature_names(features)
+            options = rounds, matches, seed, states, hidden, reward, observation_version, names
+            plan = plan_dataset(bots, read_rules(rules, players, settings, bots), *options)
+            rows, shards = write_dataset(plan, out, compress)
+    except KeyboardInterrupt:
+        print(f"interrupted: any shards in {out} hold whole episodes", file=sys.stderr)
+        raise typer.Exit(_INTERRUPTED) from None
+    print(
+        f"Wrote {rows:,} rows to {out}, in {shards:,} shard{'s' * (shards > 1)}. Seed: {plan.seed}"
+    )
+
+
+def exploit(
+    bot: Annotated[str, typer.Argument(help="The bot to exploit.")],
+    rules: RulesOption = None,
+    players: PlayersOption = None,
+    settings: SetOption = None,
+    matches: MatchesOption = False,
+    minutes: MinutesOption = None,
+    rounds: Annotated[int, typer.Option(metavar="N", help="Fresh rounds to measure on.")] = 100_000,
+    seed: SeedOption = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the response here.")] = None,
+    network: NetworkOption = None,
+    tuning: TuneOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Train a best response to a bot, and report what it gains."""
+    from domino_env import learn
+
+    changes = read_settings(tuning, "--with", minutes=minutes, seed=seed, network=network)
+    with termination_as_ctrl_c(), results_only():  # whatever the bot prints is not a result
+        result = learn.exploit(
+            bot,
+            read_rules(rules, players, settings, [bot]),
+            matches=matches,
+            rounds=rounds,
+            seed=seed or 0,
+            out=out,
+            settings=changes,
+        )
+    if as_json:
+        print(json.dumps({"format": 1, "bot": bot, **dataclasses.asdict(result)}))
+        return
+    style, games = ("+.1%", "matches") if matches else ("+.2f", "rounds")
+    gain, low, high = (format(figure, style) for figure in (result.gain, *result.gain_ci))
+    what = (
+        f"wins {gain} of matches over an even share" if matches else f"gains {gain} points a round"
+    )
+    print(
+        f"A response to {bot} {what} "
+        f"(95%: {low} to {high}, over {result.matches or result.rounds:,} fresh {games}).\n"
+        f"That is a lower bound: {'the run was cut short, and ' * result.interrupted}"
+        "a better response may exist."
+    )
