@@ -200,7 +200,7 @@ def _check_unchanged(wanted: "TrainingConfig", run: "TrainingConfig", names: set
 
 def _train_maskable_ppo(config: "TrainingConfig", out: Path, resume: bool) -> Path:
     from domino_env.learn.ppo import find_device
-    from domino_env.learn.sb3.training import train_maskable_ppo
+    from domino_env.learn.sb3.self_play import train_maskable_ppo
 
     rules = config.games[0].played
     if rules is None or len(config.games) > 1:
@@ -243,7 +243,7 @@ def plot(
 ) -> None:
     """Draw learning curves. Runs that differ only in seed become a mean and a band."""
     from domino_env.export.checking import earlier_output
-    from domino_env.learn.curves import AXES, EVALUATED, FORMATS, MAKER, Run, aim_of, draw_curves
+    from domino_env.learn.plots import AXES, EVALUATED, FORMATS, MAKER, Run, aim_of, draw_curves
 
     kind, x, y = out.suffix.lower()[1:], one_of(x, AXES, "x axis"), y and fold(y)
     if kind not in FORMATS:

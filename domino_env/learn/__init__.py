@@ -1,10 +1,10 @@
 """Training. This is the only part of the package that imports torch."""
 
 from domino_env.learn.config import TrainingConfig, TrainingGame
-from domino_env.learn.exploiting import Exploitation, exploit
+from domino_env.learn.exploitation import Exploitation, exploit
 from domino_env.learn.models import NetworkSpec
 from domino_env.learn.symmetric import SymmetricNetwork
-from domino_env.learn.training import resume, train
+from domino_env.learn.trainer import resume, train
 
 __all__ = [
     "Exploitation",

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor, nn
 
 from domino_env._util.files import write_atomically
-from domino_env._util.validation import short_repr
-from domino_env.bots.loading import import_named
+from domino_env._util.validation import located, short_repr
+from domino_env.bots.loading import import_named, load_bot
 from domino_env.bots.network import Network
 from domino_env.bots.protocol import FAULTS
 from domino_env.errors import InvalidConfig
@@ -24,10 +24,13 @@ from domino_env.export.vectors import observed
 from domino_env.features.observers import Features, Observer, observer_for, observer_of
 from domino_env.learn.backprop import Backprop
 from domino_env.learn.config import TrainingConfig, name_of_network
+from domino_env.learn.runs import RunFolder
 from domino_env.learn.symmetric import SymmetricNetwork
 from domino_env.networks.facts import ACTION, MOVE_SIZE, POSITION, read_tables_v1, read_tables_v2
 from domino_env.networks.files import MAX_BYTES, BotFile
 from domino_env.networks.known import Known
+from domino_env.networks.router import router_of
+from domino_env.networks.symmetric import Symmetric
 from domino_env.rules.rules import Rules, RulesLike, as_rules
 
 _MAX_WEIGHT_BYTES = MAX_BYTES - 2**20  # the rest is for the metadata
@@ -273,3 +276,38 @@ def _loaded(network: TorchNetwork, tensors: Mapping[str, Tensor]) -> TorchNetwor
     for name, tensor in tensors_of(network.module).items():
         tensor.copy_(tensors[name])
     return network
+
+
+def sized_to_start(config: TrainingConfig) -> TrainingConfig:
+    """`config` with the size of the symmetric bot that it starts from, if it does."""
+    if config.network or not config.start_from:
+        return config
+    shape = _symmetric_bot(config).architecture
+    version = max(shape.observation_version, config.version_read)
+    return config.replace(**vars(shape) | {"observation_version": version})
+
+
+def first_weights(config: TrainingConfig, module: nn.Module) -> None:
+    """Give `module` the weights of a symmetric bot, or of an earlier run of a user's network."""
+    if isinstance(module, SymmetricNetwork) and not config.network:
+        module.load_weights(_symmetric_bot(config).weights)
+        return
+    with located("start_from", InvalidConfig):
+        earlier = RunFolder(config.start_from)
+        if not earlier.checkpoint.is_file():
+            raise InvalidConfig(
+                f"{config.start_from} has no checkpoint: with a network of your own, name the "
+                "folder of an earlier run of it, or load its weights in its __init__"
+            )
+        checkpoint = earlier.read()
+        if checkpoint.config.features_read != config.features_read:
+            raise InvalidConfig(f"{config.start_from} read other features: give this run the same")
+        checkpoint.fill({f"weights.{name}": each for name, each in tensors_of(module).items()})
+
+
+def _symmetric_bot(config: TrainingConfig) -> BotFile:
+    with located("start_from", InvalidConfig):
+        router = router_of(load_bot(config.start_from))
+        if not router or not isinstance(router.general.architecture, Symmetric):
+            raise InvalidConfig(f"{config.start_from} is not a symmetric network")
+        return router.network_for(game.played for game in config.games)

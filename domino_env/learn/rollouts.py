@@ -1,7 +1,7 @@
 """Playing the learner's games, and picking the decisions that it learns from."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -9,21 +9,27 @@ import numpy as np
 from domino_env._compiler.jit import compiled
 from domino_env._engine.state import NOBODY, Buffer
 from domino_env.batch.runner import MatchRunner, Rows
-from domino_env.bots.matches import check_match_length
+from domino_env.bots.equity import Equity, appraise, final_values
+from domino_env.bots.matches import check_match_length, equity_of
 from domino_env.bots.network import Network, points_unit
 from domino_env.bots.protocol import Masks, check_fit
 from domino_env.errors import InvalidBot, InvalidConfig
 from domino_env.features.hidden import hidden_planes
-from domino_env.learn.advantages import chances_of_use, estimate_advantages
-from domino_env.learn.appraising import Appraiser
 from domino_env.learn.config import TrainingConfig, TrainingGame
-from domino_env.learn.experience import Columns, Experience, columns_of
+from domino_env.learn.experience import (
+    Columns,
+    Experience,
+    chances_of_use,
+    columns_of,
+    estimate_advantages,
+)
 from domino_env.learn.mixes import random_max_pip, random_rules
 from domino_env.learn.opponents import Pool
 from domino_env.learn.runs import Metrics
 from domino_env.networks.files import BotFile
 from domino_env.networks.known import Known
 from domino_env.networks.symmetric import Floats
+from domino_env.rules.options import MAX_PLAYERS
 from domino_env.rules.rules import Rules
 
 _UPDATES_PER_MIX = 12  # then the tables with random rules get new ones
@@ -312,3 +318,43 @@ def _sample(
         while chosen < count - 1 and left >= odds[chosen]:
             chosen, left = chosen + 1, left - odds[chosen]
         actions[row], log_probs[row] = legal[chosen], np.log(odds[chosen] / total)
+
+
+class Appraiser:
+    """By table and seat: the worth of the scores, and the `units` in which a value counts.
+
+    A single round is worth its net points, and a match its equity.
+    """
+
+    def __init__(self, rules: Sequence[Rules]) -> None:
+        seats = max(each.players for each in rules)
+        self.by_seat, self.units = np.zeros((2, len(rules), seats), np.float32)
+        # The scores and the rounds that each table was last appraised at.
+        self._known = np.full((len(rules), MAX_PLAYERS + 1), -1)
+        rows: dict[Rules | None, list[int]] = {}
+        for row, each in enumerate(rules):
+            rows.setdefault(each if each.target else None, []).append(row)
+        self._kinds = [(equity_of(rules[each[0]]), np.array(each)) for each in rows.values()]
+
+    def update(self, matches: Buffer) -> None:
+        """Take in the scores as they now stand."""
+        for equity, rows in self._kinds:
+            _appraise_rows(equity, matches, rows, self._known, self.by_seat, self.units)
+
+
+@compiled
+def _appraise_rows(
+    equity: Equity, matches: Buffer, rows: Buffer, known: Buffer, returns: Buffer, units: Buffer
+) -> None:
+    for row in rows:
+        match, table = matches[row], matches[row].table
+        stage = 2 * match.rounds + match.over
+        changed, known[row, -1] = known[row, -1] != stage, stage
+        for side in range(table.rules.sides):
+            changed |= known[row, side] != table.scores[side]
+            known[row, side] = table.scores[side]
+        if changed and match.over:
+            final_values(match, equity, returns[row])
+        elif changed:
+            for seat in range(table.rules.players):
+                returns[row, seat], units[row, seat] = appraise(table, seat, equity, True)

@@ -11,7 +11,7 @@ from domino_env.errors import DominoError
 from domino_env.learn.followers import end_with_leader, tell_leader
 from domino_env.learn.ppo import Diverged
 from domino_env.learn.process_group import Deserted, join
-from domino_env.learn.training import work_for
+from domino_env.learn.trainer import work_for
 
 
 def main() -> None:

@@ -14,9 +14,9 @@ from domino_env import InvalidConfig, load_bot
 from domino_env.batch.runner import CALLER
 from domino_env.export.checking import sample_views
 from domino_env.learn import TrainingConfig, exploit, resume, train
-from domino_env.learn.curves import Run
 from domino_env.learn.models import make_model
 from domino_env.learn.opponents import Pool
+from domino_env.learn.plots import Run
 from domino_env.learn.rollouts import Collector
 from domino_env.learn.runs import RunFolder
 

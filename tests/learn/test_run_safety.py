@@ -14,8 +14,8 @@ from helpers import run
 from domino_env import DominoError, InvalidBot, Rules, load_bot
 from domino_env.learn import TrainingConfig, exploit, followers, resume, train
 from domino_env.learn.runs import RunFolder, numbered_folder
-from domino_env.learn.sb3 import training as sb3_training
-from domino_env.learn.training import Trainer
+from domino_env.learn.sb3 import self_play as sb3_training
+from domino_env.learn.trainer import Trainer
 
 SMALL = {"workers": 1, "width": 8, "layers": 1, "tables": 32, "minibatches": 2}
 TINY = TrainingConfig(**SMALL, updates=3, evaluate_rounds=0)

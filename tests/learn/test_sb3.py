@@ -23,7 +23,7 @@ from test_gymnasium import ID, Spy
 from test_gymnasium_vector import assert_same, legal
 
 from domino_env import DominoError, IllegalMove, InvalidConfig, Rules, load_bot
-from domino_env.learn.sb3 import DominoesVecEnv, SelfPlay, SymmetricPolicy, training
+from domino_env.learn.sb3 import DominoesVecEnv, SelfPlay, SymmetricPolicy, self_play
 from domino_env.networks.files import BotFile
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*forfeited")
@@ -218,12 +218,12 @@ def test_self_play_seats_frozen_snapshots(native):
 @pytest.fixture
 def train(monkeypatch, tmp_path):
     """`train_maskable_ppo` on few games, by a clock that ticks each time that it is read."""
-    monkeypatch.setattr(training, "_GAMES", 128)
+    monkeypatch.setattr(self_play, "_GAMES", 128)
 
     def train(rules=ROUND, minutes=1, **options):
         clock = SimpleNamespace(monotonic=itertools.count().__next__)
-        monkeypatch.setattr(training, "time", clock)
-        path = training.train_maskable_ppo(rules, tmp_path, minutes=minutes, seed=0, **options)
+        monkeypatch.setattr(self_play, "time", clock)
+        path = self_play.train_maskable_ppo(rules, tmp_path, minutes=minutes, seed=0, **options)
         return BotFile.read(path)
 
     return train

@@ -25,12 +25,11 @@ from domino_env.learn import (
     resume,
     rollouts,
     train,
-    training,
+    trainer,
 )
-from domino_env.learn.advantages import estimate_advantages
+from domino_env.learn.experience import estimate_advantages
 from domino_env.learn.mixes import random_rules
-from domino_env.learn.optimiser import Optimiser
-from domino_env.learn.ppo import find_device
+from domino_env.learn.ppo import Optimiser, find_device
 from domino_env.learn.runs import RunFolder, read_lines
 from domino_env.networks.router import router_of
 
@@ -170,7 +169,7 @@ def test_a_run_on_matches_counts_episodes_and_reports_the_share_won(tmp_path):
     totals = [row["episodes"] for row in read_lines(tmp_path / "updates.jsonl")]
     assert totals == sorted(set(totals)) and totals[-1] == checkpoint.episodes
     won = checkpoint.history[-1]["win_rate"]
-    assert training._note(checkpoint).endswith(f"{won:.0%} of matches against heuristic")
+    assert trainer._note(checkpoint).endswith(f"{won:.0%} of matches against heuristic")
 
 
 def test_each_rank_takes_its_own_gpu(monkeypatch):

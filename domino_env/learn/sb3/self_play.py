@@ -1,15 +1,30 @@
 """Self-play for Stable-Baselines3."""
 
+import dataclasses
+import time
 from collections import deque
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
+from threadpoolctl import threadpool_limits
 
-from domino_env._util.validation import real, whole
-from domino_env.bots.network import NetworkBot
+from domino_env._util.console import Report, progress_bar
+from domino_env._util.validation import located, real, whole
+from domino_env.bots.network import NetworkBot, points_unit
 from domino_env.errors import InvalidConfig
+from domino_env.learn.runs import RunFolder, Stopped
 from domino_env.learn.sb3.conversion import read_model
+from domino_env.learn.sb3.policy import SymmetricPolicy
+from domino_env.learn.sb3.vec_env import DominoesVecEnv
+from domino_env.networks.files import BotFile
+from domino_env.networks.symmetric import Symmetric
+from domino_env.rules.rules import Rules
 
 
 class SelfPlay(BaseCallback):
@@ -54,3 +69,132 @@ class SelfPlay(BaseCallback):
         self.snapshots.append(NetworkBot(read_model(self.model), name, self._temperature))
         pool = dict.fromkeys(self.snapshots, 1 / len(self.snapshots))
         self.training_env.env_method("set_opponents", pool | self._others)
+
+
+ALGORITHM = "maskable-ppo"
+
+_SIZE = "width", "layers"
+_GAMES = 1024
+_STEPS = 8  # of each game between updates
+_LEARNING_RATE = 3e-3  # this and the entropy bonus fall to 0 as the time runs out
+_ENTROPY_BONUS = 0.03
+_SECONDS_BETWEEN_SAVES = 15
+
+
+def train_maskable_ppo(
+    rules: Rules,
+    out: Path,
+    *,
+    minutes: float,
+    seed: int,
+    resume: bool = False,
+    device: str = "cpu",
+    observation_version: int | None = None,
+    progress: bool = True,
+) -> Path:
+    """Train for `minutes`, and return the bot file in `out`. Ctrl-C saves it too.
+
+    A `target` of 0 trains for points, and any other for match equity. `resume` goes on from that
+    file's weights, for `minutes` more.
+    """
+    folder = RunFolder(out)
+    run = _Clock(folder.bot, rules, 60 * real(minutes, "minutes"))
+    with folder.claim(new=not resume):
+        earlier = _read_earlier(run.path, rules) if resume else None
+        version = earlier.observation_version if earlier else observation_version
+        if version and observation_version and observation_version > version:
+            raise InvalidConfig(f"{run.path} reads observation version {version}: start a new run")
+        model = _new_model(rules, version, whole(seed, "seed"), device, earlier)
+        model.lr_schedule = lambda _: _LEARNING_RATE * run.share_left()
+        # The network is so small that a second thread costs more than it gives.
+        with threadpool_limits(1), progress_bar("Training", progress) as run.report:
+            try:
+                model.learn(2**62, [SelfPlay(), run], reset_num_timesteps=False)
+            except KeyboardInterrupt:
+                run.save(model)
+                raise Stopped from None
+        run.save(model)
+    return run.path
+
+
+def _new_model(
+    rules: Rules, version: int | None, seed: int, device: str, earlier: BotFile | None
+) -> MaskablePPO:
+    steps = earlier.training["steps"] if earlier else 0
+    env = DominoesVecEnv(
+        _GAMES,
+        rules,
+        opponents="random",  # for the first episode only, until the first snapshot sits down
+        observation_version=version,
+        skip_forced=True,
+        illegal="raise",
+        reward="equity" if rules.target else "points",
+        reward_scale=1 if rules.target else 1 / points_unit(rules),
+    )
+    model = MaskablePPO(
+        SymmetricPolicy,
+        env,
+        policy_kwargs={name: vars(earlier.architecture)[name] for name in _SIZE}
+        if earlier
+        else None,
+        n_steps=_STEPS,
+        batch_size=1024,
+        n_epochs=1,
+        gamma=1.0,
+        gae_lambda=0.9 if rules.target else 0.7,
+        # A resumed run must not repeat the deals that it began with.
+        seed=int(np.random.SeedSequence(seed, spawn_key=[steps]).generate_state(1)[0]),
+        device=device,
+    )
+    model.set_logger(Logger(None, []))
+    if earlier:
+        weights = {name: torch.tensor(weight) for name, weight in earlier.weights.items()}
+        model.policy.get_submodule("network").load_state_dict(weights)
+        model.num_timesteps = steps
+    return model
+
+
+def _read_earlier(path: Path, rules: Rules) -> BotFile:
+    bot = BotFile.read(path)
+    with located(path, InvalidConfig):
+        if bot.training.get("algo") != ALGORITHM or not isinstance(bot.architecture, Symmetric):
+            raise InvalidConfig(f"{ALGORITHM} did not train it: resume with its own --algo")
+        if bot.rules != (rules,):
+            raise InvalidConfig("it trained on other rules: give those, or start a new run")
+        steps = whole(bot.training.get("steps"), "steps")
+    return dataclasses.replace(bot, training={"steps": steps})
+
+
+class _Clock(BaseCallback):
+    """Keeps the time: it shows progress, saves now and then, and stops the training."""
+
+    model: MaskablePPO
+    report: Report
+
+    def __init__(self, path: Path, rules: Rules, seconds: float) -> None:
+        super().__init__()
+        self.path, self._rules, self._seconds = path, rules, seconds
+        self._started = self._saved = time.monotonic()
+
+    def share_left(self) -> float:
+        elapsed = time.monotonic() - self._started
+        return 1 - elapsed / self._seconds if elapsed < self._seconds else 0.0
+
+    def save(self, model: MaskablePPO) -> None:
+        bot, rules = read_model(model), self._rules
+        # In a match the value is of the equity still to be paid, which no objective stands for.
+        objectives, training = () if rules.target else ("points",), {"algo": ALGORITHM}
+        dataclasses.replace(
+            bot, rules=(rules,), objectives=objectives, training=bot.training | training
+        ).write(self.path)
+        self._saved = time.monotonic()
+
+    def _on_rollout_start(self) -> None:
+        self.model.ent_coef = _ENTROPY_BONUS * self.share_left()
+        if time.monotonic() - self._saved >= _SECONDS_BETWEEN_SAVES:
+            self.save(self.model)
+
+    def _on_step(self) -> bool:
+        left = self.share_left()
+        self.report(1 - left, f"{self.num_timesteps:,} decisions")
+        return left > 0

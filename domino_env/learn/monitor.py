@@ -13,9 +13,8 @@ from domino_env._util.files import write_atomically
 from domino_env.bots.network import NetworkBot
 from domino_env.bots.protocol import Bot
 from domino_env.errors import DominoError
-from domino_env.learn.curves import Run, aim_of, draw_curves
-from domino_env.learn.evaluating import evaluate
 from domino_env.learn.models import Model
+from domino_env.learn.plots import Run, aim_of, draw_curves, evaluate
 from domino_env.learn.runs import Checkpoint, Metrics, RunFolder, as_lines, read_lines
 
 

@@ -8,7 +8,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from domino_env import DominoError, Rules, load_bot
 from domino_env.learn import TrainingConfig, TrainingGame, resume, train
-from domino_env.learn.curves import Run, aim_of, curves_of
+from domino_env.learn.plots import Run, aim_of, curves_of
 from domino_env.learn.runs import read_lines
 
 SMALL = {"workers": 1, "width": 8, "layers": 1, "tables": 32, "minibatches": 2}

@@ -18,7 +18,7 @@ from domino_env.bots.loading import BOT_FILE_NAME, ONNX_FILE_NAME, load_bot
 from domino_env.bots.protocol import FAULTS, Bot, BotFailure, check_fit, described
 from domino_env.errors import InvalidBot, InvalidConfig
 from domino_env.learn.config import PAST, TrainingConfig
-from domino_env.learn.first_weights import first_weights, sized_to_start
+from domino_env.learn.models import first_weights, sized_to_start
 from domino_env.learn.opponents import Pool
 from domino_env.learn.ppo import Diverged, Learner, find_device
 from domino_env.learn.process_group import Deserted, ProcessGroup, assemble, is_follower
@@ -128,7 +128,7 @@ def _lead(checkpoint: Checkpoint, folder: RunFolder, progress: bool) -> Path:
     find_device(config.device)
     examiner = _load_bots(config)
     with assemble(config.workers) as group:
-        from domino_env.learn.monitoring import Monitor  # slow, so the workers start meanwhile
+        from domino_env.learn.monitor import Monitor  # slow, so the workers start meanwhile
 
         trainer = Trainer(checkpoint, group)
         trainer.model.check_writable()
