@@ -22,7 +22,6 @@ from domino_env.export.modules import TorchNetwork, blame, tensors_of
 from domino_env.export.onnx import seal
 from domino_env.export.vectors import observed
 from domino_env.features.observers import Features, Observer, observer_for, observer_of
-from domino_env.learn.backprop import Backprop
 from domino_env.learn.config import TrainingConfig, name_of_network
 from domino_env.learn.runs import RunFolder
 from domino_env.learn.symmetric import SymmetricNetwork
@@ -88,7 +87,7 @@ class Model(Protocol):
     def predicts_hidden(self) -> bool: ...
 
     def score(self, known: Known) -> Scores:
-        """The network's outputs, with gradients. They must go backward before the next call."""
+        """The network's outputs, with gradients."""
 
     def player(self) -> Network:
         """The network as it stands, to play with until it next learns."""
@@ -117,23 +116,17 @@ class _Ours:
             torch.manual_seed(config.seed)
             self.module = SymmetricNetwork(config.width, config.layers, config.version_read)
         self.module.to(device)
-        self._backprop = Backprop(self.module)
 
     def score(self, known: Known) -> Scores:
         version = self._config.version_read
-        if self._device.type != "cpu":
-            observer = observer_of(version, known.max_pip, known.masks.shape[1])
-            seen, _, row, action = _sent(known, observer, self._device)
-            game, each = self.module.read(seen, known.masks.shape[1])
-            logits = self.module.score(seen, game, each, row, action)
-            return Scores(row, action, logits, self.module.value(game)[:, 0])
         size = observer_of(version, known.max_pip, 0).size
         positions = np.empty((len(known.tables), size), np.float32)
         moves = np.empty((np.count_nonzero(known.masks), MOVE_SIZE), np.float32)
         read = read_tables_v1 if version == 1 else read_tables_v2
         read(known.tables, known.hands, positions, moves)
-        row, action = (torch.from_numpy(moves[:, each]).long() for each in (POSITION, ACTION))
-        return Scores(row, action, *self._backprop(known.max_pip + 1, positions, moves))
+        seen, facts = (torch.from_numpy(each).to(self._device) for each in (positions, moves))
+        row, action = facts[:, POSITION].long(), facts[:, ACTION].long()
+        return Scores(row, action, *self.module.score_moves(seen, facts, known.max_pip + 1))
 
     def player(self) -> Network:
         if self._device.type == "cpu":  # where the compiled network is quicker than torch

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from domino_env._util.files import PathLike
 from domino_env.features import move_facts, v1, v2
 from domino_env.features.position import SUM_UNIT
-from domino_env.networks.facts import UNITS, V1_FACTS, facts_in, plain_facts
+from domino_env.networks.facts import POSITION, UNITS, V1_FACTS, facts_in, plain_facts
 from domino_env.networks.files import BotFile
 from domino_env.networks.forward import ILLEGAL, INPUTS, MAX_SUM, REMAINDERS
 from domino_env.networks.symmetric import V1_NUMBERS, Symmetric, Weights, grow, numbers_in
@@ -56,16 +56,29 @@ class SymmetricNetwork(nn.Module):
 
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         """The logit of every action, hugely negative if illegal, and the value."""
-        game, each = self.read(observations, masks.shape[1])
+        size, actions = int(observations.shape[1]), int(masks.shape[1])
+        numbers = V1_NUMBERS[size] if self._at.facts == V1_FACTS else numbers_in(2, size, actions)
+        game, each = self.read(observations, numbers)
         row, action = masks.nonzero(as_tuple=True)
-        scores = self.score(observations, game, each, row, action)
+        facts = self._facts(observations, numbers, row, action)
+        scores = self.score(observations, game, each, row, facts)
         logits = scores.new_full(masks.shape, ILLEGAL).index_put((row, action), scores)
         return logits, self.value(game)[:, 0]
 
-    def read(self, observations: Tensor, actions: int = 0) -> tuple[Tensor, Tensor]:
-        """A vector for the game, and one for each number. Version 2 needs to know `actions`."""
-        at, size = self._at, int(observations.shape[1])
-        numbers = V1_NUMBERS[size] if at.facts == V1_FACTS else numbers_in(2, size, int(actions))
+    def score_moves(self, positions: Tensor, moves: Tensor, numbers: int) -> tuple[Tensor, Tensor]:
+        """The logit of each move and the value of each position, as `facts` writes those.
+
+        It never waits for a GPU.
+        """
+        at, (game, each) = self._at, self.read(positions, numbers)
+        plain = at.facts == V1_FACTS and positions.is_cpu and not positions[:, at.fives].any()
+        facts = moves[:, : move_facts.MOVE_SUM if plain else at.facts]
+        scores = self.score(positions, game, each, moves[:, POSITION].long(), facts)
+        return scores, self.value(game)[:, 0]
+
+    def read(self, observations: Tensor, numbers: int) -> tuple[Tensor, Tensor]:
+        """A vector for the game, and one for each number."""
+        at = self._at
         start = at.values + at.rows * numbers
         rows = observations[:, at.values : start].reshape(-1, at.rows, numbers)
         planes = observations[:, start : start + 2 * numbers**2]
@@ -84,11 +97,10 @@ class SymmetricNetwork(nn.Module):
         return self.conclude(torch.cat((game, _mean(each)), 1)).relu(), each
 
     def score(
-        self, observations: Tensor, game: Tensor, each: Tensor, row: Tensor, action: Tensor
+        self, observations: Tensor, game: Tensor, each: Tensor, row: Tensor, facts: Tensor
     ) -> Tensor:
-        """The logit of each `action` in its `row`. Scoring only legal moves saves most work."""
+        """The logit of each move in its `row`. Scoring only legal moves saves most work."""
         numbers = int(each.shape[1])
-        facts = self._facts(observations, numbers, row, action)
         matched, left_open, kind = facts[:, : move_facts.MOVE_SUM].long().unbind(1)
         is_play = (kind < move_facts.DRAW_KIND)[:, None]
         halves = torch.stack((matched, left_open), 1) + row[:, None] * numbers

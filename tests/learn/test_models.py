@@ -30,7 +30,7 @@ def positions(rules, count):
         ("mexican-train", 2, 24, 3),
     ],
 )
-def test_the_compiled_gradients_are_those_of_torch(preset, version, width, layers):
+def test_compact_rows_give_what_whole_observations_do(preset, version, width, layers):
     rules = Rules.preset(preset)
     config = TrainingConfig(games=[rules], width=width, layers=layers, observation_version=version)
     model = make_model(config, torch.device("cpu"))
@@ -38,7 +38,7 @@ def test_the_compiled_gradients_are_those_of_torch(preset, version, width, layer
     torch.manual_seed(0)
     for parameter in parameters.values():
         parameter.data += 0.1 * torch.randn_like(parameter)
-    for count in (70, 1, 150):  # its memory is used again, and grows
+    for count in (70, 1):
         known = positions(rules, count)
         observer = MatchRunner(rules, 1, observation_version=version).observer
         seen, masks = map(torch.from_numpy, (known.observations(observer), known.masks))
