@@ -8,6 +8,7 @@ from domino_env.render.faces import PIP_COLOURS, PIP_RADII, PIPS
 from domino_env.rules.option import Option, written
 from domino_env.rules.options import OPTIONS
 from domino_env.rules.rules import Rules, nearest_preset, preset_tables
+from domino_env.rules.wording import SENTENCES
 
 Json = dict[str, Any]
 Plays = Callable[[str, Rules], bool]  # whether the bot of a name is one to offer for a game
@@ -52,6 +53,7 @@ def catalogue(
         },
         "defaults": {name: option.default for name, option in OPTIONS.items()},
         "options": {name: _option(name, OPTIONS[name]) for name in OPTIONS if name != "players"},
+        "sentences": SENTENCES,
         "faces": faces,
     }
 
@@ -98,7 +100,6 @@ def _option(name: str, option: Option) -> Json:
             "other" if value is ... else written(value): _for_a_player(meaning)
             for value, meaning in option.meanings.items()
         },
-        "rulings": list(map(vars, option.rulings)),
         "needs": [
             (need.field, list(need.allowed))
             for need in option.needs

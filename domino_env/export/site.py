@@ -1,21 +1,25 @@
 """The table as static files: those in `runtime/table`, on a JavaScript package of their own."""
 
+import base64
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+import re
+import shutil
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from domino_env._util.files import PathLike, shipped
 from domino_env.bots.loading import BUILT_IN, BotSpec
 from domino_env.export.catalogue import Json, catalogue
 from domino_env.export.checking import Exported
-from domino_env.export.folders import Files, filled_in, has_room, stamped, write_files
+from domino_env.export.folders import STAMP, Files, has_room, stamped, write_files
 from domino_env.export.javascript import NETWORK_FILE, Package, by_name, module_of, read_games
 from domino_env.export.source import game_for
 from domino_env.rules.rules import Rules, RulesLike, nearest_preset
 
 _PACKAGE = "bot/"
-_WORKER = "offline.js"
+_PAGE, _WORKER = "index.html", "offline.js"
+_VERSION = "table-" + "[0-9a-f]" * 16  # as a glob
 
 
 def export_site(
@@ -30,7 +34,7 @@ def export_site(
 
     The arguments are those of `export_js`. With `rules`, the table offers only those games.
     """
-    has_room(folder := Path(out), "index.html")
+    has_room(folder := Path(out), _PAGE)
     chosen, bots = read_games(rules), by_name(bot, name, others or {})
     package = Package(bots, chosen, for_table=True)
     lineup, games = package.lineup, chosen or [game_for(next(iter(bots.values())), None)]
@@ -48,11 +52,8 @@ def export_site(
     presets = [_home_of(game)[0] for game in chosen] or Rules.presets()
     about: Json = {"opponent": lineup.name, "served": [], "seed": None, "offline": True}
     files = table_files(package, catalogue(names, plays, games, presets) | about)
-    files[_WORKER] = _offline_worker(files, package.file_for(games[0]))
-    exported = write_files(folder, files, package.check)
-    for path in set((folder / _PACKAGE).iterdir()).difference(exported.files):
-        if NETWORK_FILE.fullmatch(path.name):  # an earlier export's
-            path.unlink()
+    exported = write_files(folder, _versioned(files, package.file_for(games[0])), package.check)
+    _clear_earlier_exports(folder, exported.files)
     return exported
 
 
@@ -74,14 +75,33 @@ def _home_of(game: Rules) -> tuple[str, int]:
     return nearest_preset(game)[0], game.players
 
 
-def _offline_worker(files: Files, first_network: str | None) -> str:
-    later = [name for name, content in files.items() if isinstance(content, bytes)]
-    later = [name for name in later if name != f"{_PACKAGE}{first_network}"]
-    first = [name for name in files if name not in later]
-    blanks = {
-        "first": first,
-        "later": later,
-        "version": hashlib.sha256(repr([files[name] for name in first]).encode()).hexdigest(),
+def _versioned(files: Files, first_network: str | None) -> Files:
+    """The files where no cache can mix two exports: all but the page are named by a hash.
+
+    The page comes last, so that it never names a file that is still to be written.
+    """
+    networks = {name: each for name, each in files.items() if isinstance(each, bytes)}
+    texts = {name: each for name, each in files.items() if isinstance(each, str)}
+    version = f"table-{hashlib.sha256(repr(texts).encode()).hexdigest()[:16]}/"
+    page = re.sub(r' (href|src)="', rf"\g<0>{version}", texts.pop(_PAGE))
+    # Networks stay outside, so that those which have not changed are not fetched again.
+    own = {
+        version + name: NETWORK_FILE.sub(rf"../../{_PACKAGE}\g<0>", text)
+        for name, text in texts.items()
     }
-    code = shipped(f"runtime/table/{_WORKER}").read_text("utf-8")
-    return stamped(_WORKER, filled_in(code, {key: json.dumps(blanks[key]) for key in blanks}))
+    first, later = dict.fromkeys(own, ""), dict[str, str]()
+    for name, content in networks.items():
+        digest = base64.b64encode(hashlib.sha256(content).digest()).decode()
+        (first if name == f"{_PACKAGE}{first_network}" else later)[name] = f"sha256-{digest}"
+    listed = json.dumps({"about": STAMP, "first": first, "later": later})
+    worker = stamped(_WORKER, shipped(f"runtime/table/{_WORKER}").read_text("utf-8"))
+    return {**networks, **own, f"{version}files.json": listed, _WORKER: worker, _PAGE: page}
+
+
+def _clear_earlier_exports(folder: Path, written: Collection[Path]) -> None:
+    for path in (folder / _PACKAGE).iterdir():
+        if NETWORK_FILE.fullmatch(path.name) and path not in written:
+            path.unlink()
+    for version in folder.glob(_VERSION):
+        if version / "files.json" not in written:
+            shutil.rmtree(version)

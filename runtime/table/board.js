@@ -9,6 +9,7 @@ import { drawTile } from "./tiles.js";
 import { plural } from "./words.js";
 
 const SMALLEST_PIP = 1.85; // pixels of radius; any less, and tiles show numerals
+const SHORT = 700; // pixels; on a screen no higher, the felt is wider than it is tall
 const BARE = { rules: { max_pip: 0 }, layout: { tiles: [], ends: [] }, moves: [], facts: [], marked: [] };
 
 let shown = { scene: BARE, shapes: shapesOf(BARE), marks: [] };
@@ -22,7 +23,6 @@ export function showBoard(scene = BARE, marks = []) {
   const key = scene.marked.length ? html("span", { id: "key" }, html("b", {}, "marked"), " after a pass: open to all") : "";
   $("facts").replaceChildren(...scene.facts.map((fact) => html("span", {}, fact)), key);
   $("total").replaceChildren(...(scene.sum ? [`Ends ${scene.sum.terms}`, html("b", {}, scene.sum.total)] : []));
-  $("view").style.setProperty("--trains", shown.shapes.trains.length);
   $("board").ariaLabel = `${plural(scene.layout.tiles.length, "tile")} on the table`;
   draw(before.round !== scene.round || before.names !== scene.names);
   if (!areInReach()) fit();
@@ -32,7 +32,7 @@ export function showBoard(scene = BARE, marks = []) {
 function draw(fresh) {
   const { shapes, marks } = shown;
   // Arms spread wider than they are tall, so an upright screen gets them turned.
-  const upright = innerHeight > 1.3 * innerWidth && !shapes.trains.length;
+  const upright = innerHeight > Math.max(1.3 * innerWidth, SHORT) && !shapes.trains.length;
   turn = upright ? ([x, y]) => [-y, x] : (point) => point;
   layTiles(shapes);
   const lines = shapes.lines.map((line) => svg("polyline", { points: line.map(turn).join(" ") }));

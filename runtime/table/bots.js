@@ -2,7 +2,8 @@
 
 import { catalogue } from "./catalogue.js";
 
-const OTHER_GAME = "other_game";
+const [OTHER_GAME, GONE] = ["other_game", "gone"];
+const UNFIT = { [OTHER_GAME]: "it was not made for these rules", [GONE]: "it is no longer offered here" };
 
 class Thinker {
   #worker;
@@ -21,7 +22,7 @@ class Thinker {
     worker.onmessage = ({ data }) => this.#settle(data);
     worker.onerror = () => {
       this.#worker = null; // the next question starts another
-      for (const id of this.#waiting.keys()) this.#settle({ id, error: { message: "its script could not be fetched" } });
+      for (const id of this.#waiting.keys()) this.#settle({ id, error: { message: "its script could not be fetched. Try reloading the page" } });
     };
     return worker;
   }
@@ -37,11 +38,15 @@ class Thinker {
 const [player, analyst] = [new Thinker(), new Thinker()];
 
 /** A bot's `move`. For a "hint" it gives its `probabilities` too. */
-export function ask(call, bot, position, seed) {
+export async function ask(call, bot, position, seed) {
+  if (!catalogue.bots.includes(bot)) throw failure("", GONE);
   return catalogue.served.includes(bot) ? askServer(bot, position) : player.ask(call, position, { bot, seed });
 }
 
 export const analyse = (position) => analyst.ask("analyse", position);
+
+/** Whether a bot that failed so would fail again, however often it was asked. */
+export const isUnfit = ({ code }) => code in UNFIT;
 
 /** Get a bot ready for the game of `position`, and say whether it plays that game. */
 export async function prepare(bot, position) {
@@ -60,10 +65,10 @@ async function askServer(bot, position) {
   });
   const reply = await response.json().catch(() => ({ error: response.statusText }));
   if (response.ok) return reply;
-  // The game wrote the position, so only its rules can be at fault.
-  throw failure(reply.error, response.status === 400 ? OTHER_GAME : null);
+  // The game wrote the position, so only its rules or the bot's name can be at fault.
+  throw failure(reply.error, { 400: OTHER_GAME, 404: GONE }[response.status]);
 }
 
 function failure(message, code) {
-  return Object.assign(new Error(code === OTHER_GAME ? "it was not made for these rules" : message), { code });
+  return Object.assign(new Error(UNFIT[code] ?? message), { code });
 }

@@ -55,14 +55,17 @@ function fitting({ crop = true } = {}) {
   const most = Math.min(LARGEST_FIT, height / down.span);
   if (!pitch) return { x: across.middle, y: down.middle, unit: Math.min(most, width / across.span), spread: 1 };
 
-  const lane = Math.min((pitch * height) / down.span, WIDEST_LANE);
-  const gutter = lane < TIGHT_LANE ? GUTTER : 0;
+  // Tight lanes have their signs in a gutter, so they can share the whole height.
+  const roomy = Math.min((pitch * height) / down.span, WIDEST_LANE);
+  const gutter = roomy < TIGHT_LANE ? GUTTER : 0;
+  const lane = gutter ? Math.min(Math.max(size.height - 4, 20) / ends.length, TIGHT_LANE - 1) : roomy;
+  const y = gutter ? extent(ends.map((end) => end[1])).middle : down.middle - 0.4;
   const room = Math.max(width - gutter, 40);
   const cropped = crop ? Math.min(LEGIBLE, room / (extent(ends.map(([x]) => x)).span + 4)) : 0;
-  const unit = Math.min(most, Math.max(room / across.span, cropped));
+  const unit = Math.min(most, lane / pitch, Math.max(room / across.span, cropped));
   const left = across.low + Math.max(0, across.span - room / unit);
   const x = left + (width / 2 - gutter) / unit;
-  return { x, y: down.middle - 0.4, unit, spread: Math.max(1, lane / pitch / unit) };
+  return { x, y, unit, spread: Math.max(1, lane / pitch / unit) };
 }
 
 function extent(values) {

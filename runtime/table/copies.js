@@ -3,16 +3,14 @@
 import { catalogue } from "./catalogue.js";
 
 const workers = catalogue.offline ? navigator.serviceWorker : null;
-let hasAsked = false;
+let hasAskedForAll = false;
 
-/** Keep the page, and the network for its first game. */
-export function keepThePage() {
-  workers?.register("offline.js").catch(() => {}); // as in a private window: the page works without
-}
-
-/** Keep the networks for the other games too. They are large, so this waits until play has begun. */
-export function keepTheRest() {
-  if (hasAsked || navigator.connection?.saveData) return;
-  hasAsked = true;
-  workers?.ready.then(({ active }) => active.postMessage("keep the rest"));
+/** Keep the page and the network for its first game. The others are large, so are only for one who `plays`. */
+export function keepTheSite(plays) {
+  if (!workers || hasAskedForAll) return;
+  hasAskedForAll = plays;
+  const wish = { script: import.meta.url, wantsAll: plays && !navigator.connection?.saveData };
+  workers.register("offline.js").catch(() => {}); // as in a private window: the page works without
+  workers.oncontrollerchange = () => workers.ready.then(({ active }) => active.postMessage(wish));
+  workers.oncontrollerchange();
 }

@@ -2,7 +2,7 @@
 
 import { catalogue } from "./catalogue.js";
 import { $, html } from "./dom.js";
-import { applies, meaningOf, setting, valueText } from "./rules.js";
+import { applies, lacking, meaningOf, quotedLabel, setting, valueText } from "./rules.js";
 import { listing } from "./words.js";
 
 const { options, defaults } = catalogue;
@@ -16,8 +16,9 @@ export function houseRules(usual, changes) {
   return rules;
 }
 
-/** Show a control for each option. They write into `changes`, and then call `onChange`. */
-export function showHouse(usual, changes, onChange) {
+/** Show a control for each option. They call `onChange` with its name and value, or null for the usual one. */
+export function showHouse(usual, given, onChange) {
+  const changes = { ...given };
   const fields = OFFERED.map((name) => {
     const { limits, choices, summary, label } = options[name];
     const input = Object.assign(control(limits, choices), { name, value: changes[name] ?? usual[name] });
@@ -25,13 +26,24 @@ export function showHouse(usual, changes, onChange) {
       changes[name] = limits ? input.value : choices[input.selectedIndex];
       if (String(changes[name]) === String(usual[name])) delete changes[name];
       refresh(usual, changes);
-      onChange();
+      onChange(name, changes[name] ?? null);
     };
     return html("label", { title: summary }, label, input, html("small"));
   });
   $("house").replaceChildren(...fields);
   refresh(usual, changes);
 }
+
+/** Bring the controls that a `refusal` names into sight, and add how to reach any that do not apply yet. */
+export function pointOut(refusal, rules) {
+  const name = OFFERED.find((each) => refusal.includes(quotedLabel(each)) && controlOf(each).parentElement.hidden);
+  if (OFFERED.some((each) => refusal.includes(quotedLabel(each)))) $("house-rules").open = true;
+  if (!name) return refusal;
+  controlOf(name).parentElement.hidden = false;
+  return pointOut(`${refusal} ${lacking(name, rules)}`, rules);
+}
+
+const controlOf = (name) => $("house").querySelector(`[name=${name}]`);
 
 function refresh(usual, changes) {
   const rules = houseRules(usual, changes);

@@ -1,14 +1,15 @@
-// Showing what the address names, and the keyboard.
+// Showing what the address names.
 
 import { addressOf, go, place } from "./address.js";
 import { showBoard } from "./board.js";
 import { prepare } from "./bots.js";
 import { catalogue } from "./catalogue.js";
-import { keepThePage } from "./copies.js";
+import { keepTheSite } from "./copies.js";
 import { $ } from "./dom.js";
+import "./input.js";
 import { Match, dropOldMatches, isKeptAs, keptMatches } from "./match.js";
 import { showMatch } from "./menu.js";
-import { holdTheCount, keep, putBack, resume, suspend } from "./play.js";
+import { holdTheCount, keep, resume, suspend } from "./play.js";
 import { clearProblems, showProblem } from "./problems.js";
 import { closeReview, isReviewing, openReview } from "./review.js";
 import { inPlayersWords } from "./rules.js";
@@ -16,8 +17,6 @@ import { clearSeats } from "./seats.js";
 import { drafted, openSetup, prepareSetup } from "./setup.js";
 import { onStored } from "./storage.js";
 
-const ARROWS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
-const REPEATING = [...Object.keys(ARROWS), "+", "=", "-", "Tab"];
 const LARGEST_RECORD = 2 * 2 ** 20;
 
 const unkept = new Map(); // every match of this visit, for a browser that stores nothing
@@ -92,29 +91,6 @@ async function openRecord(file) {
   begin(Match.fromFile(file.name, JSON.parse(reader.result)));
 }
 
-/** Among the ends while a tile waits for one, and otherwise among the playable tiles. */
-function moveFocus(way) {
-  const buttons = document.querySelector(".target") ? ".target" : "#yours button:enabled";
-  const ring = [...document.querySelectorAll(buttons)];
-  ring.at((ring.indexOf(document.activeElement) + way) % ring.length)?.focus();
-}
-
-document.onkeydown = (event) => {
-  const { key, target } = event;
-  const typing = document.querySelector("dialog[open]") || target.matches("input, select");
-  if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
-  const hasKey = (button) => button.ariaKeyShortcuts.toLowerCase().split(" ").includes(key.toLowerCase());
-  const shortcut = [...document.querySelectorAll("[aria-keyshortcuts]")].find((button) => button.offsetParent && hasKey(button));
-  if (event.repeat && !REPEATING.includes(key)) {
-    if (!shortcut && key !== "Enter") return; // a held key makes one move
-  } else if (shortcut) shortcut.click();
-  else if (isReviewing()) return;
-  else if (key === "Escape") putBack();
-  else if (key in ARROWS) moveFocus(ARROWS[key]);
-  else return;
-  event.preventDefault();
-};
-
 $("new").onclick = () => openSetup();
 $("review").onclick = $("learn").onclick = () => {
   const last = match.record().rounds.length;
@@ -122,7 +98,7 @@ $("review").onclick = $("learn").onclick = () => {
 };
 $("close").onclick = () => go(match.file ? { table: "" } : { match: match.id });
 $("again").onclick = () => {
-  holdTheCount(); // or a double click would start two matches
+  holdTheCount(); // or it could start a second match while the first one's bots are fetched
   deal(match).catch(({ message }) => showProblem("bot", message));
 };
 $("open").onclick = () => $("file").click();
@@ -144,4 +120,4 @@ showPlace();
 // The first opponent is fetched while the person reads the form.
 const { rules, seats } = drafted();
 const isNeeded = !match && !catalogue.served.includes(seats.at(-1));
-Promise.resolve(isNeeded && prepare(seats.at(-1), { rules })).then(keepThePage);
+Promise.resolve(isNeeded && prepare(seats.at(-1), { rules })).then(() => keepTheSite(keptMatches().length > 0));

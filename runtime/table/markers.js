@@ -39,7 +39,7 @@ export function placeMarkers() {
   const taken = [];
   const leaders = [];
   for (const { at, heading, pitch, pick, element } of markers) {
-    const lane = pitch ? pitch * unit * spread : Infinity;
+    const lane = pitch ? Math.floor(pitch * unit * spread) : Infinity;
     const size = Math.min(lane, pick ? TARGET : Math.min(LARGEST, Math.max(SMALLEST, 1.6 * unit)));
     const length = pick && size < TARGET ? LOW_TARGET : size;
     const [x, y] = onScreen(at);

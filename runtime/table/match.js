@@ -15,13 +15,14 @@ let dealt = 0n;
 export class Match {
   /** `seats` has a bot's name for each, or null for the person. A match from a `file` has none.
    * `shown` is the round on the table, which stays there to be counted after the next is dealt.
-   * `aims` has, by round, the ends that the person chose. */
-  constructor(id, { preset, seats = null, file = null, seed = "0", record, shown = 0, aims = [] }) {
+   * `aims` has, by round, the ends that the person chose. A watcher may have `paused` it. */
+  constructor(id, { preset, seats = null, file = null, seed = "0", record, shown = 0, aims = [], paused = false }) {
     this.game = Game.fromRecord(record, { seed: BigInt(seed) });
-    Object.assign(this, { id, preset, seats, file, seed, shown, aims, rules: this.game.rules });
+    Object.assign(this, { id, preset, seats, file, seed, shown, aims, paused, rules: this.game.rules });
     this.you = seats?.includes(null) ? seats.indexOf(null) : null;
     this.names = namesOf(seats ?? Array(this.rules.players).fill("Seat"));
     this.given = file && record.rounds.length;
+    this.roundsBefore = this.game.record().start?.round ?? 0;
   }
 
   static deal({ preset, rules, seats }) {
@@ -31,9 +32,12 @@ export class Match {
     return new Match(newId(), { preset, seats, seed: String(seed), record });
   }
 
+  /** A record that was opened before takes its own place again. */
   static fromFile(file, record) {
     const match = new Match(newId(), { file, record });
     match.preset = record.rules.preset ?? nearestPreset(match.rules);
+    const text = JSON.stringify(match.record());
+    match.id = keptMatches().find((kept) => kept.file && JSON.stringify(kept.record) === text)?.id ?? match.id;
     return match;
   }
 
@@ -42,6 +46,17 @@ export class Match {
     if (!kept) throw new Error("This browser does not have that match.");
     if (kept.format > FORMAT) throw new Error("That match was kept by a newer version of this page.");
     return new Match(id, kept);
+  }
+
+  /** The players' number for a round of the record, which may begin in the middle of a match. */
+  numberOf(round) {
+    return this.roundsBefore + round + 1;
+  }
+
+  /** Give `bot` every seat that `other` had. */
+  substitute(other, bot) {
+    this.seats = this.seats.map((each) => (each === other ? bot : each));
+    this.names = namesOf(this.seats);
   }
 
   /** What must happen next. */
@@ -96,11 +111,11 @@ export class Match {
 
   /** Store the match, and say whether the browser let it be. */
   keep() {
-    const { preset, seats, file, seed, shown, aims, game } = this;
+    const { preset, seats, file, seed, shown, aims, paused, game } = this;
     const isLive = !game.over && this.lastOwnMove() !== null;
     const about = { updated: Date.now(), scores: game.scores, over: game.over, isLive };
     const record = file ? this.record() : game.record();
-    return remember(KEY + this.id, { format: FORMAT, preset, seats, file, seed, shown, aims, record, ...about });
+    return remember(KEY + this.id, { format: FORMAT, preset, seats, file, seed, shown, aims, paused, record, ...about });
   }
 }
 

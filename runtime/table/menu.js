@@ -2,12 +2,14 @@
 
 import { addressOf } from "./address.js";
 import { catalogue } from "./catalogue.js";
-import { $, classes, html } from "./dom.js";
+import { $, html } from "./dom.js";
 import { forgetMatch, keptMatches } from "./match.js";
-import { clauses, houseRulesOf, setting } from "./rules.js";
+import { houseRulesOf, howToPlay, setting, usualRules, valueText } from "./rules.js";
 import { scoreLine } from "./seats.js";
 import { blankTold, dealTold, endingTold, matchTold, moveTold, roundsOf, scoreTold } from "./story.js";
-import { plural } from "./words.js";
+import { listing, plural, sideOf } from "./words.js";
+
+const NEAR_THE_END = 40; // pixels
 
 let match = null;
 
@@ -21,20 +23,29 @@ export function showMatch(shown) {
   $("variant").replaceChildren(...(house.length ? [plural(house.length, "house rule"), settings] : []));
   $("heading").disabled = $("how").hidden = $("log").hidden = !match;
   $("download").hidden = $("review").hidden = !match?.record().rounds.length;
-  if (match && $("moves").open) fillLog();
+  if (match && $("moves").open) followLog();
 }
 
 function showRules() {
-  const { title, description, family } = catalogue.presets[match.preset];
-  const item = ({ setting: text, usual, meaning }) => {
-    const mark = usual === null ? "" : html("i", {}, `House rule. Usually: ${usual}`);
-    return html("li", { className: classes({ changed: usual !== null }) }, html("b", {}, text), mark, html("small", {}, meaning));
-  };
-  const isUsual = !houseRulesOf(match.preset, match.rules).length;
+  const { preset, rules } = match;
+  const [{ title, description }, usual] = [catalogue.presets[preset], usualRules(preset, rules.players)];
+  const house = houseRulesOf(preset, rules);
+  const item = (name) => html("li", {}, html("b", {}, setting(name, rules)), html("i", {}, `House rule. Usually: ${valueText(usual[name])}`));
+  const usualSentences = howToPlay(usual).flatMap(([, sentences]) => sentences);
+  const marked = (text) => [usualSentences.includes(text) ? text : html("mark", {}, text), " "];
+  const section = ([topic, sentences]) => [html("h3", {}, topic), html("p", {}, ...sentences.flatMap(marked))];
   $("rules-title").textContent = `How to play ${title}`;
-  $("gist").textContent = `${description} ${catalogue.families[family]}${isUsual ? "" : " That is the usual game: this one has house rules."}`;
-  $("clauses").replaceChildren(...clauses(match.preset, match.rules).map(item));
+  $("gist").textContent = house.length ? "" : description; // which house rules may belie
+  $("departures").replaceChildren(...house.map(item));
+  $("clauses").replaceChildren(...howToPlay(rules).flatMap(section));
   open("rules");
+}
+
+/** The latest move stays in view, unless the person has scrolled back to read. */
+function followLog() {
+  const { scrollTop, scrollHeight, clientHeight } = $("moves");
+  fillLog();
+  $("moves").scrollTop = scrollHeight - scrollTop - clientHeight < NEAR_THE_END ? $("moves").scrollHeight : scrollTop;
 }
 
 function fillLog() {
@@ -46,8 +57,8 @@ function fillLog() {
     const verdict = move.match_end ? html("p", {}, matchTold(match, move.match_end)) : "";
     return html("li", {}, moveTold(match, moves, move, match.you), end ? html("p", {}, end) : "", ...scoresOf(move), verdict);
   };
-  const section = ({ deal, moves }) => [
-    html("h3", {}, `Round ${deal.round + 1}`),
+  const section = ({ deal, moves }, round) => [
+    html("h3", {}, `Round ${match.numberOf(round)}`),
     html("p", {}, dealTold(match, deal)),
     ...scoresOf(deal),
     html("ol", {}, ...moves.map(entry)),
@@ -55,10 +66,18 @@ function fillLog() {
   $("entries").replaceChildren(...rounds.flatMap(section));
 }
 
+/** Who a kept match is against, or who is watched in it. */
+function rivalsOf({ seats, record }) {
+  const sideOfYou = seats.includes(null) ? sideOf(record.rules, seats.indexOf(null)) : null;
+  const rivals = new Set(seats.filter((_, seat) => sideOf(record.rules, seat) !== sideOfYou));
+  return `${sideOfYou === null ? "played by" : "against"} ${listing([...rivals])}`;
+}
+
 function fillMatches() {
-  const entry = ({ id, preset, file, scores, over, updated }) => {
+  const entry = (kept) => {
+    const { id, preset, file, scores, over, updated } = kept;
     const when = new Date(updated).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-    const name = file ?? catalogue.presets[preset].title;
+    const name = file ?? `${catalogue.presets[preset].title} ${rivalsOf(kept)}`;
     const about = html("small", {}, `${over ? "Finished" : "Unfinished"}, ${scores.join(" to ")} · ${when}`);
     const link = html("a", { className: "button", href: addressOf({ match: id }), onclick: () => $("menu").close() }, name, about);
     const drop = () => {

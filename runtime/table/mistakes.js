@@ -48,7 +48,7 @@ export async function listMistakes(match, seat, rounds, goTo) {
     for (const round of rounds.toReversed()) {
       const decisions = decisionsOf(match, round, seat);
       for (const [done, decision] of decisions.entries()) {
-        $("progress").textContent = `Judging round ${round + 1}: ${done + 1} of ${decisions.length}…`;
+        $("progress").textContent = `Judging round ${match.numberOf(round)}: ${done + 1} of ${decisions.length}…`;
         const verdict = await judge(decision);
         if (mine !== listing) return;
         judged += 1;
@@ -97,7 +97,7 @@ function entry(match, { round, step, position }, verdict, goTo) {
     "button",
     { value: `${round}:${step}`, onclick: () => goTo(round, step) },
     html("b", {}, costOf(verdict.played, match)),
-    html("small", {}, `Round ${round + 1}, move ${step + 1}`),
+    html("small", {}, `Round ${scene.number}, move ${step + 1}`),
     html("span", {}, `Played: ${optionOf(scene, verdict.played.move).words}`),
     html("span", { className: "better" }, `Better: ${optionOf(scene, verdict.best.move).words}`),
   );

@@ -1,8 +1,9 @@
 // A live match: the person's moves, the bots' moves, and the count between rounds.
 
 import { showBoard } from "./board.js";
-import { ask } from "./bots.js";
-import { keepTheRest } from "./copies.js";
+import { ask, isUnfit } from "./bots.js";
+import { catalogue } from "./catalogue.js";
+import { keepTheSite } from "./copies.js";
 import { $, classes, html } from "./dom.js";
 import { showMatch } from "./menu.js";
 import { clearProblems, showProblem } from "./problems.js";
@@ -10,25 +11,22 @@ import { promptOf } from "./prompt.js";
 import { isChaining, optionOf, sceneOf } from "./scene.js";
 import { showAdvice, showNews, showSeats } from "./seats.js";
 import { adviser, pace } from "./settings.js";
+import { askToPersist } from "./storage.js";
 import { standingTile } from "./tiles.js";
 
 const BEATS_TO_COUNT = 5; // how long a watched round's hands stay on show
 const STRAY_CLICK = 900; // milliseconds in which a click was meant for what went before the count
-const DOUBLE_CLICK = 500;
 
 let match = null;
 let scene = null;
 let legal = []; // the person's options, on their turn
 let chosen = null; // the tile that waits for an end
 let suggested = null; // the move of the latest hint
-let paused = false;
-let failed = false;
+let failure = null; // why the bot on turn has not moved
 let moment = 0; // an answer about an earlier one is dropped
-let lastClick = -Infinity;
 
 /** Show a match, and let it go on. */
 export function resume(next) {
-  if (next.id !== match?.id) paused = false;
   [match, scene] = [next, null];
   proceed();
 }
@@ -55,11 +53,11 @@ function change(action) {
 
 function proceed() {
   suspend();
-  const { game, you, waitsFor } = match;
+  const { game, you, waitsFor, paused } = match;
   const before = scene;
   scene = sceneOf(match, game, match.shown, you);
   legal = waitsFor === "you" ? game.legalMoves().map((move) => optionOf(scene, move)) : [];
-  [suggested, failed] = [null, false];
+  [suggested, failure] = [null, null];
   showMatch(match);
   showAdvice();
   show();
@@ -79,13 +77,22 @@ async function playOn(beats) {
     const [{ move }] = await Promise.all([ask("move", seats[game.turn], game.position(game.turn), match.luck), wait]);
     if (now !== moment) return;
     change(() => match.play(move));
-    if (you === null) keepTheRest();
-  } catch ({ message }) {
+    if (you === null) keepTheSite(true);
+  } catch (error) {
     if (now !== moment) return;
-    [failed, $("table").ariaBusy] = [true, false];
+    [failure, $("table").ariaBusy] = [error, false];
+    offerSubstitutes();
     showActions();
-    showProblem("bot", `${match.names[game.turn]} cannot move: ${message}`);
+    const remedy = isUnfit(error) ? ". Choose another bot for its seat, and the match goes on." : "";
+    showProblem("bot", `${match.names[game.turn]} cannot move: ${error.message}${remedy}`);
   }
+}
+
+function offerSubstitutes() {
+  const { preset, rules, seats, game } = match;
+  const { bots } = catalogue.presets[preset].tables[rules.players] ?? catalogue;
+  const others = bots.filter((bot) => bot !== seats[game.turn]).map((bot) => new Option(bot, bot));
+  $("substitute").replaceChildren(html("option", { disabled: true, selected: true }, "Choose another bot"), ...others);
 }
 
 const nextRound = () => match.waitsFor === "deal" && change(() => (match.shown += 1));
@@ -106,16 +113,17 @@ function show() {
 
 /** Each button keeps its place all through a match, so that no other can come under a finger. */
 function showActions() {
-  const { you, waitsFor, rules } = match;
-  const plays = you !== null && !failed;
+  const { you, waitsFor, rules, paused } = match;
+  const plays = you !== null && !failure;
   const shown = {
     actions: true,
     undo: plays,
     hint: plays,
     draw: plays && rules.draw !== "none",
     pass: plays,
-    pause: you === null && !failed && waitsFor !== "nobody",
-    retry: failed,
+    pause: you === null && !failure && waitsFor !== "nobody",
+    retry: failure && !isUnfit(failure),
+    substitute: failure && isUnfit(failure),
     deal: waitsFor === "deal",
     again: waitsFor === "nobody",
   };
@@ -169,7 +177,8 @@ export function putBack() {
 
 function play(move, end) {
   change(() => match.play(move, end));
-  keepTheRest();
+  keepTheSite(true);
+  askToPersist();
 }
 
 async function hint() {
@@ -193,25 +202,16 @@ async function hint() {
 }
 
 function focus(...selectors) {
-  const found = selectors.map((selector) => document.querySelector(selector)).find((it) => it?.checkVisibility());
+  const found = selectors.map((selector) => document.querySelector(selector)).find((it) => it?.offsetParent);
   found?.focus({ preventScroll: true });
 }
 
-/** A handler that takes a double click or tap as one. A key press has no `detail`. */
-const once = (action) => (event) => {
-  if (event.detail && event.timeStamp - lastClick < DOUBLE_CLICK) return;
-  if (event.detail) lastClick = event.timeStamp;
-  action();
-};
-
 $("hint").onclick = hint;
-$("draw").onclick = once(() => play("draw"));
-$("pass").onclick = once(() => play("pass"));
-$("undo").onclick = once(() => change(() => match.undo()));
+$("draw").onclick = () => play("draw");
+$("pass").onclick = () => play("pass");
+$("undo").onclick = () => change(() => match.undo());
 $("deal").onclick = nextRound;
 $("retry").onclick = proceed;
-$("pause").onclick = () => {
-  paused = !paused;
-  proceed();
-};
+$("substitute").onchange = () => change(() => match.substitute(match.seats[match.game.turn], $("substitute").value));
+$("pause").onclick = () => change(() => (match.paused = !match.paused));
 $("adviser").addEventListener("change", () => clearProblems("hint"));

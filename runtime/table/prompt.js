@@ -15,7 +15,9 @@ export function promptOf(scene, game, legal) {
   const [canPlay, canDraw] = [legal.some(({ tile }) => tile), legal.some(({ move }) => move === "draw")];
   if (!layout.tiles.length) {
     if (rules.layout === "cross") return "Lead a double.";
-    return legal.length < game.hand(you).length ? `You must lead your highest tile, ${legal[0].tile}.` : "Lead any tile.";
+    if (legal.length === game.hand(you).length) return "Lead any tile.";
+    const [high, low] = legal[0].tile.split("-");
+    return `You must lead the ${high === low ? "highest double" : "heaviest tile"}, ${legal[0].tile}.`;
   }
   if (isChaining(scene)) return canPlay ? "Add to your train, or end your turn." : "No more fits: end your turn.";
   if (canPlay && isFirstTurn(scene)) return "Only your own train is open in a first turn: lay as long a chain as you like.";

@@ -26,7 +26,7 @@ export function openReview(reviewed, { round, move, seat, scope }) {
   rounds = match.record().rounds.map(({ moves }) => moves);
   const label = (name) => (name === YOU ? "Your moves" : `${name}'s moves`);
   $("whose").replaceChildren(...match.names.map((name, at) => new Option(label(name), at)));
-  $("scope").replaceChildren(new Option("Whole match", ""), ...rounds.map((_, at) => new Option(`Round ${at + 1}`, at + 1)));
+  $("scope").replaceChildren(new Option("Whole match", ""), ...rounds.map((_, at) => new Option(`Round ${match.numberOf(at)}`, at + 1)));
   $("whose").selectedIndex = bounded(seat ?? match.you, match.names.length - 1);
   $("scope").selectedIndex = bounded(scope, rounds.length);
   showMatch(match);

@@ -1,11 +1,10 @@
 // A game's name and its rules, in a player's words.
 
 import { catalogue } from "./catalogue.js";
+import { listing } from "./words.js";
 
 const { options, presets, defaults } = catalogue;
 const NAMES = Object.keys(options);
-const ALWAYS_TOLD = ["max_pip", "hand_size", "target"];
-const ABOUT_PIPS = ["out_score", "blocked_score", "rounding"];
 
 /** A preset's rules for so many players. */
 export function usualRules(preset, players) {
@@ -27,26 +26,18 @@ export function nearestPreset(rules) {
 }
 
 /** Whether the other options give this one anything to decide. */
-export function applies(name, rules) {
-  return options[name].needs.every(([field, allowed]) => allowed.map(String).includes(String(rules[field])));
-}
+export const applies = (name, rules) => !unmet(name, rules).length;
+
+const unmet = (name, rules) => options[name].needs.filter(([field, allowed]) => !allowed.map(String).includes(String(rules[field])));
 
 /** An option and its value, as in "Later leads: highest". */
 export const setting = (name, rules) => `${labelOf(name)}: ${valueText(rules[name])}`;
 
-/** The rules in force, each with its meaning and our rulings. The house rules come first. */
-export function clauses(preset, rules) {
-  const [house, usual] = [houseRulesOf(preset, rules), usualRules(preset, rules.players)];
-  const isTelling = (name) => {
-    if (rules[name] !== defaults[name] || ALWAYS_TOLD.includes(name)) return true;
-    const isIdle = !options[name].offered || (ABOUT_PIPS.includes(name) && rules.count !== "pips");
-    return typeof rules[name] === "string" && applies(name, rules) && !isIdle;
-  };
-  return [...house, ...NAMES.filter((name) => !house.includes(name) && isTelling(name))].map((name) => ({
-    setting: setting(name, rules),
-    usual: house.includes(name) ? valueText(usual[name]) : null,
-    meaning: [sentence(meaningOf(name, rules[name])), ...rulingsOf(name, rules)].join(" "),
-  }));
+/** The sentences that are true of `rules`, by topic. */
+export function howToPlay(rules) {
+  const holds = ([, terms]) => terms.every(([field, values, isAmong]) => values.includes(rules[field]) === isAmong);
+  const filledIn = ([text]) => text.replace(/{(\w+)}/g, (_, field) => rules[field]);
+  return Object.entries(catalogue.sentences).map(([topic, all]) => [topic, [...new Set(all.filter(holds).map(filledIn))]]);
 }
 
 export function meaningOf(name, value) {
@@ -56,7 +47,7 @@ export function meaningOf(name, value) {
 
 /** The package's refusal of some rules, with the form's labels in place of the fields' names. */
 export function inPlayersWords(message) {
-  const quoted = (name) => (name in options ? `“${labelOf(name)}”` : valueText(name));
+  const quoted = (name) => (name in options ? quotedLabel(name) : valueText(name));
   const isSet = (whole, name, value) => (name === "players" ? `${value} players` : `${quoted(name)} set to ${value}`);
   const worded = message
     .replace(/^(\w+)(?= needs | must )/, quoted)
@@ -66,16 +57,18 @@ export function inPlayersWords(message) {
   return sentence(worded);
 }
 
+/** What must be set before an option applies to `rules`. */
+export function lacking(name, rules) {
+  const setTo = ([field, allowed]) => `${quotedLabel(field)} set to ${listing(allowed.map(valueText), "or")}`;
+  return `${quotedLabel(name)} needs ${listing(unmet(name, rules).map(setTo))}.`;
+}
+
 export function valueText(value) {
   const spelled = { true: "yes", false: "no", down5: "down to five", nearest5: "nearest five" };
   return spelled[value] ?? String(value).replaceAll("_", " ");
 }
 
-function rulingsOf(name, rules) {
-  const matters = ({ when, given }) =>
-    (!when.length || when.includes(rules[name])) && Object.keys(given).every((it) => rules[it] === given[it]);
-  return options[name].rulings.filter(matters).map(({ says }) => says);
-}
+export const quotedLabel = (name) => `“${labelOf(name)}”`;
 
 const labelOf = (name) => options[name].label.replace(/ \(.*/, "");
 const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;

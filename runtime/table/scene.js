@@ -12,13 +12,13 @@ export function sceneOf(match, game, round, you, showsAll = false) {
   const last = moves.at(-1);
   const end = last?.round_end;
   const layout = game.layout(round, match.aims[round] ?? {});
-  const scene = { rules, names, you, round, moves, layout, counted: Boolean(end) };
+  const scene = { rules, names, you, round, number: match.numberOf(round), moves, layout, counted: Boolean(end) };
   Object.assign(scene, { turn: end ? null : game.turn, marked: end ? [] : game.marked });
   const won = (seat) => (last?.match_end ? game.winner === sideOf(rules, seat) : end?.winner === seat);
   const seats = names.map((name, seat) => ({
     name,
     score: game.scores[sideOf(rules, seat)],
-    change: pointsOf(last?.scores.filter(({ side }) => side === sideOf(rules, seat)) ?? []),
+    change: pointsOf(newScores(scene).filter(({ side }) => side === sideOf(rules, seat))),
     did: end ? heldBy(end, seat) : latestTurn(scene, seat),
     size: end ? end.hands[seat].length : game.handSizes[seat],
     hand: end ? end.hands[seat] : showsAll || seat === you ? game.hand(seat) : null,
@@ -52,15 +52,21 @@ export const isChaining = (scene) => isFirstTurn(scene) && scene.moves.at(-1)?.t
 const pointsOf = (scores) => scores.reduce((sum, { points }) => sum + points, 0);
 const heldBy = ({ hands, pips }, seat) => (hands[seat].length ? plural(pips[seat], "pip") : "went out");
 
-function factsOf({ rules, round, counted }, game) {
+/** The last move's scores, after any pass bonus that the person would otherwise miss. One is news for a
+ * whole lap of the table, though its winner plays again at once, and it is part of the round's count. */
+function newScores({ rules, moves, counted }) {
+  const earlier = moves.slice(counted ? 0 : -1 - rules.players, -1).flatMap(({ scores }) => scores);
+  return [...earlier.filter(({ reason }) => reason === "pass_bonus"), ...(moves.at(-1)?.scores ?? [])];
+}
+
+function factsOf({ rules, number, counted }, game) {
   const byRounds = rules.finish === "rounds" && rules.target > 0;
-  const number = round + 1 + (game.record().start?.round ?? 0);
   const planned = number <= rules.target ? ` of ${rules.target}` : ", to break the tie";
   const lowest = rules.count === "penalty";
   const aim = rules.finish === "exact" ? "Exactly" : lowest ? "Ends at" : "Target";
   return [
     `Round ${number}${byRounds ? planned : ""}`,
-    !counted && `Boneyard ${game.boneyard}`,
+    !counted && rules.draw !== "none" && `Boneyard ${game.boneyard}`,
     rules.target && !byRounds && `${aim} ${rules.target}`,
     lowest && "Lowest score wins",
   ].filter(Boolean);
@@ -88,13 +94,15 @@ function caption(scene) {
   const next = names[turn] === YOU ? `Your ${verb[0]}.` : `${names[turn]} to ${verb[1]}.`;
   const last = moves.at(-1);
   if (!last) return next;
-  return [moveTold(scene, moves, last, you), ...last.scores.map((it) => scoreTold(scene, it).reason), next].join(" ");
+  const told = (scores) => scores.map((score) => scoreTold(scene, score).reason);
+  const earlier = newScores(scene).filter((score) => !last.scores.includes(score));
+  return [...told(earlier), moveTold(scene, moves, last, you), ...told(last.scores), next].join(" ");
 }
 
 function outcome(scene, game) {
-  const { rules, round, moves } = scene;
+  const { rules, number, moves } = scene;
   const last = moves.at(-1);
-  const reached = rules.finish === "rounds" ? round + 1 : Math.max(...game.scores);
+  const reached = rules.finish === "rounds" ? number : Math.max(...game.scores);
   const overtime = rules.target > 0 && reached >= rules.target ? " First place is shared, so there is another round." : "";
   return endingTold(scene, last) + (last.match_end ? ` ${matchTold(scene, last.match_end)}` : overtime);
 }
@@ -106,9 +114,8 @@ function headline(scene) {
 }
 
 function reckoning(scene) {
-  const { scores, round_end: end } = scene.moves.at(-1);
-  const blank = blankTold(scene, end);
-  return [...(blank ? [{ reason: blank, sum: "" }] : []), ...scores.map((score) => scoreTold(scene, score))];
+  const blank = blankTold(scene, scene.moves.at(-1).round_end);
+  return [...(blank ? [{ reason: blank, sum: "" }] : []), ...newScores(scene).map((score) => scoreTold(scene, score))];
 }
 
 /** What a seat last did, as in "drew 2 and played 6-4 for 10". */

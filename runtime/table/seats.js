@@ -2,22 +2,18 @@
 
 import { $, classes, html } from "./dom.js";
 import { standingTile } from "./tiles.js";
-import { YOU, plural, signed } from "./words.js";
+import { YOU, plural, sideName, sideOf, signed, within } from "./words.js";
 
 const MANY_TILES = 16;
 const BACKS_SHOWN = 8;
 const TILES_IN_A_ROW = 8; // on a phone
 
-const teamOf = (seat) => `team ${"AB"[seat % 2]}`;
-
 /** Show a scene with seat `near` at the bottom. `holder` may wrap each of that seat's tiles. */
-export function showSeats(scene, near, holder = standingTile) {
+export function showSeats(scene, near, holder = (tile) => html("span", {}, standingTile(tile))) {
   const count = scene.seats.length;
   const others = Array.from({ length: count - 1 }, (_, place) => (near + 1 + place) % count);
-  const isOwn = scene.names[near] === YOU && !document.body.classList.contains("reviewing");
-  const tag = (seat) => (!scene.rules.teams ? "" : !isOwn ? teamOf(seat) : seat === (near ^ 2) ? "partner" : "");
-  $("others").replaceChildren(...others.map((seat) => drawSeat(scene, seat, tag(seat), standingTile)));
-  $("yours").replaceChildren(drawSeat(scene, near, tag(near), holder));
+  $("others").replaceChildren(...others.map((seat) => drawSeat(scene, seat, standingTile)));
+  $("yours").replaceChildren(drawSeat(scene, near, holder));
   $("yours").dataset.rows = Math.min(Math.ceil(scene.seats[near].size / TILES_IN_A_ROW), 4);
   $("table").className = classes({ crowd: count > 4, "big-set": scene.rules.max_pip > 6, counted: scene.counted });
   $("count").hidden = !scene.counted;
@@ -34,7 +30,15 @@ export function clearSeats() {
 
 export const scoreLine = ({ reason, sum }, tag) => html(tag, { className: "scoring" }, html("span", {}, reason), html("b", {}, sum));
 
-function drawSeat(scene, seat, tag, holder) {
+/** A seat's team, by the name that the sentences give it. The person's own is plain from the partner. */
+function teamOf(scene, seat) {
+  if (!scene.rules.teams) return "";
+  if (!scene.names.includes(YOU)) return within(sideName(scene, sideOf(scene.rules, seat)));
+  return scene.names[seat ^ 2] === YOU ? "partner" : "";
+}
+
+function drawSeat(scene, seat, holder) {
+  const tag = teamOf(scene, seat);
   const { name, score, change, did, size, hand, won } = scene.seats[seat];
   const backs = Array.from({ length: Math.min(size, BACKS_SHOWN) }, () => standingTile());
   const tiles = hand?.map((tile) => holder(tile)) ?? [...backs, html("b", {}, size)];

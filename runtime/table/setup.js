@@ -2,17 +2,20 @@
 
 import { catalogue } from "./catalogue.js";
 import { $, html } from "./dom.js";
-import { houseRules, showHouse } from "./house.js";
+import { houseRules, pointOut, showHouse } from "./house.js";
 import { usualRules } from "./rules.js";
 import { recall, remember } from "./storage.js";
 
 const YOU = "";
+const MIXED = "(mixed)"; // no bot is named so
 
 const { games, opponent } = catalogue;
-const byPreset = (field) => Object.fromEntries(games.toReversed().map((game) => [game.preset, game[field]]));
-const draft = { preset: games[0].preset, sizes: byPreset("players"), level: opponent, seats: {}, house: byPreset("house") };
-Object.assign(draft, recall("draft"));
-const changes = () => (draft.house[$("preset").value] ??= {});
+// It has only what the person chose, so that all else follows the site.
+const draft = { sizes: {}, seats: {}, house: {}, ...recall("draft") };
+const siteGame = () => games.find(({ preset }) => preset === $("preset").value);
+const allChanges = () => Object.entries({ ...siteGame()?.house, ...draft.house[$("preset").value] });
+const changes = () => Object.fromEntries(allChanges().filter(([, value]) => value !== null));
+const seats = () => [...$("lineup").querySelectorAll("select")].map(({ value }) => value || null);
 const usual = () => usualRules($("preset").value, $("size").value);
 
 /** Open the form, with any `reason` for there being no match to show. */
@@ -23,8 +26,7 @@ export function openSetup(reason = "") {
 
 /** The `preset`, the `rules` and the `seats` that the form has now. */
 export function drafted() {
-  const seats = [...$("lineup").querySelectorAll("select")].map(({ value }) => value || null);
-  return { preset: $("preset").value, rules: houseRules(usual(), changes()), seats };
+  return { preset: $("preset").value, rules: houseRules(usual(), changes()), seats: seats() };
 }
 
 /** Fill in the form. `deal` gets what is drafted, and throws if that is refused. */
@@ -40,8 +42,7 @@ export function prepareSetup(deal) {
   // The person's own seat is not one to play against, so a watcher goes on watching.
   onChange($("level"), (level) => Object.assign(draft, { level, seats: { 0: draft.seats[0] } }));
   $("restore").onclick = () => {
-    delete draft.house[$("preset").value];
-    save();
+    for (const name of Object.keys(changes())) changeRule(name, null);
     show();
   };
   $("cancel").onclick = () => $("setup").close();
@@ -49,7 +50,7 @@ export function prepareSetup(deal) {
   $("setup").onsubmit = async (event) => {
     event.preventDefault();
     $("start").disabled = true;
-    await deal(drafted()).catch(({ message }) => ($("refusal").textContent = message));
+    await deal(drafted()).catch(({ message }) => ($("refusal").textContent = pointOut(message, drafted().rules)));
     $("start").disabled = false;
   };
   show();
@@ -61,17 +62,33 @@ function save() {
   $("refusal").textContent = "";
 }
 
+function changeRule(name, value) {
+  (draft.house[$("preset").value] ??= {})[name] = value;
+  save();
+}
+
 function show() {
   const { description, family, players, tables } = catalogue.presets[$("preset").value];
   $("about").replaceChildren(description, html("small", {}, catalogue.families[family]));
   $("size").replaceChildren(...Object.keys(tables).map((size) => new Option(size, size)));
-  choose($("size"), draft.sizes[$("preset").value], players);
+  choose($("size"), draft.sizes[$("preset").value], siteGame()?.players, players);
   const [rules, { bots }] = [usual(), tables[$("size").value]];
   $("level").replaceChildren(...botOptions(bots));
   choose($("level"), draft.level, opponent, "casual");
-  const seats = Array.from({ length: rules.players }, (_, seat) => seatField(seat, rules, bots));
-  $("lineup").replaceChildren(...seats);
-  showHouse(rules, changes(), save);
+  $("lineup").replaceChildren(...Array.from({ length: rules.players }, (_, seat) => seatField(seat, rules, bots)));
+  $("level").append(html("option", { value: MIXED, disabled: true, hidden: true }, "a mix of bots"));
+  sumUpSeats();
+  showHouse(rules, changes(), changeRule);
+}
+
+/** What is dealt is what the seats say, so the rest of the form says the same. */
+function sumUpSeats() {
+  const [own, ...others] = seats();
+  const isMixed = new Set(others).size > 1;
+  $("level").value = isMixed ? MIXED : others[0];
+  $("watched").textContent = own ? `${own} plays for you` : "";
+  $("start").textContent = own ? "Deal and watch" : "Deal";
+  if (own || isMixed) $("seating").open = true;
 }
 
 function seatField(seat, rules, bots) {
@@ -81,6 +98,7 @@ function seatField(seat, rules, bots) {
   select.onchange = () => {
     draft.seats[seat] = select.value;
     save();
+    sumUpSeats();
   };
   const role = rules.teams && seat === 2 ? "Partner" : `Seat ${seat}`;
   return html("label", {}, seat ? role : "Your seat", select);

@@ -3,6 +3,8 @@
 const HOME = new URL(".", location).pathname;
 const PREFIX = HOME === "/" ? "" : HOME;
 
+let persisting;
+
 /** What was stored under `name`. A browser may refuse to store, and then nothing is. */
 export function recall(name) {
   return attempt(() => JSON.parse(localStorage.getItem(PREFIX + name)));
@@ -11,6 +13,11 @@ export function recall(name) {
 /** Store `value`, and say whether the browser let it be. */
 export function remember(name, value) {
   return attempt(() => localStorage.setItem(PREFIX + name, JSON.stringify(value)) ?? true);
+}
+
+/** Ask the browser not to clear what is stored when it is short of room, or the site lies unused. */
+export function askToPersist() {
+  persisting ??= navigator.storage?.persist?.().catch(() => false);
 }
 
 export function forget(name) {

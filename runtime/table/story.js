@@ -60,7 +60,7 @@ function reasonOf(cast, score) {
   const { points, reason, overshoot } = score;
   const side = sideName(cast, score.side);
   const earned = {
-    ends: () => `for ends of ${added(score.ends.filter(Boolean), score.total)}`,
+    ends: () => `for ends of ${added(score.ends.filter(Boolean), score.total)}${divided(cast, score)}`,
     pips: () => `for the pips left: ${counted(cast, score)}`,
     tiles: () => `for the tiles left: ${counted(cast, score)}`,
     win: () => "for winning the round",
@@ -75,6 +75,13 @@ function reasonOf(cast, score) {
 }
 
 export const added = (terms, total) => (terms.length && String(terms) !== String(total) ? `${terms.join(" + ")} = ${total}` : total);
+
+/** With threes, the points are how many fives and how many threes the sum of the ends has. */
+function divided({ rules }, { total }) {
+  if (!rules.threes) return "";
+  const parts = Object.entries({ five: 5, three: 3 }).flatMap(([name, size]) => (total % size ? [] : plural(total / size, name)));
+  return `, which is ${parts.join(" and also ")}`;
+}
 
 function counted(cast, { counted: amounts, deducted, rounding, points }) {
   const held = amounts.flatMap((amount, side) => (amount ? `${amount} from ${within(sideName(cast, side))}` : []));

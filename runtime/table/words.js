@@ -10,16 +10,17 @@ export const plural = (count, thing) => `${count} ${thing}${count === 1 ? "" : "
 export const signed = (points) => `${points < 0 ? "−" : "+"}${Math.abs(points)}`;
 
 /** Items as a sentence lists them. */
-export const listing = (items) => [items.slice(0, -1).join(", "), ...items.slice(-1)].filter(String).join(" and ");
+export const listing = (items, and = "and") => [items.slice(0, -1).join(", "), ...items.slice(-1)].filter(String).join(` ${and} `);
 
 export function sideName(cast, side) {
   const members = seatsOf(cast, side).map((seat) => cast.names[seat]);
-  if (!cast.rules.teams || !cast.names.includes(YOU)) return listing(members);
+  if (!cast.rules.teams) return members[0];
+  if (!cast.names.includes(YOU)) return `Team ${"AB"[side]}`;
   return members.includes(YOU) ? "Your team" : "The other team";
 }
 
 /** A name in the middle of a sentence. */
-export const within = (name) => name.replace(/^(You|Your team|The other team)$/, (it) => it.toLowerCase());
+export const within = (name) => name.replace(/^(You|Your team|The other team|Team [AB])$/, (it) => it[0].toLowerCase() + it.slice(1));
 export const whose = (name) => (name === YOU ? "your" : `${within(name)}'s`);
 
 /** The train of a seat, or the public one for "m". */

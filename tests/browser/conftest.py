@@ -90,7 +90,11 @@ def browser():
 
 
 class Host(SimpleHTTPRequestHandler):
-    """Serves a folder, and counts the bytes."""
+    """Serves a folder, and counts the bytes. `server.trouble(request)` may answer in its place."""
+
+    def do_GET(self):
+        if not self.server.trouble(self):
+            super().do_GET()
 
     def end_headers(self):
         self.send_header("Cache-Control", f"max-age={self.server.max_age}")
@@ -112,7 +116,7 @@ def host():
         handler = functools.partial(Host, directory=folder)
         with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
             server.sent, server.address = 0, f"http://127.0.0.1:{server.server_port}"
-            server.max_age = max_age
+            server.max_age, server.trouble = max_age, lambda _: False
             threading.Thread(target=server.serve_forever, args=(0.05,)).start()
             try:
                 yield server

@@ -16,6 +16,8 @@ from domino_env import Game, Rules
 
 IS_FIREFOX = os.environ.get("DOMINO_BROWSER") == "firefox"
 LAPTOP, PHONE, SHORT_PHONE = (1280, 800), (390, 844), (390, 720)
+# Small phones under the browser's own bars, and phones on their sides.
+SMALL_SCREENS = [(375, 553), (320, 568), (375, 667), (568, 320), (667, 331), (844, 390)]
 on_every_screen = pytest.mark.parametrize(
     "page", [LAPTOP, PHONE, SHORT_PHONE], ids=["laptop", "phone", "short phone"], indirect=True
 )
@@ -66,6 +68,10 @@ def moments(rules):
                 yield Moment(game, seed, shown)
             plays = [move for move in game.legal_moves() if move.tile]
             game.play(rng.choice(plays or game.legal_moves()))
+
+
+def judged(page):
+    page.until(lambda: page.all(".reviewing #lessons[aria-busy=false]"))
 
 
 def overlap(first, second):
@@ -192,8 +198,9 @@ class Page:
         assert self.read("html", "[element.scrollWidth, element.scrollHeight]") == [[width, height]]
         # A crowded lane and a very large hand leave less room, and their own tests say how much.
         lanes = ".marker" if self.all(".sign") else "#nothing"
+        is_squeezed = self.all("[data-rows='4']" if height > 700 else "#yours:not([data-rows='1'])")
         for box in self.boxes(f":is(button, select, input, summary, a):not({lanes})"):
-            assert min(box["width"], box["height"]) >= 43.99 or self.all("[data-rows='4']"), box
+            assert min(box["width"], box["height"]) >= (24 if is_squeezed else 43.99), box
         assert not any(self.read(".name, .did", "element.scrollWidth > element.clientWidth"))
         sizes = self.read(".marker", "parseFloat(getComputedStyle(element).fontSize)")
         assert min(sizes, default=14) >= 14
@@ -201,6 +208,17 @@ class Page:
         assert all(holds(view, marker) for marker in self.boxes(".marker"))
         controls = self.boxes(".marker, header button, #felt button:not(.marker), #actions button")
         assert not any(itertools.starmap(overlap, itertools.combinations(controls, 2)))
+
+    def is_in_sight(self, selector):
+        """Whether there are such elements, and each is whole, on the screen and under nothing."""
+        script = """((box) => [[0.1, 0.3], [0.9, 0.7]].every(([x, y]) => element.contains(
+            document.elementFromPoint(box.left + x * box.width, box.top + y * box.height),
+        )))(element.getBoundingClientRect())"""
+        seen = self.read(selector, script)
+        return len(seen) == len(self.all(selector)) > 0 and all(seen)
+
+    def double_click(self, selector):
+        ActionChains(self.browser, 0).move_to_element(self.one(selector)).click().click().perform()
 
     def place(self):
         return self.run("return Object.fromEntries(new URLSearchParams(location.hash.slice(1)))")
@@ -227,7 +245,7 @@ class Page:
         game, seed, shown = moment = next(filter(is_wanted, moments(rules)))
         seats = [None, *[bot] * (rules.players - 1)]
         kept = {"format": 1, "preset": preset, "seats": seats, "seed": str(seed), "shown": shown}
-        self.show(kept | {"record": game.record()})
+        self.show(kept | {"record": game.record(), "scores": game.scores})
         return moment
 
     def store(self, name, text):
@@ -239,6 +257,13 @@ class Page:
         self.store(name, json.dumps(kept))
         self.run("delete table.dataset.waitsFor; location.hash = arguments[0]", f"match={name}")
         self.settled()
+
+    def watch(self, preset, seats, pace):
+        """Show a new match among bots, each of whose moves takes `pace` milliseconds."""
+        self.run("pace.append(new Option('', arguments[0], true, true))", pace)
+        kept = {"format": 1, "preset": preset, "seats": seats, "record": Game(preset, 0).record()}
+        self.store("watched", json.dumps(kept))
+        self.run("location.hash = 'match=watched'")
 
     def open_record(self, path, record):
         path.write_text(record if isinstance(record, str) else json.dumps(record), "utf-16")

@@ -89,7 +89,7 @@ def test_a_new_deal_keeps_the_unfinished_match_under_the_menu(page):
     page.one("#start").click()
     page.until(lambda: page.place() != first)
     page.one("#more").click()
-    assert len(page.all("#kept a")) == 20
+    assert page.read("#kept a", "element.firstChild.data") == ["All Fives against greedy"] * 20
     page.check_layout()
     page.one(f"#kept a[href$='{first['match']}']").send_keys(Keys.ENTER)
     page.until(lambda: page.texts("#title") == ["All Fives"])
@@ -131,6 +131,18 @@ def test_a_second_tab_follows_the_first(page):
     page.browser.close()
     page.browser.switch_to.window(first)
     page.until(lambda: page.labels("#yours .tile") == after)
+
+
+def test_the_first_move_asks_for_lasting_storage_and_the_menu_states_the_limit(page):
+    page.run("window.asked = 0; navigator.storage.persist = async () => (asked += 1)")
+    page.skip_to(can_play, "block")
+    assert page.run("return asked") == 0
+    for _ in range(2):
+        page.move()
+        page.settled()
+    assert page.run("return asked") == 1
+    page.one("#more").click()
+    assert "Safari" in page.texts("#limit")[0]
 
 
 def test_a_browser_that_stores_nothing_plays_and_says_so(page):

@@ -1,7 +1,9 @@
 """Learning from a round that has been played."""
 
+import re
+
 from selenium.webdriver import Keys
-from table_page import can_play, on_a_short_phone, on_every_screen
+from table_page import can_play, judged, on_a_short_phone, on_every_screen
 
 from domino_env import Game, Rules
 from domino_env.play.advice import review
@@ -12,10 +14,6 @@ def mistakes_in(game, rounds):
     """Those of seat 0, the worst first."""
     found = [each for each in review(game, rounds, [0], 0) if each.cost_ci[0] > 0]
     return sorted(found, key=lambda mistake: -mistake.cost)
-
-
-def judged(page):
-    page.until(lambda: page.all(".reviewing #lessons[aria-busy=false]"))
 
 
 @on_every_screen
@@ -55,7 +53,7 @@ def test_the_worst_mistake_comes_first_and_back_and_reload_keep_the_place(page):
 
 
 def test_every_mistake_is_listed(page):
-    game = page.skip_to(lambda it: it.game.over, "fives-and-threes", hand_size=4, target=121).game
+    game = page.skip_to(lambda it: it.game.over, "block", max_pip=3, hand_size=3).game
     page.click("#learn")
     judged(page)
     count = len(mistakes_in(game, range(999)))
@@ -76,9 +74,27 @@ def test_an_open_record_has_the_menu_to_itself_and_marks_its_teams(page, tmp_pat
     assert page.texts("#title") == ["Block Partnership"]
     assert Game.from_record(page.download()).record() == game.record()
     assert page.texts(".name i") == ["team B", "team A", "team B", "team A"]
+    page.one("#log").click()
+    assert re.search("Team [AB] won the match", page.one("#entries").text)
+    page.press(Keys.ESCAPE)
     page.check_layout()
     page.one("#close").click()
     page.until(lambda: page.texts("#title") == ["Draw"])
+
+
+def test_a_record_from_the_middle_of_a_match_has_one_round_number_and_is_kept_once(page, tmp_path):
+    game = Game(Rules.preset("chicken-foot", 2, hand_size=2), 0)
+    record = game.record() | {"format": 2, "start": {"scores": [9, 0], "round": 4, "due": 0}}
+    for _ in range(2):
+        page.open_record(tmp_path / "late.json", record)
+        judged(page)
+        assert page.texts("#facts span")[0] == "Round 5 of 10"
+        assert page.read("#scope", "element.options[1].text") == ["Round 5"]
+        page.press("l")
+        assert page.texts("#entries h3") == ["Round 5"]
+        page.skip_to(can_play, "block")
+    page.one("#more").click()
+    assert page.read("#kept a", "element.firstChild.data").count("late.json") == 1
 
 
 def test_one_pip_is_not_pips(page):

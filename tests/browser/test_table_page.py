@@ -7,6 +7,7 @@ from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from table_page import IS_FIREFOX, can_play, holds, on_a_short_phone, on_every_screen
 
 from domino_env import Game, Rules
+from domino_env._util.files import shipped
 
 
 def tiles_down(count):
@@ -142,6 +143,16 @@ def test_pan_and_zoom(own_tab, page):
     page.one(".target").click()
     page.settled()
     assert page.texts("#fit")
+
+
+def test_the_table_plays_without_what_safari_lacked_in_2023(page):
+    page.run("delete Element.prototype.checkVisibility")
+    page.skip_to(can_play, "block")
+    page.press(Keys.ENTER, Keys.ENTER)
+    page.settled()
+    assert len(page.all("#yours .tile")) == 6
+    styles = "".join(path.read_text() for path in shipped("runtime/table").glob("*.css"))
+    assert 2 * styles.count("-webkit-user-select") == styles.count("user-select") > 0
 
 
 def test_no_hidden_tile_is_anywhere_in_the_page(page):

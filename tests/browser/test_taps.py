@@ -20,10 +20,6 @@ def middle(box):
     return box["top"] + box["height"] / 2
 
 
-def double_click(page, selector):
-    ActionChains(page.browser, 0).move_to_element(page.one(selector)).click().click().perform()
-
-
 @on_every_screen
 @pytest.mark.parametrize("players", [6, 8])
 def test_a_trains_button_lies_in_its_own_lane(page, players):
@@ -76,7 +72,7 @@ def test_a_double_click_draws_once_and_pass_never_takes_draws_place(page):
 
     moment = page.skip_to(must_draw_twice, "draw", draw_limit=2)
     places, hand = page.boxes("#draw, #pass"), len(moment.game.hands[0])
-    double_click(page, "#draw")
+    page.double_click("#draw")
     assert len(page.all("#yours button")) == hand + 1
     page.press("d")
     assert len(page.all("#yours button")) == hand + 2
@@ -90,11 +86,56 @@ def test_extra_clicks_on_draw_do_not_skip_the_count(page):
         return moment.legal == ["draw"] and game.play("draw") and len(game.results) > moment.round
 
     page.skip_to(blocks_by_drawing, "draw", max_pip=12, hand_size=2, reserve=86, target=1000)
-    double_click(page, "#draw")
+    page.double_click("#draw")
     page.press("d\n", "n")
     page.until(lambda: page.one("#deal").is_enabled())
     ActionChains(page.browser, 0).click().perform()
     assert page.settled() == "deal"
+
+
+@on_a_short_phone
+def test_the_second_half_of_a_double_tap_presses_no_other_button(page):
+    moment = page.skip_to(lambda it: it.is_counted and it.game.turn == 0, "draw", target=500)
+    page.run(  # wherever it lands on this screen
+        """deal.addEventListener("click", ({ x, y }) => {
+             undo.style = `position: fixed; left: ${x - 20}px; top: ${y - 20}px`;
+           })"""
+    )
+    page.double_click("#deal")
+    assert (page.settled(), page.kept()["shown"]) == ("you", 1)
+    assert page.game().record() == moment.game.record()
+    page.until(lambda: page.one("#undo").click() or page.kept()["shown"] == 0)
+
+
+def test_a_tile_with_one_move_is_played_by_a_double_tap(page):
+    page.skip_to(can_play, "block")
+    page.double_click("#yours button")
+    page.settled()
+    assert len(page.all("#yours .tile")) == 6
+
+
+def test_the_log_follows_a_watched_match_and_a_pause_outlasts_a_reload(page):
+    def left_below():
+        return page.run("return moves.scrollHeight - moves.scrollTop - moves.clientHeight")
+
+    def wait_for_moves(count):
+        page.until(lambda: page.run("return entries.querySelectorAll('li').length") >= count)
+
+    page.resize((375, 320))
+    page.watch("cross", ["greedy", "random"], pace=20)
+    page.click("#log")
+    wait_for_moves(20)
+    assert page.run("return moves.scrollTop") > 0
+    assert left_below() < 2
+    page.run("moves.scrollTop = 0")  # to read what went before
+    wait_for_moves(len(page.all("#entries li")) + 2)
+    assert page.run("return moves.scrollTop") == 0
+
+    page.run("moves.close(); pause.click()")
+    before = page.kept()["record"]
+    page.reload()
+    page.settled()
+    assert (page.texts("#pause"), page.kept()["record"]) == (["Go on"], before)
 
 
 @on_a_short_phone

@@ -69,9 +69,51 @@ def test_points_that_would_pass_the_target_are_not_lost_in_silence(page):
         return not moment.is_counted and any(it["overshoot"] for it in moment.scored("ends"))
 
     (score,) = page.skip_to(overshot, "fives-and-threes").scored("ends")
-    lost = rf"greedy lost the {score['overshoot']} for ends of .*{score['total']}, because"
+    lost = rf"greedy lost the {score['overshoot']} for ends of .*{score['total']}, .*, because"
     assert re.search(f"{lost} that would pass 61", page.texts("#caption")[0])
     page.check_layout()
+
+
+def test_threes_and_fives_are_counted_out_and_a_game_with_no_drawing_has_no_boneyard(page):
+    def scores_fifteen(moment):
+        return any(it["total"] == 15 and it["points"] for it in moment.scored("ends"))
+
+    page.skip_to(lambda it: it.legal and scores_fifteen(it), "fives-and-threes")
+    assert re.search(
+        r"scored 8 .* = 15, which is 3 fives and also 5 threes\.", page.texts("#caption")[0]
+    )
+    assert "Boneyard" not in page.one("#facts").text
+    page.skip_to(can_play, "draw")
+    assert "Boneyard" in page.one("#facts").text
+
+
+def test_a_pass_bonus_outlasts_the_next_move_and_is_in_the_rounds_count(page):
+    def has_bonus(moment):
+        events = (it for it in moment.game.events(0) if it["round"] == moment.round)
+        bonuses = [it["side"] for it in events if it.get("reason") == "pass_bonus"]
+        return bonuses == [1] and not moment.scored("pass_bonus")
+
+    told = "The other team scored 25 for making everyone else pass."
+    page.skip_to(lambda it: it.legal and has_bonus(it), "dominican")
+    assert page.texts("#caption")[0].startswith(told)
+    assert page.texts(".change:not(:empty)") == ["+25", "+25"]
+
+    game = page.skip_to(
+        lambda it: it.is_counted and not it.round and has_bonus(it), "dominican"
+    ).game
+    assert reckoning(page)[0] == [told, "0 + 25 = 25"]
+    assert page.texts("#others .change")[0] == f"+{game.scores[1]}"
+
+
+def test_a_forced_lead_is_called_what_it_is(page):
+    for name, is_double in (("highest double", True), ("heaviest tile", False)):
+
+        def must_lead(moment, is_double=is_double):
+            is_opening = moment.legal and not moment.layout["tiles"]
+            return is_opening and (len(set(moment.legal[0].split("-"))) == 1) == is_double
+
+        (tile,) = page.skip_to(must_lead, "draw", hand_size=2).legal
+        assert page.texts("#prompt") == [f"You must lead the {name}, {tile}."]
 
 
 @on_a_short_phone

@@ -6,7 +6,9 @@ from helpers import run
 
 
 def catalogue_in(folder):
-    return json.loads((folder / "catalogue.js").read_text().partition(" = ")[2].rstrip(";\n"))
+    return json.loads(
+        next(folder.glob("table-*/catalogue.js")).read_text().partition(" = ")[2].rstrip(";\n")
+    )
 
 
 def export(capsys, folder, *games):
@@ -26,11 +28,12 @@ def test_a_site_offers_its_games_and_holds_only_their_networks(capsys, tmp_path)
     (tmp_path / "bot" / "notes.txt").write_text("mine")
     export(capsys, tmp_path, "draw")
     assert len(list(tmp_path.rglob("*.bin"))) == 1
+    assert len(list(tmp_path.glob("table-*"))) == 1
     assert (tmp_path / "bot" / "notes.txt").read_text() == "mine"
 
 
 def test_a_site_replaces_no_file_of_the_users(capsys, tmp_path):
-    (tmp_path / "main.js").write_text("mine")
+    (tmp_path / "offline.js").write_text("mine")
     status, _, err = export(capsys, tmp_path, "draw")
-    assert (status, "has a main.js of its own" in err) == (2, True)
-    assert [path.name for path in tmp_path.iterdir()] == ["main.js"]
+    assert (status, "has a offline.js of its own" in err) == (2, True)
+    assert [path.name for path in tmp_path.iterdir()] == ["offline.js"]
