@@ -2,6 +2,7 @@
 
 import atexit
 import functools
+import io
 import os
 import shutil
 import stat
@@ -12,7 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from importlib import resources
 from importlib.resources.abc import Traversable
 from pathlib import Path
-from typing import TypeAlias
+from typing import IO, TypeAlias
 
 from filelock import FileLock, Timeout
 
@@ -75,17 +76,18 @@ def check_writable(path: PathLike) -> None:
             Path(trial, target.relative_to(folder)).mkdir(parents=True)
 
 
-def write_atomically(path: PathLike, content: bytes | str) -> None:
+def write_atomically(path: PathLike, content: bytes | str | IO[bytes]) -> None:
     """Replace the file in one step, so that a crash or a full disk leaves the old one whole.
 
     The file keeps its mode, and a link stays a link. A pipe or a device is written into.
     """
     data = content.encode() if isinstance(content, str) else content
+    source = io.BytesIO(data) if isinstance(data, bytes) else data
     with _writing(path) as old:
         if old and _is_stream(old):
             own = _own_descriptor(old)
             with open(own or path, "wb", closefd=not own) as stream:
-                stream.write(data)
+                shutil.copyfileobj(source, stream)
             return
         target = Path(path).resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -93,7 +95,7 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
         mode = stat.S_IMODE(old.st_mode) if old else 0o666
         try:
             with open(draft, "xb", opener=functools.partial(os.open, mode=mode)) as file:
-                file.write(data)
+                shutil.copyfileobj(source, file)
                 file.flush()
                 os.fsync(file.fileno())
             if old:

@@ -1,6 +1,7 @@
 """Bots' games as arrays to learn from: in memory with `collect`, or on disk in shards."""
 
 import functools
+import importlib
 import io
 import json
 import secrets
@@ -9,11 +10,11 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from isal import isal_zlib
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
@@ -28,7 +29,7 @@ from domino_env.batch.runner import MatchRunner, Reward, Rows, read_reward
 from domino_env.bots.loading import BotSpec, load_bot, own_game, spec_name
 from domino_env.bots.matches import match_length
 from domino_env.bots.mixtures import Roster, members_of
-from domino_env.bots.protocol import Bot, check_fit, is_stateless
+from domino_env.bots.protocol import Player
 from domino_env.errors import DominoError
 from domino_env.features.hidden import hidden_planes
 from domino_env.features.observers import Features, Observer, observer_for
@@ -53,6 +54,7 @@ def collect(
     seed: int | None = None,
     states: bool = False,
     hidden: bool = False,
+    probabilities: bool = False,
     reward: Reward | None = None,
     observation_version: int | None = None,
     features: Features | None = None,
@@ -61,11 +63,12 @@ def collect(
     """Play so many single `rounds` or whole `matches`, and return a row for each move.
 
     The `bots` take the seats in turn, so one bot plays itself. `reward` is `points` for rounds and
-    `win` for matches, unless it is given. `states` adds the all-seeing view, and `hidden` the tiles
-    that the mover cannot see. Without `rules`, the bots play the game that they were trained for,
-    or else `draw`.
+    `win` for matches, unless it is given. `states` adds the all-seeing view, `hidden` the tiles
+    that the mover cannot see, and `probabilities` the bot's for each action. Without `rules`, the
+    bots play the game that they were trained for, or else `draw`.
     """
-    options = rounds, matches, seed, states, hidden, reward, observation_version, features
+    extras = {"states": states, "hidden": hidden, "probabilities": probabilities}
+    options = rounds, matches, seed, extras, reward, observation_version, features
     plan, kept = plan_dataset(bots, rules, *options), []
     with closing(plan.shards(progress)) as shards:
         for shard in shards:
@@ -154,10 +157,10 @@ class Plan:
     rules: Rules
     episodes: int
     names: list[str]
-    bots: list[Bot]
+    bots: list[Player]
     seed: int
-    states: bool
-    hidden: bool
+    extras: frozenset[str]
+    """The names of the optional arrays."""
     reward: Reward
     observer: Observer
 
@@ -200,11 +203,13 @@ class Plan:
 
     def _most_at_once(self, done: int) -> int:
         """A user's bot may be slow, so its shards grow with the run."""
-        return self.episodes if all(map(is_stateless, members_of(*self.bots))) else done
+        return self.episodes if all(bot.is_stateless for bot in members_of(*self.bots)) else done
 
     def _play(self, seeds: NDArray[np.uint64], uniforms: NDArray[np.float64]) -> "_Moves":
-        roster, shown = Roster(self.bots), self.observer.arguments
-        runner = MatchRunner(self.rules, len(seeds), roster.members, reward=self.reward, **shown)
+        roster, weighed = Roster(self.bots), "probabilities" in self.extras
+        runner = MatchRunner(
+            self.rules, len(seeds), roster.members, reward=self.reward, observer=self.observer
+        )
         runner.reseed(runner.rows, seeds[:, 0], seeds[:, 1])
         rows, lineups = runner.rows, roster.draw(self.lineup, uniforms)
         steps: list[tuple[Buffer, ...]] = []
@@ -212,20 +217,22 @@ class Plan:
         while len(rows):
             before, logs = runner.matches.take(rows), runner.recent_moves(rows)
             movers, actions = lineups[rows, before["table"]["turn"]], np.empty_like(rows)
+            chances = np.empty((len(rows), runner.action_count * weighed), np.float32)
             for bot in np.flatnonzero(np.bincount(movers)).tolist():
-                actions[movers == bot] = runner.suggest(bot, rows[movers == bot])
+                actions[movers == bot], found = runner.answer(bot, rows[movers == bot], weighed)
+                if weighed:
+                    chances[movers == bot] = found
             runner.play(rows, actions)
             raw = before.view(np.uint8)  # NumPy joins records field by field, and slowly
-            steps.append(
-                (rows, np.full_like(rows, len(steps)), raw, logs, actions, runner.rewards[rows])
-            )
+            step = np.full_like(rows, len(steps))
+            steps.append((rows, step, raw, logs, actions, chances, runner.rewards[rows]))
             runner.rewards[rows] = 0
             rows = rows[~runner.matches["over"][rows]]
         moves = _Moves(*map(np.concatenate, zip(*steps, strict=True)))
         return moves._replace(matches=moves.matches.view(runner.matches.dtype))
 
     def _tabulate(self, moves: "_Moves", first_episode: int) -> Shard:
-        episodes, steps, matches, logs, actions, paid = moves
+        episodes, steps, matches, logs, actions, chances, paid = moves
         rules, observer, movers = self.rules, self.observer, matches["table"]["turn"].copy()
         order = np.argsort(episodes * rules.players + movers, kind="stable")
         seats, of_seat = movers[order], episodes[order] * rules.players + movers[order]
@@ -249,9 +256,11 @@ class Plan:
             "last": last,
         }
         wide = {"observations": lambda rows: observer.of_rows(matches, rows, movers[rows], logs)}
-        if self.states:
+        if "probabilities" in self.extras:
+            narrow["probabilities"] = chances[order]
+        if "states" in self.extras:
             wide["states"] = lambda rows: observer.states(matches, rows, logs)
-        if self.hidden:
+        if "hidden" in self.extras:
             sizes = rules.players, rules.max_pip
             wide["hidden"] = lambda rows: hidden_planes(matches, rows, movers[rows], *sizes)
         return Shard(wide, order, narrow)
@@ -265,6 +274,7 @@ class _Moves(NamedTuple):
     matches: Buffer
     logs: Buffer
     actions: Rows
+    chances: NDArray[np.float32]
     paid: NDArray[np.float32]
 
 
@@ -274,8 +284,7 @@ def plan_dataset(
     rounds: int | None,
     matches: int | None,
     seed: int | None,
-    states: bool,
-    hidden: bool,
+    extras: Mapping[str, object],
     reward: str | None,
     observation_version: int | None,
     features: Features | None,
@@ -294,7 +303,7 @@ def plan_dataset(
     usual = "points" if matches is None else "win"
     paid_in = read_reward(usual if reward is None else reward)
     observer = observer_for(rules, observation_version, features)
-    extras = flag(states, "states"), flag(hidden, "hidden")
+    wanted = frozenset(name for name, given in extras.items() if flag(given, name))
     if not 1 <= len(specs) <= rules.players:
         raise DominoError(
             f"a dataset takes from one bot to one for each of the {rules.players} seats, "
@@ -302,23 +311,18 @@ def plan_dataset(
         )
     loaded = [load_bot(spec, seed + place) for place, spec in enumerate(specs)]
     for bot in loaded:
-        check_fit(bot, rules)
-    return Plan(rules, episodes, [*map(spec_name, specs)], loaded, seed, *extras, paid_in, observer)
-
-
-# Writing a shard as a compressed `.npz` file, a few rows at a time.
-#
-# `numpy.savez_compressed` would need each whole array at once, and zlib is slower than the games.
+        bot.check_fit(rules)
+    return Plan(rules, episodes, [*map(spec_name, specs)], loaded, seed, wanted, paid_in, observer)
 
 
 def pack_shard(columns: Mapping[str, Iterable[NDArray[Any]]], rows: int, compress: bool) -> bytes:
-    """The file, from each array's `rows` in parts."""
+    """The `.npz` file, from each array's `rows` in parts. NumPy's own needs whole arrays."""
     packed, method = io.BytesIO(), zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
     with zipfile.ZipFile(packed, "w", method, compresslevel=1) as archive:
         for name, parts in columns.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
                 if compress:  # the same format, and zipfile has no public way to choose its maker
-                    vars(file)["_compressor"] = isal_zlib.compressobj(1, wbits=-15)
+                    vars(file)["_compressor"] = _deflater().compressobj(1, wbits=-15)
                 for index, part in enumerate(parts):
                     if index == 0:
                         header = np.lib.format.header_data_from_array_1_0(part)
@@ -326,3 +330,9 @@ def pack_shard(columns: Mapping[str, Iterable[NDArray[Any]]], rows: int, compres
                         np.lib.format.write_array_header_1_0(file, header)
                     file.write(part.ravel().data.cast("B"))
     return packed.getvalue()
+
+
+@functools.cache
+def _deflater() -> Any:
+    """zlib is slower than the games are, but `isal` has no wheel for some machines."""
+    return importlib.import_module("isal.isal_zlib" if find_spec("isal") else "zlib")

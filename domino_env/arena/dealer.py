@@ -2,27 +2,30 @@
 
 import os
 import random
-import sys
-import threading
 import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from threadpoolctl import threadpool_limits
 
-from domino_env._util.processes import Processes, can_fork, in_threads
+from domino_env._util.processes import Processes, can_fork, in_threads, usable_cores
+from domino_env._util.validation import whole
 from domino_env.arena.schedule import Table
 from domino_env.batch.runner import MatchRunner
-from domino_env.bots.loading import BotSpec, factory_modules, load_bot, parts_of
+from domino_env.bots.loading import BotSpec, factory_modules, is_yet_to_run, load_bot, parts_of
 from domino_env.bots.mixtures import Roster, members_of, specs_of
-from domino_env.bots.network import NetworkBot
-from domino_env.bots.protocol import Bot, BotFailure, FromBatches, is_engine_bot, is_stateless
+from domino_env.bots.protocol import (
+    BotFailure,
+    Player,
+)
 from domino_env.rules.rules import Rules
 
+MAX_WORKERS = 256
 _FEWEST_SEATS = 4  # smaller tables draw as many seeds as this one, so a seed deals alike at all
 
 
@@ -35,7 +38,7 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Games:
+class Played:
     """What came of a batch at one table. The first four arrays are by deal and rotation."""
 
     scores: NDArray[np.int32]  # and side
@@ -43,6 +46,7 @@ class Games:
     rounds: NDArray[np.int32]
     counts: NDArray[np.int32]  # and seat, as `MatchRunner.counts`
     answers: NDArray[np.float64]  # by bot, as `MatchRunner.answers`
+    replaced: NDArray[np.float64]  # of those answers, the illegal ones
     seconds: NDArray[np.float64]
     records: list[dict[str, Any]]
 
@@ -63,12 +67,13 @@ class Dealer:
 
     rules: Rules
     specs: Sequence[BotSpec]
-    bots: Sequence[Bot]
+    bots: Sequence[Player]
     tables: Sequence[Table]
     seed: int
     recorded: int
+    forgiving: bool
 
-    def play(self, batch: Batch) -> dict[int, Games] | Failure:
+    def play(self, batch: Batch) -> dict[int, Played] | Failure:
         """The games of each table in `batch`, unless a bot fails."""
         generator = np.random.PCG64(self.seed).advance(batch.deals.start * self._seeds)
         streams = np.asarray(generator.random_raw((len(batch.deals), self._seeds)))
@@ -102,7 +107,7 @@ class Dealer:
 
     def _play_at(
         self, members: NDArray[np.int64], deals: range, streams: NDArray[np.uint64]
-    ) -> Games | Failure:
+    ) -> Played | Failure:
         """`members` are by deal, rotation and seat."""
         present, lineups = np.unique(members, return_inverse=True)
         owners, shape = self._roster.owners[present], members.shape[:2]
@@ -110,13 +115,18 @@ class Dealer:
         wanted = self.recorded - deals.start * rotations
         entropy = np.random.SeedSequence([self.seed, deals.start])
         *seeds, global_seed = entropy.generate_state(max(self._seeds, len(present) + 1))
-        stateless = all(is_stateless(self._roster.members[index]) for index in present)
+        stateless = all(self._roster.members[index].is_stateless for index in present)
         with nullcontext() if stateless else global_generators_seeded(int(global_seed)):
             bots = [
                 self._member(index, int(seed)) for index, seed in zip(present, seeds, strict=False)
             ]
             runner = MatchRunner(
-                self.rules, shape[0] * shape[1], bots, counted=True, recorded=wanted > 0
+                self.rules,
+                shape[0] * shape[1],
+                bots,
+                counted=True,
+                recorded=wanted > 0,
+                forgiving=self.forgiving,
             )
             runner.seat(runner.rows, lineups.reshape(runner.size, -1))
             bot_streams = streams[:, 1 : 1 + rotations].ravel()
@@ -129,20 +139,25 @@ class Dealer:
                 cause = failure.__cause__
                 trace = "".join(traceback.format_exception(cause)) if cause else ""
                 return Failure(int(culprit), failure.view.to_dict(), failure.problem, trace)
-        return Games(
+
+        def by_bot(amounts: ArrayLike) -> NDArray[np.float64]:
+            return np.bincount(owners, amounts, len(self.bots)).astype(np.float64)
+
+        return Played(
             runner.matches["table"]["scores"][:, : self.rules.sides].reshape(*shape, -1).copy(),
             runner.matches["winner"].reshape(shape).copy(),
             runner.matches["rounds"].reshape(shape).copy(),
             runner.counts[:, : self.rules.players].reshape(*shape, self.rules.players, -1),
-            np.bincount(owners, runner.answers, len(self.bots)).astype(np.float64),
-            np.bincount(owners, runner.seconds, len(self.bots)).astype(np.float64),
+            by_bot(runner.answers),
+            by_bot([each.replaced for each in runner.seated]),
+            by_bot(runner.seconds),
             [runner.record(row) for row in range(min(wanted, runner.size))],
         )
 
-    def _member(self, index: int, seed: int) -> Bot:
+    def _member(self, index: int, seed: int) -> Player:
         """A bot with a generator of its own is made afresh, so earlier batches do not count."""
         bot = self._roster.members[index]
-        return bot if is_stateless(bot) else load_bot(self._member_specs[index], seed)
+        return bot if bot.is_stateless else load_bot(self._member_specs[index], seed)
 
 
 @contextmanager
@@ -158,49 +173,55 @@ def global_generators_seeded(seed: int) -> Iterator[None]:
         np.random.set_state(numpy_state)  # noqa: NPY002
 
 
-# Which cores may play a comparison's bots.
-#
-# A fork copies neither a bot's threads nor the far end of its pipes, so no user's bot is forked.
-# Each worker makes its own from a `module:factory`, and one that exists already plays where it is.
+class Worker(Protocol):
+    """What plays some `bots`, a task at a time."""
+
+    @property
+    def bots(self) -> Sequence[Player]: ...
+
+    def play(self, task: Any) -> Any: ...
 
 
-Outcome = dict[int, Games] | Failure
-Play = Callable[[Iterator[Batch]], Iterator[Outcome]]
+AnyWorker = TypeVar("AnyWorker", bound=Worker)
+Play = Callable[[Iterator[Any]], Generator[Any, None, None]]
 
 
 @contextmanager
 def spread(
-    make_dealer: Callable[[], Dealer], specs: Sequence[BotSpec], workers: int
-) -> Iterator[tuple[Dealer, Play]]:
-    """Yield this process's dealer, and a function that plays batches on up to `workers` cores."""
+    make: Callable[[], AnyWorker], specs: Sequence[BotSpec], workers: int | None
+) -> Iterator[tuple[AnyWorker, Play]]:
+    """Yield this process's worker, and a function that plays tasks on up to `workers` cores.
+
+    A fork copies neither a bot's threads nor the far end of its pipes, so no user's bot is forked.
+    Each process makes its own from a `module:factory`, and one that exists plays where it is.
+    """
+    workers = usable_cores() if workers is None else whole(workers, "workers", 1, MAX_WORKERS)
     modules = [module for spec in specs for module in factory_modules(spec)]
     alone = workers == 1 or not all(_is_ours(part) for spec in specs for part in parts_of(spec))
-    if modules and not alone and can_fork() and _none_has_run(modules):
-        with closing(Processes(lambda: make_dealer().play, workers)) as processes:
+    play: Any
+    with ExitStack() as stack:
+        if modules and not alone and is_yet_to_run(modules):
+            processes = stack.enter_context(closing(Processes(lambda: make().play, workers)))
             processes.fork_all()
-            yield make_dealer(), processes.map
-        return
-    dealer, alone = make_dealer(), alone or bool(modules)
-    members = members_of(*dealer.bots)
-    if not alone and can_fork() and not all(map(is_engine_bot, members)):
-        with closing(Processes(lambda: dealer.play, workers)) as processes:
-            yield dealer, processes.map
-    elif not alone and all(map(is_stateless, members)):
-        yield dealer, partial(in_threads, dealer.play, workers=workers)
-    else:
-        yield dealer, partial(map, dealer.play)
+            worker, play = make(), processes.map
+        else:
+            worker, alone = make(), alone or bool(modules)
+            members = members_of(*worker.bots)
+            if not alone and can_fork() and any(bot.strategy is None for bot in members):
+                play = stack.enter_context(closing(Processes(lambda: worker.play, workers))).map
+            elif not alone and all(bot.is_stateless for bot in members):
+                play = partial(in_threads, worker.play, workers=workers)
+            else:
+                play = partial(map, worker.play)
+        stack.enter_context(threadpool_limits(1))
+        yield worker, partial(_first_here, worker, play)
+
+
+def _first_here(worker: Worker, play: Any, tasks: Iterator[Any]) -> Generator[Any, None, None]:
+    """The first task is played in this process, so that forks start with everything compiled."""
+    yield worker.play(next(tasks))
+    yield from play(tasks)
 
 
 def _is_ours(spec: object) -> bool:
-    """Whether `spec` is a name, or an object with none of a user's code inside."""
-    if isinstance(spec, str | os.PathLike):
-        return True
-    parts = [spec, spec.network] if isinstance(spec, NetworkBot) else [spec]
-    packaged = all(type(part).__module__.startswith("domino_env.") for part in parts)
-    return packaged and not isinstance(spec, FromBatches)
-
-
-def _none_has_run(modules: Sequence[str]) -> bool:
-    """Whether they are yet to be imported. A thread could belong to a module that they share."""
-    imported = any(module.partition(".")[0] in sys.modules for module in modules)
-    return not imported and threading.active_count() == 1
+    return isinstance(spec, str | os.PathLike) or (isinstance(spec, Player) and spec.is_ours)

@@ -53,7 +53,10 @@ class Standing:
     """The share of its rounds in which its side went out."""
     blocks_won: float | None
     """The share of its blocked rounds that its side won, if there were any."""
+    illegal_rate: float
+    """The share of its answers that were illegal or unreadable, and were replaced."""
     seconds_per_move: float = field(compare=False)
+    """For a move that is not forced."""
 
 
 @dataclass(frozen=True, repr=False)

@@ -117,7 +117,11 @@ def _cells(pair: Pair) -> dict[str, Any]:
         if name.endswith("_ci"):
             cells[f"{name[:-3]}_low"], cells[f"{name[:-3]}_high"] = value
         else:
-            # A spreadsheet would run a name that looks like a formula.
-            risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-            cells[name] = f"'{value}" if risky else value
+            cells[name] = as_cell(value)
     return cells
+
+
+def as_cell(value: object) -> object:
+    """A spreadsheet would run a name that looks like a formula."""
+    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if risky else value

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from domino_env.arena.dealer import Games
+from domino_env.arena.dealer import Played
 from domino_env.arena.findings import Pair, Standing, Verdict
 from domino_env.arena.schedule import Contest, Schedule
 from domino_env.arena.statistics import (
@@ -34,6 +34,7 @@ class Tally:
         self.tables, self.deals = seating.tables, 0
         # By bot, as a runner counts them.
         self.answers, self.seconds = np.zeros((2, np.max(seating.tables) + 1))
+        self._asked, self._replaced = np.zeros((2, len(self.answers)))
         self._moments = [Moments(_COLUMNS) for _ in contests]
         self._rated = [at for at, contest in enumerate(contests) if contest.opponent is not None]
         self._wins = Moments(2 * len(self._rated))
@@ -42,7 +43,7 @@ class Tally:
         self._counts = np.zeros((*self._entrants.shape, COUNTS))
         self._rounds = np.zeros(self._entrants.shape[:2])
 
-    def add(self, played: Mapping[int, Games]) -> None:
+    def add(self, played: Mapping[int, Played]) -> None:
         """Take in the games that some tables played on the same deals."""
         deals = len(next(iter(played.values())).rounds)
         wins = np.zeros((deals, 2, len(self.contests)))
@@ -56,6 +57,8 @@ class Tally:
         for table, games in played.items():
             self._counts[table] += games.counts.sum(0)
             self._rounds[table] += games.rounds.sum(0)
+            self._asked += games.answers
+            self._replaced += games.replaced
             # The first deal waits for imports and compilation, so its timings hardly count.
             weight = 1 if self.deals else 1e-6
             self.answers += weight * games.answers
@@ -66,6 +69,11 @@ class Tally:
         """The tables at which some pair is too close to call."""
         close = [at for at in self._rated if self.pair(at).verdict == "too close to call"]
         return {self.contests[at].table for at in close}
+
+    def names_in(self, contest: Contest) -> tuple[str, str]:
+        """What results call its bot and its opponent."""
+        opponent = "the table" if contest.opponent is None else self.names[contest.opponent]
+        return self.names[contest.entrant], opponent
 
     def pair(self, at: int) -> Pair:
         """The result of one of `contests`."""
@@ -89,9 +97,10 @@ class Tally:
         if verdict == "too close to call" and abs(gap) > 1e-9:
             needed = deals_needed(moments.deals, gap, error, self.sequential) * len(contest.ours)
             games_needed = int(float(f"{max(needed, 1.5 * games):.2g}"))
+        bot, opponent = self.names_in(contest)
         return Pair(
-            bot=self.names[contest.entrant],
-            opponent="the table" if contest.opponent is None else self.names[contest.opponent],
+            bot=bot,
+            opponent=opponent,
             games=games,
             win_rate=win_rate,
             win_rate_ci=win_rate_ci,
@@ -111,10 +120,15 @@ class Tally:
         ratings, errors = fit_ratings(len(self.names), pairs, self._wins)
         reaches = errors * critical_value(self.deals, self.sequential)
         seconds = np.reshape(seconds_per_move, (-1, len(self.names))).mean(0)
-        rows = np.column_stack([ratings, reaches, seconds]).tolist()
+        asked, replaced = (
+            each.reshape(-1, len(self.names)).sum(0) for each in (self._asked, self._replaced)
+        )
+        rows = np.column_stack([ratings, reaches, seconds, replaced / asked.clip(min=1)]).tolist()
         return tuple(self._standing(entrant, *row) for entrant, row in enumerate(rows))
 
-    def _standing(self, entrant: int, rating: float, reach: float, seconds: float) -> Standing:
+    def _standing(
+        self, entrant: int, rating: float, reach: float, seconds: float, illegal_rate: float
+    ) -> Standing:
         seats = self._entrants == entrant
         sides = seats[..., : self.rules.sides]
         by_side = self._counts.reshape(*sides.shape[:2], -1, self.rules.sides, COUNTS).sum(2)
@@ -130,6 +144,7 @@ class Tally:
             draws_forced=float(following[FORCED_DRAWS] / seat_rounds),
             out_rate=float(by_side[sides][:, OUTS].sum() / side_rounds),
             blocks_won=float(by_side[sides][:, BLOCKS_WON].sum() / blocks) if blocks else None,
+            illegal_rate=illegal_rate,
             seconds_per_move=seconds,
         )
 
@@ -144,10 +159,14 @@ class CrossTally(Tally):
         alike = np.array([table[0, 0] == table[0, 2] for table in self.tables])
         self._weights = np.where(alike, 1 / alike.sum(), -1 / (~alike).sum())
 
-    def add(self, played: Mapping[int, Games]) -> None:
+    def add(self, played: Mapping[int, Played]) -> None:
         super().add(played)
         rows = [_by_deal(each, played[each.table], self.rules) for each in self.contests]
         self._together.add(np.hstack([each[:, [_POINTS, _ROUNDS]] for each in rows]))
+
+    def names_in(self, contest: Contest) -> tuple[str, str]:
+        partners = self.tables[contest.table][0, ::2]
+        return " & ".join(self.names[each] for each in partners), self.names[-1]
 
     def undecided(self) -> set[int]:
         """Every table, for as long as the gap may be 0."""
@@ -165,25 +184,24 @@ class CrossTally(Tally):
         return gap, (gap - reach, gap + reach)
 
 
-def _by_deal(contest: Contest, games: Games, rules: Rules) -> Floats:
-    deals, rotations, sides = games.scores.shape
-    won = games.winners[..., None] == np.arange(sides)
-    rounds_won = games.counts[..., OUTS] + games.counts[..., BLOCKS_WON]
-    rounds_won = rounds_won.reshape(deals, rotations, -1, sides).sum(2)
-    ours, theirs = contest.ours.ravel() * 1.0, contest.theirs.ravel() * 1.0
-    scores, won, rounds_won = (each.reshape(deals, -1) for each in (games.scores, won, rounds_won))
-    points = scores @ ours - scores @ theirs / contest.rivals
-    either = ours + theirs
-    return np.column_stack(
-        [
-            -points if rules.lowest_wins else points,
-            games.rounds.sum(1),
-            won @ ours,
-            won @ either,
-            rounds_won @ ours,
-            rounds_won @ either,
-        ]
+def net_points(contest: Contest, games: Played, rules: Rules) -> Floats:
+    """Those of the entrant, by deal and rotation."""
+    ours, theirs = (
+        np.einsum("drs,rs->dr", games.scores, sides * 1.0)
+        for sides in (contest.ours, contest.theirs)
     )
+    return np.asarray((ours - theirs / contest.rivals) * (-1 if rules.lowest_wins else 1))
+
+
+def _by_deal(contest: Contest, games: Played, rules: Rules) -> Floats:
+    deals, rotations, sides = games.scores.shape
+    rounds_won = games.counts[..., OUTS] + games.counts[..., BLOCKS_WON]
+    rounds_won = rounds_won.reshape(deals, rotations, -1, sides).sum(2).reshape(deals, -1)
+    won = (games.winners[..., None] == np.arange(sides)).reshape(deals, -1)
+    ours, either = contest.ours.ravel() * 1.0, (contest.ours | contest.theirs).ravel() * 1.0
+    points = net_points(contest, games, rules).sum(1)
+    wins = won @ ours, won @ either, rounds_won @ ours, rounds_won @ either
+    return np.column_stack([points, games.rounds.sum(1), *wins])
 
 
 def _rate(

@@ -36,7 +36,7 @@ def to_text(results: Findings) -> str:
         setting(results),
         _table(["bot", "opponent"], ["games", "points a round", *wins], rows),
         _table(["bot"], [f"rating, by {wins[0]}"], ratings),
-        "\n".join(map(verdict, results.pairs)),
+        "\n".join([*map(verdict, results.pairs), *illegal_answers(results)]),
     ]
     return "\n\n".join(parts)
 
@@ -86,6 +86,15 @@ def verdict(pair: Pair) -> str:
     if pair.games_needed is None:
         return f"{close}: they are exactly level."
     return f"{close}: a gap this small takes about {pair.games_needed:,} games."
+
+
+def illegal_answers(results: Findings) -> list[str]:
+    """A sentence for each bot that gave any."""
+    return [
+        f"{each.illegal_rate:.1%} of {each.bot}'s answers were illegal, and became random moves."
+        for each in results.standings
+        if each.illegal_rate
+    ]
 
 
 def measured(value: float, interval: Interval, style: str) -> str:

@@ -16,7 +16,7 @@ from domino_env._engine.state import NOBODY, Buffer
 from domino_env._util.validation import flag, listed, located, short_repr, whole
 from domino_env.batch.history import History
 from domino_env.batch.kernels import first_refused, judge_all, show_all, step_all
-from domino_env.batch.players import Player
+from domino_env.batch.players import Games, Guest
 from domino_env.batch.runner import (
     MAX_SIZE,
     MatchRunner,
@@ -27,9 +27,9 @@ from domino_env.batch.runner import (
     refuse_action,
 )
 from domino_env.bots.loading import BotSpec, load_bot
-from domino_env.bots.mixtures import Mixture, Roster, members_of
-from domino_env.bots.protocol import Bot, check_fit
-from domino_env.errors import DominoError, InvalidPosition
+from domino_env.bots.mixtures import members_of
+from domino_env.bots.protocol import Answers
+from domino_env.errors import DominoError, InvalidBot, InvalidPosition
 from domino_env.features.hidden import hidden_planes
 from domino_env.features.observers import Features, observer_for
 from domino_env.game.game import Game, game_of, live_match, read_deals
@@ -40,6 +40,7 @@ from domino_env.rules.rules import Rules, RulesLike, as_rules, differences
 MAX_THREADS = 256
 
 _MOST_FORCED_MATCHES = 1000
+_MOST_GUESTS = 256
 _SAMPLE_STRIDE = 12  # neighbours may then be a little alike, but no deal is favoured
 
 Floats = NDArray[np.float32]
@@ -82,12 +83,10 @@ class BatchGame:
             seed=seed,
             reward=reward,
             skip_forced=self._skip_forced,
-            **observer.arguments,
+            observer=observer,
         )
         self._matches, self._rows = self._runner.matches, self._runner.rows
-        self._named: dict[object, tuple[Bot, list[Player]]] = {}
-        # By mixture: what drew each game's member, or NaN if its episode has yet to draw one.
-        self._drawn: dict[str, NDArray[np.float64]] = {}
+        self._guests: dict[object, Guest] = {}
         self._observations = np.empty((size, observer.size), np.float32)
         self._masks = np.empty((size, rules.action_count), np.int8)
         self._legal = np.empty_like(self._masks)  # the same, out of the caller's reach
@@ -146,8 +145,9 @@ class BatchGame:
         with self._lock:
             if seed is not None:
                 self._runner.reseed(self._rows, streams(seed, self._size))
-                self._named = {}
-            self._runner.deals, self._drawn = stacks, {}
+                self._guests = {}
+            self._runner.deals = stacks
+            self._forget(self._rows)
             self._history = History(self._rules, self._rows, self._skip_forced)
             if self._is_plain():
                 self._matches["over"] = True  # so that the step only deals
@@ -168,7 +168,7 @@ class BatchGame:
             self._history.add(actions)
             step = self._step_plainly if self._is_plain() else self._step_in_stages
             rewards, done = step(actions)
-            self._forget_members(done)
+            self._forget(done)
             return rewards, done
 
     def observe(self, seats: ArrayLike) -> Floats:
@@ -213,7 +213,7 @@ class BatchGame:
         with self._lock:
             self._runner.load(row, live)
             self._history.resume(row, live)
-            self._forget_members(row)
+            self._forget(row)
             self._show(row, row + 1)
 
     def sample(self, view: PlayerView, seed: int | None = None) -> None:
@@ -232,68 +232,74 @@ class BatchGame:
             samples = Samples(view, self._size, seed, _SAMPLE_STRIDE)
             self._runner.load_all(samples)
             self._history.resume_all(samples)
-            self._drawn = {}
+            self._forget(self._rows)
             self._spread(self._show)
 
     def bot_actions(self, bot: BotSpec) -> NDArray[np.int64]:
         """What `bot`, or a bot of that name, would play in each game. Nothing is played.
 
-        Of a mixture, each game keeps one member until it restarts.
+        Each game keeps one member of a mixture until it restarts, and one memory for each seat.
         """
         with self._lock:
-            loaded, players = self._players(bot)
-            if not isinstance(loaded, Mixture):
-                return self._answer(players[0], self._rows)
-            members, actions = self._members(loaded), np.empty_like(self._rows)
-            for member in np.unique(members).tolist():
-                rows = np.flatnonzero(members == member)
-                actions[rows] = self._answer(players[member], rows)
-            return actions
+            return self._answers(bot, weighed=False).actions
+
+    def bot_probabilities(self, bot: BotSpec) -> NDArray[np.float64]:
+        """By game and action: what the bot's `probabilities` give for the seat to move.
+
+        For a bot without any, they are how often it makes each move.
+        """
+        with self._lock:
+            return np.asarray(self._answers(bot, weighed=True).probabilities)
+
+    def bot_values(self, bot: BotSpec) -> NDArray[np.float64]:
+        """By game: what the bot's `value` gives for the seat to move."""
+        with self._lock:
+            guest, values = self._guest(bot), np.empty(self._size)
+            for each, rows in guest.members(self._runner.rng):
+                values[rows] = each.player.values(self._games().turns(each.player, rows))
+            return values
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_lock": None, "_named": {}}
+        return vars(self) | {"_lock": None, "_guests": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
 
-    def _players(self, spec: BotSpec) -> tuple[Bot, list[Player]]:
-        """The bot, and a player for each of its members. What is named is loaded only once."""
-        is_mapping = isinstance(spec, Mapping)
-        names = [*spec] if isinstance(spec, Mapping) else [spec]
-        is_named = all(isinstance(name, str | os.PathLike) for name in names)
-        key = (repr(spec) if is_mapping else spec) if is_named else None
-        if key in self._named:
-            return self._named[key]
-        bot = load_bot(spec, int(self._runner.rng[0, 0]) >> 32)
-        check_fit(bot, self._rules)
-        loaded = bot, [*map(Player, members_of(bot))]
-        if is_named:
-            self._named[key] = loaded
-        return loaded
+    def _answers(self, bot: BotSpec, weighed: bool) -> Answers:
+        guest = self._guest(bot)
+        if guest.remembers and self._skip_forced:
+            raise InvalidBot(
+                f"{guest.bot.name} has a memory, so it must see forced turns: leave out skip_forced"
+            )
+        return guest.answer(self._games(), self._history.now, weighed)
 
-    def _members(self, mixture: Mixture) -> Rows:
-        """The member that plays for `mixture` in each game."""
-        uniforms = self._drawn.setdefault(mixture.name, np.full(self._size, np.nan))
-        new = np.empty(len(rows := np.flatnonzero(np.isnan(uniforms))))
-        roll_rows(self._runner.rng, rows, new)
-        uniforms[rows] = new
-        return Roster([mixture]).draw([0], uniforms[:, None])[:, 0]
+    def _guest(self, spec: BotSpec) -> Guest:
+        """The bot as the batch knows it. It is loaded only once."""
+        key = _key_of(spec)
+        if (guest := self._guests.pop(key, None)) is None:
+            bot, runner = load_bot(spec, int(self._runner.rng[0, 0]) >> 32), self._runner
+            bot.check_fit(self._rules)
+            guest = Guest(spec, bot, self._rules, self._size)
+            moves = max(member.moves_read(self._rules) for member in members_of(bot))
+            if moves > runner.logs.shape[1]:
+                runner.keep_moves(moves)  # from now on; the moves so far are found by replay
+                for row in range(self._size):
+                    runner.set_log(self._rows[row : row + 1], self._history.replay(row).log())
+        if len(self._guests) >= _MOST_GUESTS:
+            del self._guests[next(iter(self._guests))]  # the one that was asked longest ago
+        self._guests[key] = guest
+        return guest
 
-    def _forget_members(self, rows: Buffer) -> None:
-        for uniforms in self._drawn.values():
-            uniforms[rows] = np.nan
-
-    def _answer(self, player: Player, rows: Rows) -> NDArray[np.int64]:
-        def view_of_row(row: int) -> PlayerView:
+    def _games(self) -> Games:
+        def view(row: int) -> PlayerView:
             live = self._history.replay(row)
             return view_of(live, live.turn)
 
-        runner = self._runner
-        if (moves := player.moves_read(self._rules)) > runner.logs.shape[1]:
-            runner.keep_moves(moves)  # from now on; the moves so far are found by replay
-            for row in range(self._size):
-                runner.set_log(self._rows[row : row + 1], self._history.replay(row).log())
-        return player.answer(self._rules, self._matches, runner.logs, rows, runner.rng, view_of_row)
+        return Games(self._rules, self._matches, self._runner.logs, self._runner.rng, view)
+
+    def _forget(self, rows: Buffer) -> None:
+        for guest in self._guests.values():
+            guest.forget(rows)
 
     def _is_plain(self) -> bool:
         extras = self._skip_forced or self._runner.deals or self._runner.ledger
@@ -380,6 +386,13 @@ class BatchGame:
         for seat in (each.min(), each.max()):
             whole(int(seat), "a seat", 0, last)
         return each
+
+
+def _key_of(spec: BotSpec) -> object:
+    """What is the same whenever a caller names one bot. A user's object need not be hashable."""
+    if isinstance(spec, Mapping):
+        return tuple((_key_of(member), repr(weight)) for member, weight in spec.items())
+    return spec if isinstance(spec, str | os.PathLike) else id(spec)
 
 
 @functools.cache

@@ -10,7 +10,7 @@ from domino_env._engine.actions import (
     write_mask_sized,
 )
 from domino_env._engine.dealing import deal_round, reset_match
-from domino_env._engine.legal import can_play, list_legal
+from domino_env._engine.legal import NO_MOVES, can_play, list_legal
 from domino_env._engine.moves import DRAW, MISPLAY, PASS
 from domino_env._engine.play import REFUSED, judge, play_for_rewards
 from domino_env._engine.state import BLOCKED, NOBODY, OUT, PLAYING, Buffer, Match, Table
@@ -147,6 +147,18 @@ def _play(
             counts[match.round_winner, BLOCKS_WON] += 1
     if deal_on and not match.over:
         deal_round(match)
+
+
+@compiled
+def fill_forced(matches: Buffer, rows: Buffer, actions: Buffer, choices: Buffer) -> int:
+    """Give each row its first action. List the places of those that have others, and count them."""
+    legal, count = scratch_copy(NO_MOVES[0]).moves, 0
+    for place, row in enumerate(rows):
+        table = matches[row].table
+        choices[count] = place
+        count += list_legal(table, matches[row].hands[table.turn], legal) > 1
+        actions[place] = action_of(table, legal[0] + 0)
+    return count
 
 
 @compiled

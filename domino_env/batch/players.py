@@ -1,120 +1,138 @@
-"""`Player`: how a seated bot is asked for its moves."""
+"""A bot at many tables: asking it about some of them, and keeping its memory of each seat."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from domino_env._compiler.intrinsics import scratch_copy
-from domino_env._compiler.jit import compiled
-from domino_env._engine.actions import action_of
-from domino_env._engine.legal import NO_MOVES, list_legal
-from domino_env._engine.play import action_of_one, list_one
 from domino_env._engine.rng import roll_rows
-from domino_env._engine.state import MAX_ACTIONS, Buffer
-from domino_env.batch.kernels import ASK_ALWAYS, ASK_CHOICES, mask_rows, pick_rows
-from domino_env.bots.heuristics import pick_one
+from domino_env._engine.state import MAX_ACTIONS, NOBODY, Buffer
+from domino_env.batch.kernels import ASK_ALWAYS, ASK_CHOICES, fill_forced, pick_rows
+from domino_env.bots.mixtures import Roster
 from domino_env.bots.protocol import (
-    Actions,
-    Bot,
-    ask,
-    ask_batch,
-    is_batch_bot,
-    is_engine_bot,
-    is_stateless,
-    is_table_bot,
-    observer_of_bot,
+    NO_ACTION,
+    Answers,
+    Player,
+    Rows,
+    Turns,
+    certainties,
+    draw_actions,
+    turns_at,
 )
-from domino_env.features.observers import Observer
-from domino_env.game.match import LiveMatch
-from domino_env.game.view import PlayerView, view_of
-from domino_env.networks.known import Known
+from domino_env.game.view import PlayerView
 from domino_env.rules.rules import Rules
 
-_THE_ROW = np.zeros(1, np.int64)
+
+class Games(NamedTuple):
+    """Matches under the same `rules`. Each has a log of moves, and a generator for bots' luck."""
+
+    rules: Rules
+    matches: Buffer
+    logs: Buffer
+    rng: Buffer
+    view: Callable[[int], PlayerView]
+    """That of the seat to move in a row."""
+
+    def turns(self, player: Player, rows: Rows) -> Turns:
+        """What `player` is told of `rows`, less luck and memories."""
+        turns = turns_at(self.rules, self.matches, rows, self.logs, player.moves_read(self.rules))
+        turns.view = lambda place: self.view(int(rows[place]))
+        return turns
 
 
-class Player:
-    """A bot, with the quickest way that it offers to play.
+class Seated:
+    """`strategy` tells compiled code to play for the bot, or when to stop and ask.
 
-    `strategy` tells compiled code to play for it, or when to stop and ask. A player that is
-    `batched` is asked about many games at once, and any other with one view after another.
+    If it is `forgiving`, an illegal answer becomes a random legal move, and counts as `replaced`.
     """
 
-    def __init__(self, bot: Bot) -> None:
-        self.bot = bot
-        self._table_bot = bot if is_table_bot(bot) else None
-        self._batch_bot = bot if is_batch_bot(bot) else None
-        self.batched = self._batch_bot is not None
-        self.needs_views = not is_stateless(bot)  # if only to show where it failed
-        asked = ASK_CHOICES if self.batched else ASK_ALWAYS
-        self.strategy = bot.engine_strategy if is_engine_bot(bot) else asked
-        self.in_engine = self.strategy != asked
-        self._last: tuple[Rules, Observer] | None = None
+    def __init__(self, player: Player, size: int, seats: int, forgiving: bool = False) -> None:
+        self.player, self.replaced, self._forgiving = player, 0, forgiving
+        self.strategy = ASK_CHOICES if player.strategy is None else player.strategy
+        self._memories = None
+        if (blank := player.blank_memory) is not None:
+            self.strategy = ASK_ALWAYS  # as it was in training
+            self._memories = np.broadcast_to(blank, (size, seats, *blank.shape)).copy()
 
-    def moves_read(self, rules: Rules) -> int:
-        """How many of a round's moves its observations show."""
-        return self._observer(rules).moves if self.batched and not self.in_engine else 0
+    def forget(self, rows: Rows | int) -> None:
+        """Start new episodes in `rows`."""
+        if self._memories is not None:
+            self._memories[rows] = self.player.blank_memory[None]
 
-    def answer(
-        self,
-        rules: Rules,
-        matches: Buffer,
-        logs: Buffer,
-        rows: Buffer,
-        rng: Buffer,
-        view_of_row: Callable[[int], PlayerView],
-    ) -> Actions:
-        """Its action in each of `rows`. Its luck comes from the same rows of `rng`."""
-        if self.strategy == ASK_ALWAYS:
-            views = map(view_of_row, rows.tolist())
-            return np.array([view.action(ask(self.bot, view)) for view in views], np.int64)
-        if self.in_engine:
-            actions = np.empty(len(rows), np.int64)
-            pick_rows(self.strategy, matches, rows, rng, np.empty(MAX_ACTIONS, np.int16), actions)
-            return actions
+    def answer(self, games: Games, rows: Rows, weighed: bool = False) -> Answers:
+        """Its move in each of `rows`. A memory takes that as a turn, so ask once."""
+        if self._memories is not None:
+            seats = rows, games.matches["table"]["turn"][rows]
+            memories = self._memories[seats]
+            answers = self._ask(games, rows, weighed, memories)
+            self._memories[seats] = memories
+            return answers
         actions, choices = np.empty((2, len(rows)), np.int64)
-        places = choices[: _fill_forced(matches, rows, actions, choices)]
-        if len(asked := rows[places]):
-            observer = self._observer(rules)
-            if self._table_bot is not None:
-                sizes, uniforms = (rules.max_pip, rules.action_count), np.empty(len(asked))
-                known = Known.in_rows(matches, asked, *sizes, logs, observer.moves)
-                roll_rows(rng, asked, uniforms)
-                actions[places] = self._table_bot.choose_known(rules, known, uniforms)
-            elif self._batch_bot is not None:
-                seen = observer.of_rows(matches, asked, matches["table"]["turn"][asked], logs)
-                masks = np.zeros((len(asked), rules.action_count), np.int8)
-                mask_rows(matches, asked, masks)
-                actions[places] = ask_batch(
-                    self._batch_bot, seen, masks, lambda place: view_of_row(int(asked[place]))
-                )
-        return np.asarray(actions)
+        if self.strategy >= 0 and not weighed:
+            legal = np.empty(MAX_ACTIONS, np.int16)
+            pick_rows(self.strategy, games.matches, rows, games.rng, legal, actions)
+            return Answers(actions)
+        places = choices[: fill_forced(games.matches, rows, actions, choices)]
+        if len(places) == len(rows) > 0:
+            return self._ask(games, rows, weighed)
+        chances = certainties(actions, games.rules.action_count) if weighed else None
+        if len(places):
+            actions[places], found = self._ask(games, rows[places], weighed)
+            if chances is not None:
+                chances[places] = found
+        return Answers(actions, chances)
 
-    def answer_alone(self, live: LiveMatch, rng: Buffer) -> int:
-        """The action for a lone match. It uses the one row of `rng` just as a runner would."""
-        seat = live.turn
-        if not self.in_engine:
-            rules, logs = live.rules, live.log()[None] if self.moves_read(live.rules) else None
-            asked = rules, live.matches, logs, _THE_ROW, rng
-            return self.answer(*asked, lambda _: view_of(live, seat)).item()
-        legal = np.empty(MAX_ACTIONS, np.int16)
-        legal = legal[: list_one(live.tables, live.hands[seat], legal)]
-        move = pick_one(self.strategy, live.tables, live.hands[seat], legal, rng[0])
-        return action_of_one(live.tables, move)
-
-    def _observer(self, rules: Rules) -> Observer:
-        if self._last is None or self._last[0] is not rules:
-            self._last = rules, observer_of_bot(self.bot, rules)
-        return self._last[1]
+    def _ask(self, games: Games, rows: Rows, weighed: bool, memories: Buffer = None) -> Answers:
+        turns = games.turns(self.player, rows)
+        turns.luck, turns.memories, turns.forgiving = games.rng[rows], memories, self._forgiving
+        answers = self.player.answer(turns, weighed)
+        games.rng[rows] = turns.luck
+        if self._forgiving and len(bad := np.flatnonzero(answers.actions == NO_ACTION)):
+            roll_rows(games.rng, rows[bad], uniforms := np.empty(len(bad)))
+            answers.actions[bad] = draw_actions(turns.known.masks[bad], uniforms)
+            self.replaced += len(bad)
+        return answers
 
 
-@compiled
-def _fill_forced(matches: Buffer, rows: Buffer, actions: Buffer, choices: Buffer) -> int:
-    """Give each row its first action. List the places of those that have others, and count them."""
-    legal, count = scratch_copy(NO_MOVES[0]).moves, 0
-    for place, row in enumerate(rows):
-        table = matches[row].table
-        choices[count] = place
-        count += list_legal(table, matches[row].hands[table.turn], legal) > 1
-        actions[place] = action_of(table, legal[0] + 0)
-    return count
+class Guest:
+    """A bot that has no seats of its own, and that a caller asks about every game of a batch."""
+
+    def __init__(self, spec: object, bot: Player, rules: Rules, size: int) -> None:
+        self.bot, self._spec = bot, spec  # while the spec lives, no other object takes its id
+        self._roster, self._rows = Roster([bot]), np.arange(size)
+        self._seated = [Seated(member, size, rules.players) for member in self._roster.members]
+        self.remembers = any(each.strategy == ASK_ALWAYS for each in self._seated)
+        self._is_plain = not self.remembers and len(self._seated) == 1
+        self._members = np.full(size, NOBODY)  # until the game's episode has drawn one
+        # A memory is asked once a step, so its answers are kept, each with its step.
+        self._steps = np.full(size, -1)
+        self._kept = Answers(np.zeros(size, np.int64), np.zeros((size, rules.action_count)))
+
+    def forget(self, rows: Buffer) -> None:
+        """Start new episodes in `rows`."""
+        if not self._is_plain:
+            self._members[rows], self._steps[rows] = NOBODY, -1
+            for each in self._seated:
+                each.forget(rows)
+
+    def members(self, rng: Buffer) -> list[tuple[Seated, Rows]]:
+        """Each member that is playing, and its games."""
+        if len(self._seated) == 1:
+            return [(self._seated[0], self._rows)]
+        uniforms = np.empty(len(new := np.flatnonzero(self._members == NOBODY)))
+        roll_rows(rng, new, uniforms)
+        self._members[new] = self._roster.draw([0], uniforms[:, None])[:, 0]
+        playing = np.unique(self._members).tolist()
+        return [(self._seated[each], np.flatnonzero(self._members == each)) for each in playing]
+
+    def answer(self, games: Games, step: int, weighed: bool) -> Answers:
+        """Its answers at this `step` of the batch."""
+        if self._is_plain:
+            return self._seated[0].answer(games, self._rows, weighed)
+        actions, chances = self._kept
+        for each, rows in self.members(games.rng):
+            remembers = each.strategy == ASK_ALWAYS
+            if len(rows := rows[self._steps[rows] != step] if remembers else rows):
+                actions[rows], found = each.answer(games, rows, weighed or remembers)
+                chances[rows], self._steps[rows] = 0 if found is None else found, step
+        return Answers(actions.copy(), chances.copy() if weighed else None)

@@ -24,20 +24,27 @@ from domino_env._engine.state import (
 )
 from domino_env._util.validation import located, one_of, whole
 from domino_env.batch import kernels as kernels
-from domino_env.batch.players import Player
+from domino_env.batch.players import Games, Seated
 from domino_env.bots.matches import MAX_LENGTH, EquityLedger, check_match_length
-from domino_env.bots.protocol import Actions, Bot, Masks, Observations, check_fit
+from domino_env.bots.protocol import (
+    Actions,
+    Answers,
+    Masks,
+    Observations,
+    Player,
+    view_at,
+)
 from domino_env.errors import IllegalMove
 from domino_env.features.catalogue import read_features
-from domino_env.features.history import moves_of, new_logs, resized
-from domino_env.features.observers import Features, observer_of, read_version
+from domino_env.features.history import new_logs, resized
+from domino_env.features.observers import Features, Observer, observer_of, read_version
 from domino_env.game.game import RECORD_FORMAT
 from domino_env.game.match import LiveMatch, deal_next
 from domino_env.game.refusals import refusal
 from domino_env.game.sampling import Samples
-from domino_env.game.view import PlayerView, copy_view
+from domino_env.game.view import PlayerView
 from domino_env.rules.rules import Rules
-from domino_env.rules.tiles import Move, action_number
+from domino_env.rules.tiles import action_number
 
 MAX_SIZE = 250_000
 
@@ -95,14 +102,15 @@ class MatchRunner:
     Rows and seats are trusted. `rules` may differ from row to row, but not in `max_pip`, and not
     with the `equity` reward.
     A `counted` runner keeps `counts` of how each seat plays, and a `recorded` one keeps records.
-    A `viewed` one offers `view`, whatever its bots need.
+    A `viewed` one offers `view`, whatever its bots need. A `forgiving` one replaces a bot's
+    illegal answer with a random move.
     """
 
     def __init__(
         self,
         rules: Rules | Sequence[Rules],
         size: int,
-        bots: Sequence[Bot] = (),
+        bots: Sequence[Player] = (),
         *,
         seed: int | None = None,
         reward: Reward = "points",
@@ -110,6 +118,8 @@ class MatchRunner:
         counted: bool = False,
         recorded: bool = False,
         viewed: bool = False,
+        forgiving: bool = False,
+        observer: Observer | None = None,
         observation_version: int | None = None,
         features: Features | None = None,
     ) -> None:
@@ -121,7 +131,7 @@ class MatchRunner:
         version = max(read_version(kind, observation_version) for kind in kinds)
         shown = version if features is None else read_features(features, *kinds)
         players = max(kind.players for kind in kinds)
-        self.observer = observer_of(shown, self.max_pip, self.action_count, players)
+        self.observer = observer or observer_of(shown, self.max_pip, self.action_count, players)
         self.rows = np.arange(size)
         self.matches = new_matches(max(kinds, key=lambda kind: kind.players), size)
         # Arrays by seat have this many columns: at least as many as the largest table needs.
@@ -150,20 +160,24 @@ class MatchRunner:
         self._legal = np.zeros(MAX_ACTIONS, np.int16)
         self.rng = np.zeros((size, 1), np.uint64)
         self.reseed(self.rows, streams(seed, size))
+        self._forgiving = forgiving
+        self.seated: list[Seated] = []
         self.invite(bots)
 
-    def invite(self, bots: Sequence[Bot], lineups: ArrayLike = CALLER) -> None:
+    def invite(self, bots: Sequence[Player], lineups: ArrayLike = CALLER) -> None:
         """Replace `bots`, and seat them at every table. Matches in progress go on."""
         for kind, bot in itertools.product(self._kinds, bots):
-            check_fit(bot, kind)
-        self._players = players = list(map(Player, bots))
-        self._asked = [index for index, player in enumerate(players) if not player.in_engine]
+            bot.check_fit(kind)
+            self.keep_moves(bot.moves_kept(kind))
+        staying = {each.player: each for each in self.seated}
+        self.seated = [
+            staying.get(bot) or Seated(bot, self.size, self.seats, self._forgiving) for bot in bots
+        ]
+        self._asked = [index for index, bot in enumerate(bots) if bot.strategy is None]
         # By bot: how many moves Python was asked for, and the seconds that they took.
         self.answers, self.seconds = np.zeros((2, len(bots)))
-        self._strategy_of = np.array([*(player.strategy for player in players), self._caller])
+        self._strategy_of = np.array([*(each.strategy for each in self.seated), self._caller])
         self._strategies = np.empty_like(self.lineups)
-        for kind, player in itertools.product(self._kinds, players):
-            self.keep_moves(MAX_MOVES if player.needs_views else player.moves_read(kind))
         self.seat(self.rows, np.atleast_1d(lineups))
 
     def keep_moves(self, count: int) -> None:
@@ -197,6 +211,8 @@ class MatchRunner:
         """Deal a new match in each of `rows`."""
         kernels.reset_rows(self.matches, rows)
         self._deal(rows)
+        for index in self._asked:
+            self.seated[index].forget(rows)
         if self.ledger:
             self.ledger.open(self.matches, rows)
         if self._recorded:
@@ -279,18 +295,20 @@ class MatchRunner:
 
     def suggest(self, index: int, rows: Rows) -> Actions:
         """What one of `bots` would play in each of `rows`, seated or not. Nothing is played."""
-        player, turns = self._players[index], self.matches["table"]["turn"]
+        return self.answer(index, rows).actions
 
-        def answer(rules: Rules, rows: Rows) -> Actions:
-            asked = rules, self.matches, self.logs, rows, self.rng
-            return player.answer(*asked, lambda row: self.view(row, int(turns[row])))
-
+    def answer(self, index: int, rows: Rows, weighed: bool = False) -> Answers:
+        """`suggest`, and the bot's probabilities if they are to be `weighed`."""
         if len(self._kinds) == 1:
-            return answer(self._kinds[0], rows)
+            return self.seated[index].answer(self._games(self._kinds[0]), rows, weighed)
         actions, kinds = np.empty(len(rows), np.int64), self._kind_of[rows]
+        chances = np.zeros((len(rows), self.action_count)) if weighed else None
         for kind in np.unique(kinds):
-            actions[kinds == kind] = answer(self._kinds[kind], rows[kinds == kind])
-        return actions
+            games, places = self._games(self._kinds[kind]), kinds == kind
+            actions[places], found = self.seated[index].answer(games, rows[places], weighed)
+            if chances is not None:
+                chances[places, : found.shape[1]] = found
+        return Answers(actions, chances)
 
     def record(self, row: int) -> dict[str, Any]:
         """The finished rounds of a match in a recorded runner, as `Game.record` gives them."""
@@ -313,7 +331,13 @@ class MatchRunner:
 
     def view(self, row: int, seat: int) -> PlayerView:
         """What `seat` knows of one match."""
-        return copy_view(self.rules[row], self.matches[row], seat, self._moves(row))
+        return view_at(self.rules[row], self.matches[row], self.logs[row], seat)
+
+    def _games(self, rules: Rules) -> Games:
+        turns = self.matches["table"]["turn"]
+        return Games(
+            rules, self.matches, self.logs, self.rng, lambda row: self.view(row, turns.item(row))
+        )
 
     def _judge(self, rows: Rows, actions: ArrayLike) -> tuple[NDArray[np.int64], int]:
         wanted = read_actions(actions, len(rows))
@@ -347,7 +371,8 @@ class MatchRunner:
         for row, rounds in zip(rows.tolist(), self.matches["rounds"][rows].tolist(), strict=True):
             if len(self._rounds[row]) < rounds:
                 deal = unpack_deal(self.matches["deal"][row, : self.rules[row].tile_count])
-                written = {"deal": list(map(str, deal)), "moves": list(map(str, self._moves(row)))}
+                moves = self.view(row, 0).moves
+                written = {"deal": list(map(str, deal)), "moves": list(map(str, moves))}
                 self._rounds[row].append(written)
 
     def _deal(self, rows: Rows) -> None:
@@ -363,7 +388,3 @@ class MatchRunner:
         longest = self.matches["rounds"].argmax()
         if self.matches["rounds"][longest] > MAX_LENGTH:
             check_match_length(self.rules[longest])
-
-    def _moves(self, row: int) -> tuple[Move, ...]:
-        made = moves_of(self.logs[row, : self.matches[row]["table"]["moves"]])
-        return tuple(map(decode, itertools.repeat(self.rules[row].players), made))

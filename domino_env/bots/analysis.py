@@ -5,30 +5,30 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env._compiler.intrinsics import scratch_copy
 from domino_env._compiler.jit import compiled
 from domino_env._engine.determinisation import rewind
-from domino_env._engine.legal import NO_MOVES, list_legal
 from domino_env._engine.moves import MISPLAY
 from domino_env._engine.play import play
-from domino_env._engine.rng import streams
+from domino_env._engine.rng import roll, streams
 from domino_env._engine.state import Buffer
 from domino_env._util.validation import short_repr, whole
-from domino_env.bots.heuristics import pick
 from domino_env.bots.loading import BotSpec, load_bot
-from domino_env.bots.network import NetworkBot
-from domino_env.bots.protocol import Bot, check_fit, check_on_turn, is_engine_bot, opinion
+from domino_env.bots.mixtures import members_of, shares_of
+from domino_env.bots.protocol import (
+    Player,
+    check_on_turn,
+    turns_at,
+)
 from domino_env.bots.search import analysis as kernel
 from domino_env.bots.searchers import evaluator_for, moves_in, position_in, workspace_for
 from domino_env.errors import InvalidPosition
+from domino_env.features.history import log_of
 from domino_env.game.sampling import MAX_GAMES, sample_matches
-from domino_env.game.view import PlayerView, copy_view, history_in, known_in
-from domino_env.networks.known import Known
+from domino_env.game.view import PlayerView, history_in, known_in
 from domino_env.rules.tiles import Move
 
 _STRIDE = 32
 _EPSILON = 0.005  # the share of a seat's moves that may be unlike the model's
-_TRIES = 8  # how often a bot inside the engine is asked, since it gives no probabilities
 _FEWEST_SAMPLES = 40  # the weights are flattened until they are worth so many equal ones
 
 Numbers = NDArray[np.float64]
@@ -50,7 +50,7 @@ def beliefs(
     samples, (rng, bot_seed) = whole(samples, "samples", 1, MAX_GAMES), streams(seed, 2)[:, None]
     bot = None if model is None else load_bot(model, int(bot_seed[0]))
     if bot is not None:
-        check_fit(bot, view.rules)
+        bot.check_fit(view.rules)
     matches, numbers = sample_matches(view, samples, _STRIDE, rng), view.rules.max_pip + 1
     others = (view.seat + np.arange(1, view.rules.players)) % view.rules.players
     hands = matches["hands"][:, others, :numbers]
@@ -64,38 +64,31 @@ def beliefs(
     return np.asarray(np.stack(planes, axis=2) / weights.sum(), np.float32)
 
 
-def _log_odds(bot: Bot, view: PlayerView, matches: Buffer, rng: Buffer) -> Numbers:
-    """Play each of `matches` again, for the log of how likely `bot` was to do as the others did."""
-    totals, history = np.zeros(len(matches)), history_in(view)
+def _log_odds(bot: Player, view: PlayerView, matches: Buffer, rng: Buffer) -> Numbers:
+    """For each of `matches`, the log of how likely `bot` was to do as the others did."""
+    by_member = [
+        np.log(share) + _replay(member, view, matches, rng)
+        for member, share in zip(members_of(bot), shares_of(bot), strict=True)
+    ]
+    return np.asarray(np.logaddexp.reduce(by_member))
+
+
+def _replay(bot: Player, view: PlayerView, dealt: Buffer, rng: Buffer) -> Numbers:
+    rules, history, matches = view.rules.replace(target=0), history_in(view), dealt.copy()
+    totals, log = np.zeros(len(matches)), log_of(history)
+    logs = np.tile(log, (len(matches), 1))
     _rewind_all(matches, known_in(view)[0])
-    for count, (code, mover) in enumerate(zip(history.moves, history.movers, strict=True)):
+    for code, action, mover in zip(history.moves, history.actions, history.movers, strict=True):
         if mover != view.seat and code < MISPLAY:
-            chances = _chances(bot, view, count, matches, rng)
+            # The table is the same in all, so the bot is asked once for each hand.
+            hands = np.ascontiguousarray(matches["hands"][:, mover])
+            _, rows, places = np.unique(hands.view(f"V{hands.strides[0]}")[:, 0], True, True)
+            turns = turns_at(rules, matches, rows, logs, bot.moves_read(rules))
+            turns.luck = streams(roll(rng, 1 << 30), len(rows))[:, None]
+            chances = bot.answer(turns, weighed=True).probabilities[places, action]
             totals += np.log(_EPSILON + (1 - _EPSILON) * chances)
         _play_all(matches, code)
     return totals
-
-
-def _chances(bot: Bot, view: PlayerView, count: int, matches: Buffer, rng: Buffer) -> Numbers:
-    """In each match, how likely `bot` is to make the move that comes after `count` others."""
-    rules, move, seat = view.rules.replace(target=0), view.moves[count], view.movers[count]
-    if is_engine_bot(bot):
-        shares = np.empty(len(matches))
-        _try_strategy(bot.engine_strategy, matches, history_in(view).moves[count], rng, shares)
-        return shares
-
-    def view_in(row: int) -> PlayerView:
-        return copy_view(rules, matches[row], seat, view.moves[:count])
-
-    # The table is the same in all, so the bot is asked once for each hand.
-    hands = np.ascontiguousarray(matches["hands"][:, seat])
-    _, rows, places = np.unique(hands.view(f"V{hands.strides[0]}")[:, 0], True, True)
-    if isinstance(bot, NetworkBot):
-        known = Known.in_rows(matches, rows, rules.max_pip, rules.action_count)
-        found = bot.weigh_known(rules, known)[:, view_in(0).action(move)]
-    else:
-        found = np.array([opinion(bot, view_in(row))[1][move] for row in rows.tolist()])
-    return np.asarray(found[places])
 
 
 def _tempered(log_weights: Numbers) -> Numbers:
@@ -120,17 +113,6 @@ def _rewind_all(matches: Buffer, seen: Buffer) -> None:
 def _play_all(matches: Buffer, move: int) -> None:
     for row in range(len(matches)):
         play(matches[row], move)
-
-
-@compiled
-def _try_strategy(strategy: int, matches: Buffer, move: int, rng: Buffer, shares: Buffer) -> None:
-    legal = scratch_copy(NO_MOVES[0]).moves
-    for row in range(len(matches)):
-        table = matches[row].table
-        hand, shares[row] = matches[row].hands[table.turn], 0.0
-        count = list_legal(table, hand, legal)
-        for _ in range(_TRIES):
-            shares[row] += (pick(strategy, table, hand, legal[:count], rng) == move) / _TRIES
 
 
 @dataclass(frozen=True)

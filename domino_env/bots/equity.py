@@ -394,8 +394,9 @@ def estimate(table: Table, value: float, equity: Equity, for_equity: bool) -> fl
 
 
 @compiled
-def estimate_one(tables: Buffer, value: float, equity: Equity, for_equity: bool) -> float:
-    return estimate(tables[0], value, equity, for_equity)
+def estimate_all(tables: Buffer, values: Buffer, equity: Equity, for_equity: bool) -> None:
+    for row in range(len(tables)):
+        values[row] = estimate(tables[row], values[row], equity, for_equity)
 
 
 @compiled

@@ -16,9 +16,10 @@ from domino_env._compiler.intrinsics import (
     scratch_copy,
 )
 from domino_env._compiler.jit import compiled
+from domino_env._engine.actions import action_of, keep_masked
 from domino_env._engine.hands import add_tile, count_pips, remove_tile, unseen_in_suit
 from domino_env._engine.layouts import place, points_for, sum_of_ends
-from domino_env._engine.legal import to_draw
+from domino_env._engine.legal import NO_MOVES, list_legal, to_draw
 from domino_env._engine.moves import DRAW, TRAIN, read_play
 from domino_env._engine.rng import roll
 from domino_env._engine.scoring import score as add_points
@@ -199,6 +200,8 @@ def merit_on_trains(table: Table, hand: Hand, move: int) -> float:
 
 RANDOM, GREEDY, HEURISTIC, BEGINNER, CASUAL, CLUB = range(6)
 
+_TRIES = 8
+_SPARE = np.zeros(1, np.dtype([("rng", "u8", (1,))]))
 _HAND = np.zeros(1, np.dtype([("tiles", "i2", LANES)]))
 
 # How many times in a hundred a level has each thing in mind as it moves.
@@ -222,7 +225,7 @@ def pick(strategy: int, table: Table, hand: Hand, legal: Buffer, rng: Buffer) ->
         return int(legal[0])
     if strategy == RANDOM:
         return int(legal[roll(rng, len(legal))])
-    count = len(legal) if strategy == GREEDY else keep_wins(table, hand, legal)
+    count = _count_wanted(strategy, table, hand, legal)
     held = scratch_copy(_HAND[0]).tiles
     for number in range(LANES):
         held[number] = hand[number]
@@ -232,7 +235,7 @@ def pick(strategy: int, table: Table, hand: Hand, legal: Buffer, rng: Buffer) ->
     best, most, ties = int(legal[0]), -math.inf, 0
     for index in range(count):
         move = int(legal[index])
-        score = _weight(move) if strategy == GREEDY else merit(table, held, move)
+        score = _preference(strategy, table, held, move)
         ties = 1 if score > most else ties + (score == most)
         if score > most or (score == most and roll(rng, ties) == 0):
             best, most = move, score
@@ -240,14 +243,66 @@ def pick(strategy: int, table: Table, hand: Hand, legal: Buffer, rng: Buffer) ->
 
 
 @compiled
-def _weight(move: int) -> float:
+def _count_wanted(strategy: int, table: Table, hand: Hand, legal: Buffer) -> int:
+    return len(legal) if strategy <= GREEDY else keep_wins(table, hand, legal)
+
+
+@compiled
+def _preference(strategy: int, table: Table, hand: Hand, move: int) -> float:
+    if strategy > GREEDY:
+        return merit(table, hand, move)
     matched, left_open, _ = read_play(move)
     return matched + left_open if move < DRAW else -1.0
 
 
 @compiled
+def pick_tables(
+    strategy: int,
+    tables: Buffer,
+    hands: Buffer,
+    masks: Buffer,
+    luck: Buffer,
+    actions: Buffer,
+    chances: Buffer,
+) -> None:
+    """`pick` at each table. Unless they are empty, `chances` get how often it makes each move.
+
+    `luck` has a generator for each table, or one for all.
+    """
+    moves = scratch_copy(NO_MOVES[0]).moves
+    for row in range(len(tables)):
+        table, hand, rng = tables[row], hands[row], luck[row % len(luck)]
+        legal = moves[: keep_masked(table, masks[row], moves[: list_legal(table, hand, moves)])]
+        actions[row] = action_of(table, pick(strategy, table, hand, legal, rng))
+        if chances.shape[1] and strategy < BEGINNER:
+            _share_among_best(strategy, table, hand, legal, chances[row])
+        elif chances.shape[1]:  # what a level overlooks is a matter of luck, so it is tried
+            spare = scratch_copy(_SPARE[0]).rng
+            spare[0], chances[row, actions[row]] = ~rng[0], 1 / _TRIES
+            for _ in range(_TRIES - 1):
+                move = pick(strategy, table, hand, legal, spare)
+                chances[row, action_of(table, move)] += 1 / _TRIES
+
+
+@compiled
+def _share_among_best(
+    strategy: int, table: Table, hand: Hand, legal: Buffer, chances: Buffer
+) -> None:
+    most, ties = -math.inf, 0
+    for index in range(_count_wanted(strategy, table, hand, legal)):
+        move = legal[index] + 0
+        is_free = strategy == RANDOM or len(legal) == 1
+        score = 0.0 if is_free else _preference(strategy, table, hand, move)
+        if score >= most:
+            ties = ties * (score == most) + 1
+            most, legal[ties - 1] = score, move
+    for index in range(ties):
+        chances[action_of(table, legal[index] + 0)] = 1 / ties
+
+
+@compiled
 def pick_one(strategy: int, tables: Buffer, hand: Hand, legal: Buffer, rng: Buffer) -> int:
-    """`pick` for Python, which passes its table as `_engine.single` explains."""
+    """`pick` for Python, which passes its table as `_engine.play` explains."""
     return pick(strategy, tables[0], hand, legal, rng)
 
 

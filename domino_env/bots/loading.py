@@ -6,27 +6,27 @@ import operator
 import os
 import re
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, Literal, overload
+from typing import Any, Literal, Protocol, overload
 
 from domino_env._util.files import PathLike
 from domino_env._util.parsing import parse
+from domino_env._util.processes import Processes, can_fork
 from domino_env._util.validation import fields_of, located, one_of, short_repr, whole
+from domino_env.bots.adapters import METHODS, adapt
 from domino_env.bots.builtin import STRATEGIES, CompiledBot
 from domino_env.bots.expert import load_expert, load_expert_v1
 from domino_env.bots.mixtures import Mixture, members_of, read_shares
 from domino_env.bots.network import NetworkBot
 from domino_env.bots.protocol import (
     FAULTS,
-    BatchBot,
     Bot,
-    FromBatches,
+    Player,
     described,
-    is_batch_bot,
     name_of,
-    own_rules,
 )
 from domino_env.bots.searchers import MasterBot, SearchBot
 from domino_env.errors import DominoError, InvalidBot, InvalidRules
@@ -36,8 +36,23 @@ from domino_env.rules.rules import Rules, as_rules, name_of_game, nearest_preset
 BOT_FILE_NAME = "bot.safetensors"
 ONNX_FILE_NAME = "bot.onnx"  # in its place, from a run of a user's own network
 
-BotSpec = Bot | BatchBot | PathLike | Mapping[Any, float]
-Maker = Callable[..., Bot]
+
+class BatchBot(Protocol):
+    """A player of many positions at once. It may name its `features` or `observation_version`."""
+
+    def choose_batch(self, *arrays: Any, **named: Any) -> Any:
+        """A legal action for each row of `observations` and `masks`, and any new `states`."""
+
+
+class Starter(Protocol):
+    """A bot with a memory."""
+
+    def start(self, rules: Rules, seat: int) -> Bot:
+        """A new player for that seat and one episode."""
+
+
+BotSpec = Bot | BatchBot | Starter | PathLike | Mapping[Any, float]
+Maker = Callable[..., Player]
 
 _OPTIONS = re.compile(r"(.+):([^:=/\\]+=[^:/\\]*)")
 _OPTIONS_OF_NAME = re.compile(r"([\w\s-]+):([^:=/\\]+=.*)")  # whose values may be paths or bots
@@ -49,9 +64,19 @@ def _compiled(name: str) -> Maker:
     return lambda seed: CompiledBot(name, seed)
 
 
+def _master(
+    seed: int | None,
+    rollouts: int = 8000,
+    network: BotSpec = "expert",
+    model: BotSpec | None = None,
+) -> Player:
+    others = None if model is None else load_bot(model, seed)
+    return MasterBot(seed, rollouts, load_bot(network, 0), others)
+
+
 # Each maker takes the seed, and then the bot's options by name.
 BUILT_IN: dict[str, Maker] = {name: _compiled(name) for name in STRATEGIES}
-BUILT_IN |= {"search": SearchBot, "expert": load_expert, "master": MasterBot}
+BUILT_IN |= {"search": SearchBot, "expert": load_expert, "master": _master}
 BUILT_IN |= {"expert-v1": load_expert_v1}
 
 
@@ -60,15 +85,15 @@ def load_bot(
     spec: Literal["expert", "expert-v1"] | os.PathLike[str], seed: int | None = None, **options: Any
 ) -> NetworkBot: ...
 @overload
-def load_bot(spec: BotSpec, seed: int | None = None, **options: Any) -> Bot: ...
-def load_bot(spec: BotSpec, seed: int | None = None, **options: Any) -> Bot:
+def load_bot(spec: BotSpec, seed: int | None = None, **options: Any) -> Player: ...
+def load_bot(spec: BotSpec, seed: int | None = None, **options: Any) -> Player:
     """A bot from a built-in name, a bot file, a run folder or `module:factory`.
 
     Options go in keywords or after a colon, as in `expert:temperature=1`.
-    An object with `choose` is returned as it is, and one with only `choose_batch` gains `choose`.
+    An object of your own gains `choose` if it lacks that, and its answers are checked.
     A table from bots to weights is a mixture, which draws one of them for each episode.
     """
-    if not options and (bot := _as_bot(spec)) is not None:
+    if not options and (bot := adapt(spec)) is not None:
         return bot
     if (weights := _weights_in(spec)) is not None:
         if options:
@@ -77,7 +102,7 @@ def load_bot(spec: BotSpec, seed: int | None = None, **options: Any) -> Bot:
     if not isinstance(spec, str | os.PathLike):
         raise InvalidBot(
             f"{short_repr(spec)} is not a bot: give a name, a path, "
-            "a table of weights, or an object with choose or choose_batch"
+            f"a table of weights, or an object with {METHODS}"
         )
     with located("", InvalidBot):
         seed = None if seed is None else whole(seed, "seed")
@@ -178,7 +203,7 @@ def _exists(name: PathLike) -> bool:
     return os.path.exists(name)  # noqa: PTH110 unlike Path.exists, it never raises
 
 
-def _from_path(path: Path, temperature: float, seed: int | None) -> Bot:
+def _from_path(path: Path, temperature: float, seed: int | None) -> Player:
     file = path
     if os.path.isdir(path):  # noqa: PTH112
         only_onnx = _exists(path / ONNX_FILE_NAME) and not _exists(path / BOT_FILE_NAME)
@@ -190,7 +215,7 @@ def _from_path(path: Path, temperature: float, seed: int | None) -> Bot:
     return NetworkBot(BotFile.read(file), str(path), temperature, seed)
 
 
-def _from_factory(module: str, attribute: str, seed: int | None) -> Bot:
+def _from_factory(module: str, attribute: str, seed: int | None) -> Player:
     """Call a user's function or class, with the seed if it takes one."""
     try:
         factory = import_named(f"{module}:{attribute}")
@@ -199,31 +224,19 @@ def _from_factory(module: str, attribute: str, seed: int | None) -> Bot:
     except FAULTS as error:
         problem = described(error)
         raise InvalidBot(f"cannot make a bot from {module}:{attribute}: {problem}") from error
-    if (player := _as_bot(bot)) is None:
+    if (player := adapt(bot)) is None:
         raise InvalidBot(
-            f"{module}:{attribute} gave {short_repr(bot)}, "
-            "which has no choose or choose_batch method"
+            f"{module}:{attribute} gave {short_repr(bot)}, which has no {METHODS} method"
         )
     return player
 
 
-def _as_bot(thing: object) -> Bot | None:
-    if isinstance(thing, type):
-        return None
-    if isinstance(thing, Bot):
-        return thing
-    return FromBatches(thing) if is_batch_bot(thing) else None
-
-
 def own_game(bots: Iterable[BotSpec], /, **fields: Any) -> Rules:
-    """The game of those `bots` that have one, or else `draw`, with any `fields` changed.
-
-    A `module:factory` has none, because the arena must not import it before its workers start.
-    """
+    """The game of those `bots` that have one, or else `draw`, with any `fields` changed."""
     owners: dict[Rules, str] = {}
-    for bot in members_of(*(load_bot(spec) for spec in bots if not factory_modules(spec))):
-        if rules := own_rules(bot):
-            owners.setdefault(varied(_with_target(rules), **fields), name_of(bot))
+    for spec in bots:
+        for name, rules in _games_of(spec):
+            owners.setdefault(varied(_with_target(rules), **fields), name)
     if len(owners) > 1:
         (first, one), (second, other), *_ = owners.items()
         raise InvalidRules(
@@ -231,6 +244,26 @@ def own_game(bots: Iterable[BotSpec], /, **fields: Any) -> Rules:
             "name the game with --rules, or rules= in Python"
         )
     return next(iter(owners), None) or as_rules("draw", **fields)
+
+
+def is_yet_to_run(modules: Iterable[str]) -> bool:
+    """Whether a fork could import them afresh. A thread could belong to a module that they use."""
+    imported = any(module.partition(".")[0] in sys.modules for module in modules)
+    return can_fork() and not imported and threading.active_count() == 1
+
+
+def _games_of(spec: BotSpec) -> list[tuple[str, Rules]]:
+    """The name and the game of each trained bot in `spec`."""
+
+    def look(_: object) -> list[tuple[str, Rules]]:
+        members = members_of(load_bot(spec))
+        return [(bot.name, rules) for bot in members if (rules := bot.own_rules)]
+
+    if (modules := factory_modules(spec)) and is_yet_to_run(modules):
+        # The arena could not fork its workers once a user's module had run in this process.
+        with closing(Processes(lambda: look, 1)) as child:
+            return next(child.map([None]))
+    return look(None)
 
 
 def _with_target(rules: Rules) -> Rules:

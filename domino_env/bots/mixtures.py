@@ -7,26 +7,24 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from domino_env._util.validation import real, short_repr
-from domino_env.bots.protocol import Bot, check_fit
+from domino_env.bots.protocol import Answers, Player, Turns
 from domino_env.errors import InvalidBot
-from domino_env.game.view import PlayerView
 from domino_env.rules.rules import Rules
-from domino_env.rules.tiles import Move
 
 MAX_MEMBERS = 1000
 
 
-class Mixture:
+class Mixture(Player):
     """For each episode, one of `members` plays all of the mixture's seats.
 
     `shares` are their chances, and `specs` what they were loaded from. None is itself a mixture.
     """
 
-    def __init__(self, name: str, entries: Iterable[tuple[Any, Bot, float]]) -> None:
+    def __init__(self, name: str, entries: Iterable[tuple[Any, Player, float]]) -> None:
         """Each entry is a spec, its bot and its share."""
         self.name = name
         self.specs: list[Any] = []
-        self.members: list[Bot] = []
+        self.members: list[Player] = []
         self.shares: list[float] = []
         for spec, bot, share in entries:
             if share:
@@ -34,20 +32,15 @@ class Mixture:
                 self.members += members_of(bot)
                 self.shares += [share * inner for inner in shares_of(bot)]
 
-    def choose(self, view: PlayerView) -> Move:
-        """A mixture cannot answer: a lone view does not say which episode it is from."""
+    def check_fit(self, rules: Rules) -> None:
+        for member in self.members:
+            member.check_fit(rules)
+
+    def answer(self, turns: Turns, weighed: bool = False) -> Answers:
         raise InvalidBot(
             "a mixture draws a member for each episode, so it plays only where many games are "
             "played, as in compare, train or an environment: name one of its members here"
         )
-
-    def check_fit(self, rules: Rules) -> None:
-        """Raise `InvalidBot` if any member cannot play `rules`."""
-        for member in self.members:
-            check_fit(member, rules)
-
-    def __repr__(self) -> str:
-        return f"<bot {self.name}>"
 
 
 def read_shares(weights: Iterable[tuple[object, object]]) -> list[float]:
@@ -60,17 +53,17 @@ def read_shares(weights: Iterable[tuple[object, object]]) -> list[float]:
     return [weight / total for weight in read]
 
 
-def members_of(*bots: Bot) -> list[Bot]:
+def members_of(*bots: Player) -> list[Player]:
     """The bots that really play: any mixture gives way to its members."""
     return [each for bot in bots for each in (bot.members if isinstance(bot, Mixture) else [bot])]
 
 
-def shares_of(bot: Bot) -> list[float]:
+def shares_of(bot: Player) -> list[float]:
     """The chance of each of the bot's members."""
     return bot.shares if isinstance(bot, Mixture) else [1.0]
 
 
-def specs_of(bot: Bot, spec: Any) -> list[Any]:
+def specs_of(bot: Player, spec: Any) -> list[Any]:
     """What each member came from, for a bot that was loaded from `spec`."""
     return bot.specs if isinstance(bot, Mixture) else [spec]
 
@@ -78,7 +71,7 @@ def specs_of(bot: Bot, spec: Any) -> list[Any]:
 class Roster:
     """Turns lineups of `bots`, some of which may be mixtures, into lineups of their `members`."""
 
-    def __init__(self, bots: Sequence[Bot]) -> None:
+    def __init__(self, bots: Sequence[Player]) -> None:
         self.members = members_of(*bots)
         self._edges = [np.cumsum(shares_of(bot))[:-1] for bot in bots]
         # By member: the index of the bot that it plays for.

@@ -6,16 +6,25 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from domino_env._engine.rng import roll_rows
 from domino_env._engine.state import pack_rules
 from domino_env._engine.winning import mask_wins, may_win
 from domino_env._util.validation import located, real
-from domino_env.bots.equity import estimate_one, unit_of
+from domino_env.bots.equity import estimate_all, unit_of
 from domino_env.bots.matches import equity_of
-from domino_env.bots.protocol import check_on_turn
+from domino_env.bots.protocol import (
+    MANY,
+    Answers,
+    Chances,
+    Player,
+    Turns,
+    by_move,
+    certainties,
+    draw_actions,
+)
 from domino_env.errors import InvalidBot
-from domino_env.features.history import log_of
 from domino_env.features.observers import observer_for
-from domino_env.game.view import PlayerView, history_in, known_in
+from domino_env.game.view import PlayerView
 from domino_env.networks.files import BotFile
 from domino_env.networks.known import Known
 from domino_env.networks.router import SpecialistRouter
@@ -42,11 +51,14 @@ class VersionedNetwork(Network, Protocol):
     def observation_version(self) -> int | None: ...
 
 
-class NetworkBot:
+class NetworkBot(Player):
     """Plays its most likely move. A `temperature` above 0 samples instead, which weakens it.
 
     With `takes_wins` it never declines a play that wins the match at once.
     """
+
+    at_once = MANY
+    is_stateless = True
 
     def __init__(
         self,
@@ -64,6 +76,7 @@ class NetworkBot:
             )
         self.network = network
         self.name = name
+        self.is_ours = type(network).__module__.startswith("domino_env.")
         self.takes_wins = takes_wins
         with located("", InvalidBot):
             self.temperature = real(temperature, "temperature")
@@ -80,68 +93,61 @@ class NetworkBot:
         features = getattr(self.network, "features", None)
         return None if callable(features) else features or None
 
-    def choose(self, view: PlayerView) -> Move:
-        """A legal move for the seat of `view`."""
-        known = self._read(view)
-        if self.temperature:
-            return view.move(self.choose_known(view.rules, known, self._random.random(1)).item())
-        logits, _ = self._evaluate(view.rules, known)
-        (legal,) = self._wanted(known)[0].nonzero()
-        return view.move(legal.item(logits.take(legal).argmax()))
+    @property
+    def own_rules(self) -> Rules | None:
+        return getattr(self.network, "own_rules", None)
 
-    def choose_known(
-        self, rules: Rules, known: Known, uniforms: NDArray[np.float64]
-    ) -> NDArray[np.int64]:
-        """An action for each row. With a temperature, `uniforms` from 0 up to 1 pick them."""
-        return self._pick(self._evaluate(rules, known)[0], self._wanted(known), uniforms)
+    def moves_read(self, rules: Rules) -> int:
+        return observer_for(rules, None, self.features).moves if self.features else 0
 
-    def weigh_known(self, rules: Rules, known: Known) -> NDArray[np.float64]:
-        """`probabilities`, by row and action."""
-        logits, _ = self._evaluate(rules, known)
-        return _softmax(logits, self._wanted(known), self.temperature or 1.0)
+    def answer(self, turns: Turns, weighed: bool = False) -> Answers:
+        (logits, _), wanted = self._evaluate(turns.rules, turns.known), self._wanted(turns.known)
+        chances = _softmax(logits, wanted, self.temperature or 1.0) if weighed else None
+        uniforms = np.empty(len(turns))
+        if turns.luck is not None:  # even if it is not used, so that later bots' luck is the same
+            roll_rows(turns.luck, np.arange(len(turns)), uniforms)
+        elif self.temperature:
+            self._random.random(out=uniforms)
+        return Answers(self._pick(logits, wanted, uniforms), chances)
 
-    def choose_batch(self, observations: Floats, masks: NDArray[np.int8]) -> NDArray[np.int64]:
-        """A legal action for each row."""
-        logits, _ = self.evaluate(observations, masks)
-        return self._pick(logits, masks, self._random.random(len(observations)))
+    def policy(self, turns: Turns, tries: int | None = None) -> Chances:
+        actions, chances = self.answer(turns, weighed=self.temperature > 0)
+        return certainties(actions, turns.rules.action_count) if chances is None else chances
 
-    def probabilities(self, view: PlayerView) -> dict[Move, float]:
-        """The policy's probability for each legal move, at the bot's temperature if it has one."""
-        known = self._read(view)
-        logits, _ = self._evaluate(view.rules, known)
-        return self._chances(view, logits, known.masks, self._wanted(known))
-
-    def chances_known(self, rules: Rules, known: Known) -> NDArray[np.float64]:
-        """`probabilities` by row and action."""
-        logits, _ = self._evaluate(rules, known)
-        return _softmax(logits, self._wanted(known), self.temperature or 1.0)
-
-    def choose_and_weigh(self, view: PlayerView) -> tuple[Move, dict[Move, float]]:
-        """`choose` and `probabilities`, for at most one run of the network."""
-        known, uniforms = self._read(view), self._random.random(1)
-        if np.count_nonzero(known.masks) == 1:
-            (move,) = view.legal_moves()
-            return move, {move: 1.0}
-        (logits, _), wanted = self._evaluate(view.rules, known), self._wanted(known)
-        move = view.move(self._pick(logits, wanted, uniforms).item())
-        return move, self._chances(view, logits, known.masks, wanted)
-
-    def value(self, view: PlayerView) -> float:
-        """What the seat to move expects: net points to come in a round, or a match's win reward."""
-        value, rules = float(self._evaluate(view.rules, self._read(view))[1][0]), view.rules
-        objectives = self._network_for(rules).objectives
+    def values(self, turns: Turns) -> NDArray[np.float64]:
+        rules, objectives = turns.rules, self._network_for(turns.rules).objectives
         if not objectives:
-            return value
+            raise InvalidBot(
+                f"{self.name} does not say what its value counts, so it has none in points or "
+                "wins: for the network's own numbers, call evaluate(observations, masks)"
+            )
+        values = self._evaluate(rules, turns.known)[1].astype(np.float64)
         if "points" in objectives and not rules.target:
-            return value * points_unit(rules)
+            return values * points_unit(rules)
         if "win" in objectives:
-            return float(np.clip(value, -1, 1))
+            return values.clip(-1, 1)
         if not rules.target:
             raise InvalidBot(
                 f"{self.name} trained only on matches, so it has no value for a single round: "
                 "give the rules a target, or train it on rounds too"
             )
-        return estimate_one(known_in(view)[0], value, equity_of(rules), "equity" in objectives)
+        estimate_all(turns.known.tables, values, equity_of(rules), "equity" in objectives)
+        return values
+
+    def probabilities(self, view: PlayerView) -> dict[Move, float]:
+        """The policy's probability for each legal move, at the bot's temperature if it has one."""
+        turn = self.turn_of(view)
+        turn.luck = np.zeros((1, 1), np.uint64)  # so that asking leaves its own generator alone
+        return by_move(turn, self.answer(turn, weighed=True).probabilities)
+
+    def value(self, view: PlayerView) -> float:
+        """What the seat to move expects: net points to come in a round, or a match's win reward."""
+        return self.values(self.turn_of(view)).item()
+
+    def choose_batch(self, observations: Floats, masks: NDArray[np.int8]) -> NDArray[np.int64]:
+        """A legal action for each row."""
+        logits, _ = self.evaluate(observations, masks)
+        return self._pick(logits, masks, self._random.random(len(observations)))
 
     def check_fit(self, rules: Rules) -> None:
         """Raise `InvalidBot` if the bot cannot play `rules`."""
@@ -168,19 +174,12 @@ class NetworkBot:
         observer = observer_for(rules, self.observation_version, self.features)
         return network.evaluate(known.observations(observer), known.masks)
 
-    def _chances(
-        self, view: PlayerView, logits: Floats, masks: NDArray[np.int8], wanted: NDArray[np.int8]
-    ) -> dict[Move, float]:
-        (chances,) = _softmax(logits, wanted, self.temperature or 1.0).tolist()
-        return {view.move(action): chances[action] for action in masks[0].nonzero()[0].tolist()}
-
     def _pick(
         self, logits: Floats, masks: NDArray[np.int8], uniforms: NDArray[np.float64]
     ) -> NDArray[np.int64]:
         if not self.temperature:
             return np.asarray(np.where(masks, logits, -np.inf).argmax(1))
-        totals = _softmax(logits, masks, self.temperature).cumsum(1)
-        return np.asarray((totals > uniforms[:, None] * totals[:, -1:]).argmax(1))
+        return draw_actions(_softmax(logits, masks, self.temperature), uniforms)
 
     def _wanted(self, known: Known) -> NDArray[np.int8]:
         """The moves to choose among."""
@@ -189,16 +188,6 @@ class NetworkBot:
         masks = known.masks.copy()
         mask_wins(known.tables, known.hands, masks)
         return masks
-
-    def _read(self, view: PlayerView) -> Known:
-        check_on_turn(view)
-        self.check_fit(view.rules)
-        tables, hand = known_in(view)
-        logs = log_of(history_in(view))[None] if self.features else None
-        return Known(view.rules.max_pip, tables, hand[None], view.action_mask()[None], logs)
-
-    def __repr__(self) -> str:
-        return f"<bot {self.name}>"
 
 
 @functools.lru_cache(maxsize=1024)

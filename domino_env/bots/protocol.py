@@ -1,21 +1,21 @@
-"""What a bot is, and how to ask one that we do not trust to be right.
+"""`Player`: the one protocol through which the package asks any bot about any position.
 
-Everything that seats bots knows them by these protocols, and never by class.
+`load_bot` makes a player of every kind of bot, and nothing else tells the kinds apart.
 """
 
-import inspect
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from typing import Any, Protocol, TypeGuard, runtime_checkable
+import dataclasses
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from domino_env._util.validation import located, short_repr
+from domino_env._engine.moves import decode
+from domino_env._engine.state import MAX_MOVES, Buffer, Match
 from domino_env.errors import DominoError, IllegalMove, InvalidBot
-from domino_env.features.observers import Observer, observer_for
-from domino_env.game.refusals import upright
-from domino_env.game.view import PlayerView, known_in
+from domino_env.features.history import log_of, moves_of
+from domino_env.game.view import PlayerView, copy_view, history_in, known_in
 from domino_env.networks.known import Known
 from domino_env.rules.rules import Rules
 from domino_env.rules.tiles import Move
@@ -23,67 +23,204 @@ from domino_env.rules.tiles import Move
 Observations = NDArray[np.float32]
 Masks = NDArray[np.int8]
 Actions = NDArray[np.int64]
+Rows = NDArray[np.int64]
+Chances = NDArray[np.float64]
 
 # What a user's code may raise and be blamed for. It may not end the program, but Ctrl-C may.
 FAULTS = Exception, SystemExit
+NO_ACTION = -1
+MANY = 256  # positions at once: so many repay the cost of a call
+_PROBES, _TRIES = 32, 256
 
 
 @runtime_checkable
 class Bot(Protocol):
-    """A player. Your own bot needs only this one method, or else only `choose_batch`."""
+    """A player. Your own bot needs only this method, or `choose_batch`, or `start`."""
 
     def choose(self, view: PlayerView) -> Move:
         """A legal move for the seat of `view`."""
         ...
 
 
-class BatchBot(Protocol):
-    """A player of many positions at once. It may name its `features` or `observation_version`."""
+@dataclass(slots=True)
+class Turns:
+    """Positions under the same `rules`, each as its seat to move knows it."""
 
-    def choose_batch(self, observations: Observations, masks: Masks) -> ArrayLike:
-        """A legal action for each row."""
-        ...
+    rules: Rules
+    known: Known
+    view: Callable[[int], PlayerView]
+    """The view of one of them. It is slow."""
+    luck: Buffer = None
+    """A generator for each, which the player moves on. Without them it uses its own."""
+    memories: Buffer = None
+    """What the player remembers at each, which it brings up to date."""
+    forgiving: bool = False
+    """Whether an illegal answer is given as `NO_ACTION`, and not raised."""
 
+    def __len__(self) -> int:
+        return len(self.known.masks)
 
-class TableBot(Protocol):
-    """A bot of ours that reads many tables at once. Each game gives the luck for its own move."""
-
-    def choose_known(self, rules: Rules, known: Known, uniforms: NDArray[np.float64]) -> Actions:
-        """A legal action for each row. `uniforms` run from 0 up to 1."""
-        ...
-
-
-class EngineBot(Protocol):
-    """A bot of ours that compiled code plays by itself."""
-
-    engine_strategy: int
-
-
-def is_batch_bot(bot: object) -> TypeGuard[BatchBot]:
-    return _defines(bot, "choose_batch")
-
-
-def is_table_bot(bot: object) -> TypeGuard[TableBot]:
-    return _defines(bot, "choose_known")
-
-
-def is_engine_bot(bot: object) -> TypeGuard[EngineBot]:
-    return _defines(bot, "engine_strategy")
+    def take(self, places: Rows) -> Self:
+        """Copies of some of them."""
+        max_pip, *columns = self.known
+        known = Known(max_pip, *(_taken(column, places) for column in columns))
+        return dataclasses.replace(
+            self,
+            known=known,
+            view=lambda place: self.view(int(places[place])),
+            luck=_taken(self.luck, places),
+            memories=_taken(self.memories, places),
+        )
 
 
-def plays_in_batches(bot: object) -> bool:
-    """Whether the bot answers for many games at once."""
-    return is_engine_bot(bot) or is_batch_bot(bot)
+class Answers(NamedTuple):
+    """An action for each turn and, if they were asked for, the probabilities by turn and action."""
+
+    actions: Actions
+    probabilities: Buffer = None
 
 
-def is_stateless(bot: object) -> bool:
-    """Whether its moves in a runner depend on the games alone. Threads can share such a bot."""
-    return is_engine_bot(bot) or is_table_bot(bot)
+class Player:
+    """Any bot. A kind of bot gives `answer`, and changes the defaults that are untrue of it."""
+
+    name: str
+    strategy: int | None = None
+    """The number by which the engine plays it without Python, if it can."""
+    at_once = 1
+    """How many positions it would gain by being asked about together."""
+    is_stateless = False
+    """Whether its moves depend on the games and their luck alone. Threads can share such a bot."""
+    is_ours = True
+    """Whether none of a user's code is inside it. Such a bot survives a fork."""
+    blank_memory: Buffer = None
+    """What it remembers as an episode starts, if it has a memory."""
+
+    @property
+    def own_rules(self) -> Rules | None:
+        """The game that it was trained for, or the first of several."""
+        return None
+
+    def check_fit(self, rules: Rules) -> None:
+        """Raise `InvalidBot` if it cannot play `rules`."""
+
+    def moves_read(self, rules: Rules) -> int:
+        """How many of a round's latest moves it needs in `Known.logs`."""
+        return 0
+
+    def moves_kept(self, rules: Rules) -> int:
+        """How many its caller must keep. A view has all, if only to show where the bot failed."""
+        return self.moves_read(rules) if self.is_stateless else MAX_MOVES
+
+    def answer(self, turns: Turns, weighed: bool = False) -> Answers:
+        """Its moves. If it has no `probabilities`, those `weighed` are how often it makes each."""
+        raise NotImplementedError
+
+    def policy(self, turns: Turns, tries: int | None = None) -> Chances:
+        """The chance that it makes each move, by turn and action.
+
+        Where that is not known it is asked so many `tries`: by default 32, and 256 if they differ.
+        """
+        counts = np.zeros(turns.known.masks.shape)
+        for _ in range(tries or _PROBES):
+            counts[np.arange(len(turns)), self.answer(turns).actions] += 1
+        if not tries and len(varied := np.flatnonzero(counts.max(1) < _PROBES)):
+            more = _TRIES - _PROBES
+            counts[varied] += more * self.policy(turns.take(varied), more)
+        return np.asarray(counts / counts.sum(1, keepdims=True))
+
+    def values(self, turns: Turns) -> NDArray[np.float64]:
+        """What each seat expects: the net points to come in a round, or a match's win reward."""
+        raise InvalidBot(f"{self.name} has no value: use a trained bot, or one with value(view)")
+
+    def choose(self, view: PlayerView) -> Move:
+        """A legal move for the seat of `view`."""
+        return view.move(self.answer(self.turn_of(view)).actions.item())
+
+    def opinion(self, view: PlayerView) -> tuple[Move, dict[Move, float]]:
+        """Its move, and its probability for each legal move. Without any, its move gets 1."""
+        if not hasattr(self, "probabilities"):
+            move = self.choose(view)
+            return move, dict.fromkeys(view.legal_moves(), 0.0) | {move: 1.0}
+        turn = self.turn_of(view)
+        actions, chances = self.answer(turn, weighed=True)
+        return view.move(actions.item()), by_move(turn, chances)
+
+    def start(self, rules: Rules, seat: int) -> Bot:
+        """A player for that seat and one episode. It is to be asked on every turn of the seat."""
+        self.check_fit(rules)
+        return self if self.blank_memory is None else _Episode(self)
+
+    def turn_of(self, view: PlayerView) -> Turns:
+        """The one position of `view`."""
+        check_on_turn(view)
+        self.check_fit(view.rules)
+        tables, hand = known_in(view)
+        logs = log_of(history_in(view))[None] if self.moves_read(view.rules) else None
+        known = Known(view.rules.max_pip, tables, hand[None], view.action_mask()[None], logs)
+        return Turns(view.rules, known, lambda _: view)
+
+    def memories_in(self, turns: Turns) -> Buffer:
+        """Those of `turns`, for a player that cannot answer without them."""
+        if turns.memories is None:
+            raise InvalidBot(
+                f"{self.name} has a memory, and a position alone does not say what it has seen: "
+                "seat it where whole games are kept, as in compare, play or an environment, "
+                "or give each seat its own bot.start(rules, seat)"
+            )
+        return turns.memories
+
+    def __repr__(self) -> str:
+        return f"<bot {self.name}>"
 
 
-def _defines(bot: object, name: str) -> bool:
-    # A wrapper's `__getattr__` does not count, or the bot inside it would be asked instead.
-    return inspect.getattr_static(bot, name, None) is not None
+class _Episode:
+    """A player with its memory of one seat."""
+
+    def __init__(self, player: Player) -> None:
+        self.name, self._player = player.name, player
+        self._memories = player.blank_memory[None].copy()
+
+    def choose(self, view: PlayerView) -> Move:
+        turn = self._player.turn_of(view)
+        turn.memories = self._memories
+        return view.move(self._player.answer(turn).actions.item())
+
+
+class BotFailure(DominoError):
+    """A bot raised, or chose an illegal move. `view` reproduces it.
+
+    The message is the bot's name and then `problem`. A pickled copy has no `bot`, which may not
+    pickle.
+    """
+
+    code = "bot_failed"
+
+    def __init__(self, bot: object, view: PlayerView, problem: str) -> None:
+        super().__init__(problem)
+        self.bot, self.name, self.view, self.problem = bot, name_of(bot), view, problem
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.problem}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (None, self.view, self.problem), vars(self) | {"bot": None}
+
+
+def turns_at(rules: Rules, matches: Buffer, rows: Rows, logs: Buffer, moves: int) -> Turns:
+    """Those in some `rows` of `matches`, with so many `moves` of their `logs`."""
+
+    def view(place: int) -> PlayerView:
+        row = rows[place]
+        return view_at(rules, matches[row], logs[row], int(matches[row]["table"]["turn"]))
+
+    known = Known.in_rows(matches, rows, rules.max_pip, rules.action_count, logs, moves)
+    return Turns(rules, known, view)
+
+
+def view_at(rules: Rules, match: Match, log: Buffer, seat: int) -> PlayerView:
+    """What `seat` knows of a match whose `log` has all the moves of its round."""
+    made = moves_of(log[: match["table"]["moves"]])
+    return copy_view(rules, match, seat, tuple(decode(rules.players, move) for move in made))
 
 
 def name_of(bot: object) -> str:
@@ -91,57 +228,9 @@ def name_of(bot: object) -> str:
     return str(getattr(bot, "name", type(bot).__name__))
 
 
-def own_rules(bot: object) -> Rules | None:
-    """The game that a trained bot was made for, or the first of several. Other bots have none."""
-    return getattr(getattr(bot, "network", None), "own_rules", None)
-
-
 def described(error: BaseException) -> str:
     """One of `FAULTS`, as a message gives it."""
     return f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
-
-
-class BotFailure(DominoError):
-    """A bot raised, or chose an illegal move. `view` reproduces it.
-
-    The message is `name` and then `problem`. A pickled copy has no `bot`, which may not pickle.
-    """
-
-    def __init__(self, bot: object, view: PlayerView, problem: str) -> None:
-        super().__init__(problem)
-        self.bot, self.name, self.view, self.problem = bot, name_of(bot), view, problem
-
-    def __str__(self) -> str:
-        return f"{self.name} {self.problem}".lstrip()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (None, self.view, self.problem), vars(self) | {"bot": None}
-
-
-class FromBatches:
-    """Gives `choose` to a bot that has only `choose_batch`."""
-
-    def __init__(self, bot: BatchBot) -> None:
-        self._bot = bot
-        self.name = name_of(bot)
-
-    def choose(self, view: PlayerView) -> Move:
-        """A legal move for the seat of `view`."""
-        check_on_turn(view)
-        check_fit(self, view.rules)
-        observer = observer_of_bot(self, view.rules)
-        observation = view.observation(observer.version or None, features=observer.features or None)
-        actions = ask_batch(self, observation[None], view.action_mask()[None], lambda _: view)
-        return view.move(actions[0])
-
-    def choose_batch(self, observations: Observations, masks: Masks) -> ArrayLike:
-        """A legal action for each row."""
-        return self._bot.choose_batch(observations, masks)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return getattr(self._bot, name)
 
 
 def check_on_turn(view: PlayerView) -> None:
@@ -153,112 +242,52 @@ def check_on_turn(view: PlayerView) -> None:
         raise IllegalMove(message, code="not_on_turn")
 
 
-def check_fit(bot: Bot, rules: Rules) -> None:
-    """Raise `InvalidBot` if `bot` says that it cannot play `rules`."""
-    try:
-        if check := getattr(bot, "check_fit", None):
-            check(rules)
-    except DominoError:
-        raise
-    except FAULTS as error:
-        raise InvalidBot(f"{name_of(bot)} raised {described(error)} in check_fit") from error
-    if is_batch_bot(bot):
-        observer_of_bot(bot, rules)
+def by_move(turn: Turns, chances: Chances) -> dict[Move, float]:
+    """The probability of each legal move of a lone turn."""
+    view, legal = turn.view(0), turn.known.masks[0].nonzero()[0].tolist()
+    return {view.move(action): chances.item(action) for action in legal}
 
 
-def observer_of_bot(bot: object, rules: Rules) -> Observer:
-    """What writes a batch bot's observations under `rules`."""
-    features = getattr(bot, "features", None)
-    if callable(features):  # a method or a torch layer of that name, which is common
-        features = None
-    with located(name_of(bot), InvalidBot):
-        return observer_for(rules, getattr(bot, "observation_version", None), features)
-
-
-def ask(bot: Bot, view: PlayerView) -> Move:
-    """The bot's move, if it is legal."""
-    try:
-        move = Move.parse(bot.choose(view))
-    except FAULTS as error:
-        if isinstance(error, BotFailure) and error.bot is bot:
-            raise
-        raise BotFailure(bot, view, f"raised {described(error)}") from error
-    legal = view.legal_moves()
-    if move not in legal and (move := upright(move, known_in(view)[0][0])) not in legal:
-        raise BotFailure(bot, view, f"chose {move}, which is not legal")
-    return move
-
-
-def ask_batch(
-    bot: BatchBot, observations: Observations, masks: Masks, view_of: Callable[[int], PlayerView]
-) -> Actions:
-    """The bot's actions, if all are legal. `view_of` gives a row's view, to report a failure."""
-    try:
-        answer = bot.choose_batch(observations, masks.copy())
-        actions = np.asarray(answer)
-    except FAULTS as error:
-        raise BotFailure(bot, view_of(0), f"raised {described(error)}") from error
-    rows, count = masks.shape
-    if actions.dtype.kind not in "iu":
-        kind = actions.dtype if actions.dtype.kind in "fb" else short_repr(answer)
-        raise BotFailure(bot, view_of(0), f"must give integers from choose_batch, not {kind}")
-    if actions.shape != (rows,):
-        wanted = f"one action a row from choose_batch, so shape ({rows},)"
-        raise BotFailure(bot, view_of(0), f"must give {wanted}, not {actions.shape}")
-    actions = actions.astype(np.int64)
-    legal = (actions >= 0) & (actions < count) & (masks[np.arange(rows), actions % count] > 0)
-    if not legal.all():
-        row = int(legal.argmin())
-        allowed = np.flatnonzero(masks[row]).tolist()
-        problem = f"chose action {actions[row]}, which is not legal: the mask allows {allowed}"
-        raise BotFailure(bot, view_of(row), problem)
-    return actions
-
-
-def opinion(bot: Bot, view: PlayerView) -> tuple[Move, dict[Move, float]]:
-    """The bot's move, and its probability for each legal move. Without any, its move gets 1."""
-    check_on_turn(view)
-    with _unnamed():
-        # A subclass may have changed either half. Any fault shows again below, and is named there.
-        if both := vars(type(bot)).get("choose_and_weigh"):
-            with suppress(*FAULTS):
-                move, chances = both(bot, view)
-                if all(0 <= chance <= 1 for chance in chances.values()):
-                    return move, chances
-        move = ask(bot, view)
-        try:
-            weigh = getattr(bot, "probabilities", None)
-            answer = weigh(view) if weigh else {move: 1.0}
-        except FAULTS as error:
-            raise BotFailure(bot, view, f"raised {described(error)} in probabilities") from error
-        return move, _read_chances(bot, view, answer)
-
-
-@contextmanager
-def _unnamed() -> Iterator[None]:
-    """Opinions go to other programs, and a bot's name may be a path on this machine."""
-    try:
-        yield
-    except BotFailure as failure:
-        failure.name = ""
-        raise
-
-
-def _read_chances(bot: Bot, view: PlayerView, answer: object) -> dict[Move, float]:
-    if not isinstance(answer, Mapping):
-        raise BotFailure(
-            bot, view, f"must give a dict from probabilities, not {short_repr(answer)}"
-        )
-    chances = dict.fromkeys(view.legal_moves(), 0.0)
-    for key, value in answer.items():
-        try:
-            move, chance = upright(Move.parse(key), known_in(view)[0][0]), float(value)
-        except FAULTS:
-            entry = f"{short_repr(key)}: {short_repr(value)}"
-            problem = f"must give a number for each move from probabilities, not {entry}"
-            raise BotFailure(bot, view, problem) from None
-        if move in chances:
-            chances[move] += chance
-            if not 0 <= chances[move] <= 1:
-                raise BotFailure(bot, view, "gave a probability that is not from 0 to 1")
+def certainties(actions: Actions, count: int) -> Chances:
+    """The probabilities of a bot that is sure of its `actions`, each one of `count`."""
+    chances = np.zeros((len(actions), count))
+    chances[np.arange(len(actions)), actions] = 1
     return chances
+
+
+def draw_actions(odds: Buffer, uniforms: NDArray[np.float64]) -> Actions:
+    """An action for each row, in proportion to its `odds`. `uniforms` run from 0 up to 1."""
+    totals = odds.cumsum(1)
+    return np.asarray((totals > uniforms[:, None] * totals[:, -1:]).argmax(1))
+
+
+def _taken(column: Buffer, places: Rows) -> Buffer:
+    return None if column is None else column.take(places, 0)
+
+
+# SHIMS
+def check_fit(bot: Any, rules: Rules) -> None:
+    _player(bot).check_fit(rules)
+
+
+def ask(bot: Any, view: PlayerView) -> Move:
+    return _player(bot).choose(view)
+
+
+def opinion(bot: Any, view: PlayerView) -> tuple[Move, dict[Move, float]]:
+    return _player(bot).opinion(view)
+
+
+def is_stateless(bot: Any) -> bool:
+    return _player(bot).is_stateless
+
+
+def own_rules(bot: Any) -> Rules | None:
+    return _player(bot).own_rules
+
+
+def _player(bot: Any) -> Player:
+    from domino_env.bots.loading import load_bot
+
+    player: Player = load_bot(bot)
+    return player

@@ -1,23 +1,31 @@
 """The bots that try each move on deals that they sample, and solve the endgame."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import NDArray
 
 from domino_env._engine.moves import decode
 from domino_env._engine.refusals import NO_DEAL
 from domino_env._engine.rng import streams
-from domino_env._engine.state import Buffer, Hand
+from domino_env._engine.state import MAX_MOVES, Buffer, Hand
 from domino_env._util.validation import whole
 from domino_env.bots.expert import expert_router
 from domino_env.bots.matches import equity_of
-from domino_env.bots.protocol import check_fit, check_on_turn, name_of
-from domino_env.bots.search.evaluator import Evaluator, new_evaluator
+from domino_env.bots.mixtures import members_of, shares_of
+from domino_env.bots.protocol import (
+    Answers,
+    Chances,
+    Player,
+    Turns,
+    certainties,
+    check_on_turn,
+    turns_at,
+)
+from domino_env.bots.search.evaluator import LANES, Evaluator, new_evaluator, note_answers
 from domino_env.bots.search.master import master
 from domino_env.bots.search.plain import search
 from domino_env.bots.search.workspace import Workspace, new_workspace
 from domino_env.errors import InvalidBot
+from domino_env.features.history import log_of, new_logs
 from domino_env.features.observers import observer_of
 from domino_env.game.refusals import check_possible
 from domino_env.game.view import PlayerView, history_in, known_in
@@ -26,13 +34,11 @@ from domino_env.networks.symmetric import Symmetric
 from domino_env.rules.rules import Rules
 from domino_env.rules.tiles import Move
 
-if TYPE_CHECKING:
-    from domino_env.bots.loading import BotSpec
-
 MAX_ROLLOUTS = 200_000
+_LEAST_CHANCE = 1e-30
 
 
-class SearchBot:
+class SearchBot(Player):
     """Starts from a prior about each move, and lets up to `rollouts` rollouts overrule it.
 
     Its move depends on its seed and the view alone, and not on what it was asked before.
@@ -43,23 +49,19 @@ class SearchBot:
     def __init__(self, seed: int | None = None, rollouts: int = 400) -> None:
         self.rollouts = whole(rollouts, "rollouts", 1, MAX_ROLLOUTS)
         self._seed = streams(seed, 1)
-        self._latest: tuple[PlayerView | None, dict[Move, float]] = None, {}
 
     def choose(self, view: PlayerView) -> Move:
         """A legal move for the seat of `view`."""
+        return self.opinion(view)[0]
+
+    def opinion(self, view: PlayerView) -> tuple[Move, dict[Move, float]]:
         chances = self.probabilities(view)
-        return max(chances, key=chances.__getitem__)
+        return max(chances, key=chances.__getitem__), chances
 
     def probabilities(self, view: PlayerView) -> dict[Move, float]:
         """How strongly the bot prefers each legal move. It plays the likeliest."""
         check_on_turn(view)
-        asked, chances = self._latest  # front ends ask for the move and then its probabilities
-        if asked is not view:
-            chances = self._weigh(view)
-            self._latest = view, chances
-        return dict(chances)
-
-    def _weigh(self, view: PlayerView) -> dict[Move, float]:
+        self.check_fit(view.rules)
         if len(legal := view.legal_moves()) == 1:
             return {legal[0]: 1.0}
         work = workspace_for(view, self.rollouts)
@@ -68,11 +70,18 @@ class SearchBot:
         odds = np.exp(scores - scores.max())
         return dict(zip(moves, (odds / odds.sum()).tolist(), strict=True))
 
+    def answer(self, turns: Turns, weighed: bool = False) -> Answers:
+        chances = np.zeros(turns.known.masks.shape)
+        for place, view in enumerate(map(turns.view, range(len(turns)))):
+            for move, chance in self.probabilities(view).items():
+                chances[place, view.action(move)] = chance
+        return Answers(chances.argmax(1), chances)
+
+    def policy(self, turns: Turns, tries: int | None = None) -> Chances:
+        return super().policy(turns, 1)
+
     def _search(self, view: PlayerView, work: Workspace) -> int:
         return search(*position_in(view), self._seed.copy(), self.rollouts, work)
-
-    def __repr__(self) -> str:
-        return f"<bot {self.name}>"
 
 
 def workspace_for(view: PlayerView, rollouts: int) -> Workspace:
@@ -97,34 +106,79 @@ def moves_in(view: PlayerView, work: Workspace, count: int) -> list[Move]:
 class MasterBot(SearchBot):
     """Plays a network's move unless search finds a better one. In a match it plays to win.
 
-    `network` is `expert`, or any bot with a symmetric network.
+    `guide` has the network, which must be symmetric. The other sides are expected to play as it
+    does, or else as the `model` does.
     """
 
     name = "master"
 
     def __init__(
-        self, seed: int | None = None, rollouts: int = 8000, network: "BotSpec" = "expert"
+        self, seed: int | None, rollouts: int, guide: Player, model: Player | None = None
     ) -> None:
-        from domino_env.bots.loading import load_bot  # which also loads this bot
-
         super().__init__(seed, rollouts)
-        self.guide = load_bot(network, 0)
-        router = router_of(self.guide)
-        if not (router and isinstance(router.general.architecture, Symmetric)):
+        self.guide, self.model = guide, model
+        self.is_ours = guide.is_ours and (model is None or model.is_ours)
+        if not (router := symmetric_networks(guide)):
             raise InvalidBot(
-                f"master searches with a symmetric network, and {name_of(self.guide)} has none: "
+                f"master searches with a symmetric network, and {guide.name} has none: "
                 "name a run that trained the default network, or a student from train --teacher"
             )
         self._router = router
+        if model and any(member.blank_memory is not None for member in members_of(model)):
+            raise InvalidBot(
+                f"search asks its model about games that were never played, and {model.name} has "
+                "a memory of its own game: name a model without one"
+            )
+
+    @property
+    def own_rules(self) -> Rules | None:
+        return self.guide.own_rules or (self.model.own_rules if self.model else None)
 
     def check_fit(self, rules: Rules) -> None:
-        """Raise `InvalidBot` if the network cannot play `rules`."""
-        check_fit(self.guide, rules)
+        for bot in filter(None, (self.guide, self.model)):
+            bot.check_fit(rules)
 
     def _search(self, view: PlayerView, work: Workspace) -> int:
-        self.check_fit(view.rules)
-        evaluator = evaluator_for(view.rules, self._router)
-        return master(*position_in(view), self._seed.copy(), self.rollouts, work, evaluator)
+        evaluator, rng = evaluator_for(view.rules, self._router), self._seed.copy()
+        model = OtherSides(self.model, view, self._seed) if self.model else None
+        return master(*position_in(view), rng, self.rollouts, work, evaluator, model)
+
+
+class OtherSides:
+    """A bot that answers for the other sides in search, in place of the network."""
+
+    def __init__(self, bot: Player, view: PlayerView, seed: Buffer) -> None:
+        self._bot, self._view, self._seed = bot, view, seed
+        self.logs = new_logs(LANES, MAX_MOVES)  # of each lane's round
+        past = log_of(history_in(view))
+        self.logs[:, : len(past)] = past
+
+    def answer(self, evaluator: Evaluator, count: int, past: Buffer) -> int:
+        """Answer those of the waiting lanes that are its to play. Return how many still wait."""
+        rules, matches, waiting = self._view.rules, evaluator.matches, evaluator.waiting[:count]
+        is_ours = matches["table"]["turn"][waiting] % rules.sides == rules.side_of(self._view.seat)
+        ours, lanes = waiting[is_ours], waiting[~is_ours]
+        waiting[: len(ours)] = ours
+        if not len(lanes):
+            return count
+        likings = np.full((len(lanes), rules.action_count), _LEAST_CHANCE)
+        for bot, share in zip(members_of(self._bot), shares_of(self._bot), strict=True):
+            turns = turns_at(rules, matches, lanes, self.logs, bot.moves_read(rules))
+            turns.luck = self._seed ^ evaluator.lanes["path"][lanes, None].view(np.uint64)
+            turns.luck += turns.known.hands.view(np.uint64).sum(1, keepdims=True)
+            # A belief needs how well it likes the move that was made, and a rollout its own move.
+            actions, chances = bot.answer(turns, weighed=len(past) > 0)
+            likings += share * (chances if len(past) else certainties(actions, rules.action_count))
+        values = np.zeros(len(lanes), np.float32)  # only those of the searching seat are read
+        logits = np.log(likings).astype(np.float32)
+        note_answers(matches, evaluator.lanes, lanes, past, logits, values, evaluator.memo)
+        return len(ours)
+
+
+def symmetric_networks(bot: Player) -> SpecialistRouter | None:
+    """The networks of a bot that search can run."""
+    router = router_of(bot)
+    return router if router and isinstance(router.general.architecture, Symmetric) else None
 
 
 def evaluator_for(rules: Rules, router: SpecialistRouter | None = None) -> Evaluator:

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -25,6 +25,7 @@ from domino_env.cli.options import (
 )
 from domino_env.cli.training import MatchesOption, MinutesOption, NetworkOption, TuneOption
 from domino_env.errors import DominoError
+from domino_env.rules.rules import name_of_game
 
 if TYPE_CHECKING:
     from domino_env.arena import Comparison, CrossPlay
@@ -47,6 +48,15 @@ _Records = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Save games in this new folder.")
 ]
 _MaxRecords = Annotated[int, typer.Option(metavar="N", help="How many games of each pair to save.")]
+_Games = Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write a row for each game.")]
+_Illegal = Annotated[
+    Any,
+    typer.Option(
+        metavar="raise|replace",
+        parser=str,
+        help="Whether an illegal answer stops the run, or becomes a random move.",
+    ),
+]
 _Workers = Annotated[int | None, typer.Option(metavar="N", help="Cores to use.  [default: all]")]
 
 
@@ -64,8 +74,10 @@ def compare(
     sequential: Annotated[
         bool, typer.Option("--sequential", help="Stop each pair once its verdict is in.")
     ] = False,
+    illegal: _Illegal = "raise",
     as_json: JsonOption = False,
     csv: _Csv = None,
+    games: _Games = None,
     report: _Report = None,
     records: _Records = None,
     max_records: _MaxRecords = 100,
@@ -83,12 +95,14 @@ def compare(
             seed=seed,
             lineup=lineup,
             sequential=sequential,
+            illegal=illegal,
+            games=games,
             records=records,
             max_records=max_records,
             workers=workers,
         )
 
-    _play_and_show(play, as_json, csv, report, records)
+    _play_and_show(play, as_json, csv, report, games, records)
 
 
 def crossplay(
@@ -103,8 +117,10 @@ def crossplay(
     sequential: Annotated[
         bool, typer.Option("--sequential", help="Stop once the gap is told apart from 0.")
     ] = False,
+    illegal: _Illegal = "raise",
     as_json: JsonOption = False,
     csv: _Csv = None,
+    games: _Games = None,
     report: _Report = None,
     records: _Records = None,
     max_records: _MaxRecords = 100,
@@ -122,12 +138,14 @@ def crossplay(
             matches=matches,
             seed=seed,
             sequential=sequential,
+            illegal=illegal,
+            games=games,
             records=records,
             max_records=max_records,
             workers=workers,
         )
 
-    _play_and_show(play, as_json, csv, report, records)
+    _play_and_show(play, as_json, csv, report, games, records)
 
 
 def _play_and_show(
@@ -135,6 +153,7 @@ def _play_and_show(
     as_json: bool,
     csv: Path | None,
     report: Path | None,
+    games: Path | None,
     records: Path | None,
 ) -> None:
     """Print and write the results, or as many as there are after a failure or Ctrl-C."""
@@ -151,7 +170,7 @@ def _play_and_show(
             if report:
                 write_atomically(report, results.to_html())
 
-    _check_outputs([path for path in (csv, report) if path], records)
+    _check_outputs([path for path in (csv, report, games) if path], records)
     try:
         with termination_as_ctrl_c(), results_only():  # whatever the bots print is not a result
             results = play()
@@ -195,6 +214,9 @@ def dataset(
     hidden: Annotated[
         bool, typer.Option("--hidden", help="Add the tiles that each row's seat cannot see.")
     ] = False,
+    probabilities: Annotated[
+        bool, typer.Option("--probabilities", help="Add the bot's probability for each action.")
+    ] = False,
     reward: Annotated[
         str | None,
         typer.Option(
@@ -213,15 +235,16 @@ def dataset(
     try:
         with termination_as_ctrl_c(), results_only():  # whatever the bots print is not a result
             names = feature_names(features)
-            options = rounds, matches, seed, states, hidden, reward, observation_version, names
+            extras = {"states": states, "hidden": hidden, "probabilities": probabilities}
+            options = rounds, matches, seed, extras, reward, observation_version, names
             plan = plan_dataset(bots, read_rules(rules, players, settings, bots), *options)
             rows, shards = write_dataset(plan, out, compress)
     except KeyboardInterrupt:
         print(f"interrupted: any shards in {out} hold whole episodes", file=sys.stderr)
         raise typer.Exit(_INTERRUPTED) from None
-    print(
-        f"Wrote {rows:,} rows to {out}, in {shards:,} shard{'s' * (shards > 1)}. Seed: {plan.seed}"
-    )
+    game = f"{name_of_game(plan.rules)} for {plan.rules.players} players"
+    files = f"{shards:,} shard{'s' * (shards > 1)}"
+    print(f"Wrote {rows:,} rows of {game} to {out}, in {files}. Seed: {plan.seed}")
 
 
 def exploit(

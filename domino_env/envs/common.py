@@ -252,9 +252,3 @@ class Referee:
         guilty = [rules.side_of(each) == rules.side_of(seat) for each in range(rules.players)]
         rewards = np.where(guilty, -self._penalty, self._penalty / (rules.sides - 1))
         return (rewards - ledger.paid[row] if ledger else rewards).astype(np.float32)
-
-
-def random_actions(masks: NDArray[np.int8], uniforms: NDArray[np.float64]) -> NDArray[np.int64]:
-    """A legal action for each row, all equally likely. Each of `uniforms` is from 0 up to 1."""
-    counts = masks.cumsum(1)
-    return np.asarray((counts > uniforms[:, None] * counts[:, -1:]).argmax(1))

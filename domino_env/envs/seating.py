@@ -9,12 +9,16 @@ from numpy.typing import NDArray
 
 from domino_env._engine.rng import roll_rows
 from domino_env._util.validation import located, whole
-from domino_env.batch.players import Player
 from domino_env.batch.runner import CALLER, Rows
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.mixtures import members_of, read_shares, shares_of, specs_of
-from domino_env.bots.protocol import Actions, Bot, Masks, check_fit, is_stateless
-from domino_env.envs.common import Fixed, random_actions
+from domino_env.bots.protocol import (
+    Actions,
+    Masks,
+    Player,
+    draw_actions,
+)
+from domino_env.envs.common import Fixed
 from domino_env.errors import InvalidBot
 from domino_env.rules.rules import Rules
 
@@ -61,9 +65,9 @@ class Seating:
         self.set_opponents(opponents)
 
     @property
-    def bots(self) -> list[Bot]:
+    def bots(self) -> list[Player]:
         """Every bot that is seated now, or may be drawn."""
-        return [entry.player.bot for entry in self._entries]
+        return [entry.player for entry in self._entries]
 
     def player_at(self, row: int, seat: int) -> Player:
         """The bot in one seat."""
@@ -83,12 +87,14 @@ class Seating:
         invited = [entry for pool in pools for entry, _ in pool]
         self._entries = list(dict.fromkeys(invited + seated))
         self.lineups[taken] = np.array([*map(self._entries.index, seated)], np.int64)[places]
+        # A pool that is given for several places draws one member for all of them.
         self._pools = [
             (
                 np.array([self._entries.index(entry) for entry, _ in pool]),
                 np.cumsum([share for _, share in pool])[:-1],
+                1 + np.flatnonzero([each is pool for each in pools]),
             )
-            for pool in pools
+            for pool in {id(pool): pool for pool in pools}.values()
         ]
 
     def reseed(self, rows: Rows, states: NDArray[np.uint64]) -> None:
@@ -98,8 +104,8 @@ class Seating:
     def reseed_bots(self, seed: int) -> None:
         """Load again, with a seed, the bots that keep a generator of their own."""
         for offset, entry in enumerate(self._entries):
-            if not is_stateless(entry.player.bot):
-                entry.player = Player(load_bot(entry.spec, (seed + offset) % 2**32))
+            if not entry.player.is_stateless:
+                entry.player = load_bot(entry.spec, (seed + offset) % 2**32)
 
     def draw(self, rows: Rows, seat: int | None = None) -> None:
         """Seat everyone anew at the tables of `rows`. A learner with no fixed seat takes `seat`."""
@@ -108,13 +114,14 @@ class Seating:
         self.seats[rows] = self._uniforms(rows) * players if seat is None else seat
         seats = self.seats[rows]
         self.lineups[rows, seats] = CALLER
-        for place, (bots, edges) in enumerate(self._pools, 1):
+        for bots, edges, places in self._pools:
             chosen = edges.searchsorted(self._uniforms(rows), "right") if len(edges) else 0
-            self.lineups[rows, (seats + place) % players] = bots[chosen]
+            for place in places.tolist():
+                self.lineups[rows, (seats + place) % players] = bots[chosen]
 
     def random_actions(self, rows: Rows, masks: Masks) -> Actions:
         """A legal action for the learner at each table of `rows`."""
-        return random_actions(masks, self._uniforms(rows))
+        return draw_actions(masks, self._uniforms(rows))
 
     def _uniforms(self, rows: Rows) -> NDArray[np.float64]:
         uniforms = np.empty(len(rows))
@@ -141,8 +148,8 @@ class Seating:
             key = spec if isinstance(spec, str) else id(spec)
             if key not in loaded:
                 bot = load_bot(spec, int(self._rng[0, 0]) % 2**32)
-                check_fit(bot, self._rules)
-                entries = map(_Entry, specs_of(bot, spec), map(Player, members_of(bot)))
+                bot.check_fit(self._rules)
+                entries = map(_Entry, specs_of(bot, spec), members_of(bot))
                 loaded[key] = list(zip(entries, shares_of(bot), strict=True))
             pool += [(entry, share * inner) for entry, inner in loaded[key] if share]
         return pool

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from domino_env._engine.rng import streams
 from domino_env._util.validation import flag, whole
+from domino_env.batch.players import Games, Seated
 from domino_env.batch.runner import Reward, is_for_points, ledger_for
 from domino_env.bots.matches import EquityLedger
+from domino_env.bots.protocol import Player
 from domino_env.envs.common import (
     NO_GAME,
     OVER,
@@ -29,6 +31,7 @@ from domino_env.errors import DominoError, IllegalMove, InvalidPosition
 from domino_env.features.observers import Features, observer_for
 from domino_env.game.game import Game, game_of, live_match, read_deals
 from domino_env.game.match import LiveMatch
+from domino_env.game.view import view_of
 from domino_env.render import RENDER_FPS, RENDER_MODES
 from domino_env.rules.rules import RulesLike, as_rules
 
@@ -83,6 +86,7 @@ class DominoesEnv(AgainstBots, OneTable, gymnasium.Env[Observation, Any]):
         self._referee = Referee(rules, self._for_points, illegal)
         self._skip_forced = flag(skip_forced, "skip_forced")
         self._seating = Seating(rules, 1, opponents, partner, seat)
+        self._seated: dict[Player, Seated] = {}  # the bots that have moved in this episode
         self._rng = np.zeros((1, 1), np.uint64)
         self._unpaid = np.zeros(rules.players, np.float32)
         self._game: Game | None = None
@@ -126,7 +130,7 @@ class DominoesEnv(AgainstBots, OneTable, gymnasium.Env[Observation, Any]):
                 self._start(int(self.np_random.integers(2**63)) if seed is None else seed, start)
             self._ledger = ledger_for(self.reward, self._rules, self._live.matches)
             self._unpaid[:] = 0
-            self._ended = False
+            self._ended, self._seated = False, {}
             self._play_others()
             return self._report(illegal=False)
 
@@ -203,7 +207,7 @@ class DominoesEnv(AgainstBots, OneTable, gymnasium.Env[Observation, Any]):
         live, seat = self._live, self.seat
         while not live.over:
             if live.turn != seat:
-                action = self._seating.player_at(0, live.turn).answer_alone(live, self._rng)
+                action = self._answer(self._seating.player_at(0, live.turn), live)
             elif self._skip_forced and len(legal := live.mask(seat).nonzero()[0]) == 1:
                 action = legal[0]
             else:
@@ -211,6 +215,16 @@ class DominoesEnv(AgainstBots, OneTable, gymnasium.Env[Observation, Any]):
             live.step(action, self._unpaid, self._for_points)
         if self._ledger:
             self._ledger.settle(live.matches, self._unpaid[None])
+
+    def _answer(self, player: Player, live: LiveMatch) -> int:
+        """A bot's action. It uses the one generator just as a row of a runner would."""
+        if player not in self._seated:
+            self._seated[player] = Seated(player, 1, self._rules.players)
+        logs = live.log()[None] if player.moves_read(self._rules) else None
+        games = Games(
+            self._rules, live.matches, logs, self._rng, lambda _: view_of(live, live.turn)
+        )
+        return self._seated[player].answer(games, _THE_ROW).actions.item()
 
     def _report(self, illegal: bool) -> tuple[Observation, dict[str, Any]]:
         if self._screen.mode == "human":

@@ -116,7 +116,7 @@ class DominoesVectorEnv(AgainstBots, FixedArguments, VectorEnv[Floats, ArrayLike
             reward=reward,
             skip_forced=flag(skip_forced, "skip_forced"),
             viewed=render_mode is not None,
-            **observer.arguments,
+            observer=observer,
         )
         self._only_pass = only_pass(rules)
         self._ended = np.zeros(size, np.bool_)  # reported as over, and not yet dealt again

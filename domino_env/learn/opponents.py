@@ -1,7 +1,5 @@
 """The bots that a run plays against, plays beside and learns from."""
 
-from collections import defaultdict
-
 import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
@@ -11,14 +9,15 @@ from domino_env.batch.runner import CALLER, MatchRunner, Rows
 from domino_env.bots.loading import load_bot
 from domino_env.bots.mixtures import Mixture, Roster, read_shares
 from domino_env.bots.network import NetworkBot
-from domino_env.bots.protocol import Bot, is_engine_bot, observer_of_bot, opinion, plays_in_batches
+from domino_env.bots.protocol import (
+    MANY,
+    Player,
+)
 from domino_env.errors import InvalidConfig
 from domino_env.export.modules import tensors_of
 from domino_env.learn.config import PAST, Population, TrainingConfig
 from domino_env.learn.models import Model
-from domino_env.networks.known import Known
 from domino_env.networks.symmetric import Floats
-from domino_env.rules.rules import Rules
 
 _SNAPSHOTS = 10
 _OPPONENT, _PARTNER = range(2)
@@ -36,7 +35,9 @@ class Pool:
         with located("teacher"):
             self.teacher = Teacher(load_bot(config.teacher, seed)) if config.teacher else None
         # All of these must be able to play every game. Any teacher comes last.
-        self.bots: list[Bot] = self._roster.members + ([self.teacher.bot] if self.teacher else [])
+        self.bots: list[Player] = self._roster.members + (
+            [self.teacher.bot] if self.teacher else []
+        )
         self._snapshots = {
             name: tensor.cpu().expand(_SNAPSHOTS, *tensor.shape).clone()
             for name, tensor in tensors_of(model.module).items()
@@ -89,35 +90,18 @@ class Teacher:
     One that `is_slow` is asked about one position at a time.
     """
 
-    def __init__(self, bot: Bot) -> None:
+    def __init__(self, bot: Player) -> None:
         if isinstance(bot, Mixture):
             raise InvalidConfig("the teacher must be one bot, and not a mixture: name a member")
+        if bot.blank_memory is not None:
+            raise InvalidConfig(
+                f"{bot.name} has a memory, and a teacher is asked about only some turns: "
+                "write its games with dataset --probabilities, and learn from those"
+            )
         self.bot = bot
-        is_ours = isinstance(bot, NetworkBot) or is_engine_bot(bot)
-        self.is_slow = not is_ours and (hasattr(bot, "probabilities") or not plays_in_batches(bot))
+        self.is_slow = bot.at_once < MANY or (not bot.is_ours and hasattr(bot, "probabilities"))
 
     def probabilities(self, runner: MatchRunner, index: int, rows: Rows) -> Floats:
         """By row and action, for the seat to move. The teacher is the runner's bot `index`."""
-        chances = np.zeros((len(rows), runner.action_count), np.float32)
-        if isinstance(self.bot, NetworkBot):
-            for rules, places in _by_rules(runner, rows).items():
-                history = runner.logs, observer_of_bot(self.bot, rules).moves
-                sizes = rules.max_pip, rules.action_count
-                known = Known.in_rows(runner.matches, rows[places], *sizes, *history)
-                chances[places, : rules.action_count] = self.bot.chances_known(rules, known)
-        elif self.is_slow:
-            for place, row in enumerate(rows.tolist()):
-                view = runner.view(row, int(runner.waiting[row]))
-                chosen, weighed = opinion(self.bot, view)
-                for move, chance in (weighed if any(weighed.values()) else {chosen: 1}).items():
-                    chances[place, view.action(move)] = chance
-        elif len(rows):
-            chances[np.arange(len(rows)), runner.suggest(index, rows)] = 1
-        return np.asarray(chances / chances.sum(1, keepdims=True))
-
-
-def _by_rules(runner: MatchRunner, rows: Rows) -> dict[Rules, list[int]]:
-    places = defaultdict(list)
-    for place, row in enumerate(rows.tolist()):
-        places[runner.rules[row]].append(place)
-    return places
+        chances = runner.answer(index, rows, weighed=True).probabilities
+        return np.asarray(chances / chances.sum(1, keepdims=True), np.float32)

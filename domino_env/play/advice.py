@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from domino_env.bots.analysis import analyse
-from domino_env.bots.protocol import Bot, BotFailure, opinion
+from domino_env.bots.loading import load_bot
+from domino_env.bots.protocol import Bot, BotFailure
 from domino_env.errors import DominoError
 from domino_env.game.game import Game, rewound
 from domino_env.game.view import PlayerView
@@ -18,9 +19,7 @@ TOO_LARGE = f"the request is larger than the limit of {MAX_REQUEST_BYTES // 2**1
 
 def answer(bot: Bot, view: PlayerView) -> dict[str, Any]:
     """The bot's move and its probability for each legal move, the likeliest first."""
-    move, chances = opinion(bot, view)
-    if not all(0 <= chance <= 1 for chance in chances.values()):
-        raise BotFailure(bot, view, "gave a probability that is not from 0 to 1")
+    move, chances = load_bot(bot).opinion(view)
     ranked = sorted(chances, key=chances.__getitem__, reverse=True)
     return {"move": str(move), "probabilities": {str(legal): chances[legal] for legal in ranked}}
 
@@ -38,7 +37,9 @@ def unit_of_values(rules: Rules) -> str:
 
 def complaint(error: DominoError) -> dict[str, str]:
     """What to send in place of an answer."""
-    return {"error": f"the bot {error}" if isinstance(error, BotFailure) else str(error)}
+    # A bot's name may be a path on this machine.
+    message = f"the bot {error.problem}" if isinstance(error, BotFailure) else str(error)
+    return {"error": message, "code": error.code}
 
 
 @dataclass(frozen=True)

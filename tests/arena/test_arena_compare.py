@@ -201,7 +201,9 @@ def test_a_failing_bot_stops_the_run_and_the_results_so_far_are_kept(bot, proble
         quietly(["greedy", bot()], rounds=10_000, workers=workers)
     failure = caught.value
     assert failure.bot == bot.__name__
-    assert len(PlayerView.from_dict(failure.position).hand) == 15
+    view = PlayerView.from_dict(failure.position)
+    assert len(view.hand) >= 15
+    assert len(view.legal_moves()) > 1
     assert failure.results == quietly(["greedy", bot()], rounds=failure.results.pairs[0].games)
 
 

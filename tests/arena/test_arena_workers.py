@@ -55,7 +55,8 @@ import json, os, sys, types
 from domino_env.arena import ComparisonFailed, compare
 
 def play(bot, workers=2):
-    return compare({"bot": bot, "greedy": "greedy"}, rounds=40, seed=1, workers=workers).to_dict()
+    bots = {"bot": bot, "greedy": "greedy"}
+    return compare(bots, "draw", rounds=40, seed=1, workers=workers).to_dict()
 
 found = {}
 for os.environ["FAULT"] in ("death", "factory", "move"):

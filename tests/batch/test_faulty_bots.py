@@ -69,7 +69,9 @@ def test_probabilities_may_name_moves_as_text():
 @pytest.mark.parametrize("mode", ["sync", "vector_entry_point"])
 def test_an_environment_names_the_opponent_that_failed(mode):
     opponent = bot_with(choose=lambda view: "9-9")
-    games = gymnasium.make_vec("domino_env/Dominoes-v0", 16, mode, opponents=opponent)
+    games = gymnasium.make_vec(
+        "domino_env/Dominoes-v0", 16, mode, rules="block", opponents=opponent
+    )
     with pytest.raises(BotFailure, match=r"^mine chose 9-9"):
         games.reset(seed=0)
 

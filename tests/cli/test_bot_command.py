@@ -66,7 +66,7 @@ def test_a_users_bot_may_print_and_fail(replies, tmp_path):
     source = "class Bot:\n    def choose(self, view):\n        print('hm')\n        return 'pass'"
     (tmp_path / "chatty.py").write_text(source)
     assert replies(LINE.encode(), "chatty:Bot") == [
-        {"error": "the bot chose pass, which is not legal"}
+        {"error": "the bot chose pass, which is not legal", "code": "bot_failed"}
     ]
 
 

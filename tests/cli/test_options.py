@@ -107,7 +107,7 @@ def test_a_trained_bot_plays_its_own_game_unless_another_is_named(tmp_path, caps
 def test_bots_of_different_games_need_the_rules():
     with pytest.raises(InvalidRules, match=r"for chicken-foot .* for dominican .* --rules"):
         own_game([FEET, "expert", DOMINICAN])
-    assert own_game(["expert", "not_yet_imported:Bot"], players=4) == Rules.preset("draw", 4)
+    assert own_game(["expert", "greedy"], players=4) == Rules.preset("draw", 4)
 
 
 def test_a_file_that_lists_only_single_rounds_gets_its_presets_target(tmp_path):

@@ -180,7 +180,7 @@ async def test_a_failing_bot_is_reported():
 
     response = await client_of({"broken": Broken()}).post("/api/move", json=POSITION)
     assert response.status_code == 500
-    assert response.json() == {"error": "the bot raised KeyError: 'oops'"}
+    assert response.json() == {"error": "the bot raised KeyError: 'oops'", "code": "bot_failed"}
 
 
 def test_bots_are_named_without_their_paths():

@@ -23,6 +23,7 @@ ROLLOUTS = 8000  # the room that its workspace needs
 _STRIDE = 16  # long enough for deals to count as independent
 _QUESTIONS = 5_000_000  # to the network, over the set's size squared: so any round takes as long
 _SOLVER_MOVES = 200_000
+_ALL_BUT_SURE = 0.9999
 _FEW_TILES = 16  # with no more than these to come, rollouts go on to the round's end
 # The standard error of a lead, in a round's usual award, that no number of deals would remove:
 _CHOICE_ERROR = 0.025  # for each move that the network chooses in a rollout
@@ -42,7 +43,7 @@ def analyse(
     rules = tables[0]["rules"]
     count = list_options(tables, hand, work.allowed, work.moves, work.scores)
     for index in range(count):
-        work.tried[index] = work.moves[index]
+        work.tried[index], work.leads[index] = work.moves[index], work.scores[index]
     budget = _QUESTIONS // max(int(rules["tiles"]), 28) ** 2
     deals = min(len(work.deals), 2 * budget)
     mix_in_view(hand, past, rng)
@@ -69,7 +70,23 @@ def analyse(
         work.cost_lows,
         work.cost_highs,
     )
+    _put_wins_first(work.leads[:count], work.scores, work.cost_lows, work.cost_highs)
     return count
+
+
+@compiled
+def _put_wins_first(priors: Buffer, values: Buffer, lows: Buffer, highs: Buffer) -> None:
+    """No sample makes another move as good as a sure win. One that declines it has no prior."""
+    can_win = False
+    for prior in priors:
+        can_win |= prior < 0
+    for move in range(len(priors) if can_win else 0):
+        if priors[move] < 0:
+            values[move] = min(values[move], _ALL_BUT_SURE)
+            lows[move] = min(lows[move], 1 - values[move])
+            highs[move] = max(highs[move], 1 - values[move])
+        else:
+            values[move], lows[move], highs[move] = 1.0, 0.0, 0.0
 
 
 @compilable

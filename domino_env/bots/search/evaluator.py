@@ -98,7 +98,7 @@ def answer(evaluator: Evaluator, count: int, past: Buffer) -> None:
     matches, waiting = evaluator.matches, evaluator.waiting[:count]
     copy_known(matches, waiting, evaluator.tables, evaluator.hands)
     _run(evaluator, count)
-    _note(
+    note_answers(
         matches, evaluator.lanes, waiting, past, evaluator.logits, evaluator.values, evaluator.memo
     )
 
@@ -149,7 +149,7 @@ def _pose_one(source: Buffer, hand: Hand, tables: Buffer, hands: Buffer) -> None
 
 
 @compiled
-def _note(
+def note_answers(
     matches: Buffer,
     lanes: Buffer,
     waiting: Buffer,

@@ -12,6 +12,7 @@ from domino_env.bots.search.evaluator import Evaluator, add_logits
 from domino_env.bots.search.heuristic_rollouts import weigh_deals
 from domino_env.bots.search.network_rollouts import (
     TO_THE_END,
+    Model,
     importance_sample,
     keep_weighty,
     roll_out,
@@ -59,6 +60,7 @@ def believe(
     deals: int,
     budget: int,
     evaluator: Evaluator,
+    model: Model = None,
 ) -> int:
     """Weigh so many sampled deals: late in a round by the network, and before by the heuristic.
 
@@ -69,7 +71,7 @@ def believe(
         weigh_deals(work.deals[:deals], past, HEURISTIC_SKILL, work.weights)
     else:
         skill = network_skill(len(past))
-        deals = importance_sample(work, deals, past, skill, EPSILON, budget, rng, evaluator)
+        deals = importance_sample(work, deals, past, skill, EPSILON, budget, rng, evaluator, model)
     return keep_weighty(work.deals[:deals], work.weights, rng)
 
 
@@ -85,6 +87,7 @@ def master(
     rollouts: int,
     work: Workspace,
     evaluator: Evaluator,
+    model: Model = None,
 ) -> int:
     """Give each legal move a logit. The bot plays the one that `best_of` finds."""
     count = list_options(tables, hand, work.allowed, work.moves, work.scores)
@@ -107,9 +110,9 @@ def master(
         return count
     if not sample_deals(tables, hand, past, STRIDE, rng, work.deals[:budget]):
         return 0
-    kept = believe(tables, past, rng, work, budget, budget // 2, evaluator)
+    kept = believe(tables, past, rng, work, budget, budget // 2, evaluator, model)
     deals = min(kept, len(work.returns) // tried)
-    deals = roll_out(work, deals, tried, depth, budget // 3, evaluator).deals
+    deals = roll_out(work, deals, tried, depth, budget // 3, evaluator, model).deals
     unit = unit_of_value(tables, work.equity)
     find_leads(work.returns, work.weights[:deals], unit, work.leads[:tried])
     add_leads(work, count, tried, 0.1 / deals + (0.001 if depth == TO_THE_END else 0.02))

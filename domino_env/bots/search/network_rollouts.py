@@ -1,7 +1,7 @@
 """Sampled rounds, judged by how a network would have played them and would play them on."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from domino_env._compiler.intrinsics import scratch_copy
 from domino_env._compiler.jit import compilable, compiled
@@ -22,6 +22,10 @@ from domino_env.bots.search.evaluator import (
     start_afresh,
 )
 from domino_env.bots.search.workspace import FEWEST_DEALS, Workspace
+from domino_env.features.history import log_move
+
+# Python's `OtherSides`, which answers for the other sides. With `None` the network does.
+Model: TypeAlias = Any
 
 TO_THE_END = 1 << 30
 
@@ -42,6 +46,7 @@ def roll_out(
     depth: int,
     budget: int,
     evaluator: Evaluator,
+    model: Model = None,
 ) -> Trial:
     """Try each move in so many deals, or in as many as a `budget` of questions allows.
 
@@ -55,13 +60,28 @@ def roll_out(
             deals = min(deals, max((started + tried - 1) // tried, FEWEST_DEALS))
         count, started, chosen, estimated = _play_on(
             work.deals[:deals], work.tried[:tried], work.equity, evaluator.reads_score > 0, depth,
-            started, work.returns,
+            started, work.returns, _logs_of(model),
             evaluator.lanes, evaluator.matches, evaluator.memo, evaluator.waiting,
         )  # fmt: skip
         choices, estimates, budget = choices + chosen, estimates + estimated, budget - count
         if not count:
             return Trial(deals, choices, estimates)
-        answer(evaluator, count, evaluator.waiting[:0])
+        _ask(evaluator, model, count, evaluator.waiting[:0])
+
+
+@compilable
+def _ask(evaluator: Evaluator, model: Model, count: int, past: Buffer) -> None:
+    if model is not None:
+        count = model.answer(evaluator, count, past)
+    if count:
+        answer(evaluator, count, past)
+
+
+@compilable
+def _logs_of(model: Model) -> Buffer:
+    if model is None:
+        return None
+    return model.logs
 
 
 @compiled
@@ -73,6 +93,7 @@ def _play_on(
     depth: int,
     started: int,
     returns: Buffer,
+    logs: Buffer,
     lanes: Buffer,
     matches: Buffer,
     memo: Buffer,
@@ -109,6 +130,8 @@ def _play_on(
                         continue
                     move, choices = slot.move, choices + 1
                     lane.choices += 1
+            if logs is not None:
+                log_move(table, move, logs[index])
             lane.path = extended(lane.path, move)
             play(match, move)
     return count, started, choices, estimates
@@ -124,6 +147,7 @@ def importance_sample(
     budget: int,
     rng: Buffer,
     evaluator: Evaluator,
+    model: Model = None,
 ) -> int:
     """Weigh deals by how well the network would have liked the others' `past` moves in them.
 
@@ -140,7 +164,7 @@ def importance_sample(
         )  # fmt: skip
         if not count:
             return deals
-        answer(evaluator, count, past)
+        _ask(evaluator, model, count, past)
         budget -= count
 
 
