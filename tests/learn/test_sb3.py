@@ -202,6 +202,7 @@ def test_self_play_seats_frozen_snapshots(native):
     env = DominoesVecEnv(4, **options) if native else make_vec_env(ID, 4, env_kwargs=options)
     callback = SelfPlay(every=64, keep=2, others={other: 1})
     model = small_model(env).learn(256, callback)
+    assert sum(first.seats.values()) <= 4  # the leads of the deals that `learn` made first
     older, newer = callback.snapshots
     assert [bot.network.training["steps"] for bot in (older, newer)] == [128, 192]
     assert any((older.network.weights[k] != w).any() for k, w in newer.network.weights.items())
@@ -247,7 +248,10 @@ def test_training_resumes_from_its_own_file_only(train, tmp_path):
     assert (first.objectives, first.reads_score) == ((), True)
     same = train(match, minutes=0, resume=True)
     np.testing.assert_equal(same.weights, first.weights)
-    assert train(match, resume=True).training["steps"] >= 2 * first.training["steps"] > 0
+    third = train(match, resume=True).training
+    assert third["steps"] >= 2 * first.training["steps"] > 0
+    assert [stage["minutes"] for stage in third["stages"]] == [1, 0, 1]
+    assert sum(stage["steps"] for stage in third["stages"]) == third["steps"]
     with pytest.raises(InvalidConfig, match="other rules"):
         train(resume=True)
     with pytest.raises(InvalidConfig, match="reads observation version 1"):

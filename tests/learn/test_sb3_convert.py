@@ -11,17 +11,19 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from gymnasium.wrappers import NormalizeObservation, TransformObservation
+from gymnasium.wrappers import NormalizeObservation, TransformObservation, TransformReward
 from helpers import run
 from sb3_contrib import MaskablePPO
 from sb3_contrib.ppo_mask import MlpPolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
-from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
 from test_gymnasium import ID
 from test_sb3 import small_model
 
-from domino_env import InvalidBot, Rules, load_bot
+from domino_env import Game, InvalidBot, Rules, load_bot
 from domino_env.learn.sb3 import DominoesVecEnv, SymmetricPolicy, convert
+
+ROUNDS = {"target": 0, "reward": "points"}
 
 
 class Trap:
@@ -96,6 +98,39 @@ def test_the_bots_logits_equal_the_models(rules, policy, options, tmp_path):
         np.testing.assert_allclose(ours[masks > 0], expected.logits[masks > 0], atol=1e-4)
         np.testing.assert_allclose(our_values, values, atol=1e-4)
         assert bot.network.rules == (Rules.preset(rules),)
+
+
+@pytest.mark.parametrize("policy", [SymmetricPolicy, "MlpPolicy"])
+@pytest.mark.parametrize(
+    ("make", "scale"),
+    [
+        (lambda: VecMonitor(DominoesVecEnv(4, **ROUNDS, reward_scale=0.1)), 0.1),
+        (lambda: gymnasium.make(ID, **ROUNDS), 1),
+        (lambda: DominoesVecEnv(4, reward="win", reward_scale=50), 50),
+    ],
+)
+def test_a_converted_value_is_in_the_documented_unit(policy, make, scale, tmp_path):
+    model = small_model(make(), policy, gamma=1).learn(1)
+    bot = load_bot(convert(model, tmp_path))
+    game = Game(bot.network.rules[0], 0)
+    view = game.view(game.turn)
+    expected = model.policy.predict_values(torch.tensor(view.observation())[None]).item() / scale
+    assert bot.value(view) == pytest.approx(expected, 1e-3)
+
+
+@pytest.mark.parametrize(
+    ("make", "gamma"),
+    [
+        (lambda: DominoesVecEnv(4, **ROUNDS), 0.9),
+        (lambda: DominoesVecEnv(4, target=0, reward="win"), 1),
+        (lambda: DominoesVecEnv(4, reward="points"), 1),
+        (lambda: VecNormalize(DominoesVecEnv(4, **ROUNDS), norm_obs=False), 1),
+        (lambda: TransformReward(gymnasium.make(ID, **ROUNDS), np.sign), 1),
+    ],
+)
+def test_a_value_in_an_unknown_unit_gets_no_objective(make, gamma, tmp_path):
+    model = small_model(make(), "MlpPolicy", gamma=gamma).learn(1)
+    assert load_bot(convert(model, tmp_path)).network.objectives == ()
 
 
 def test_nothing_is_unpickled_and_no_global_generator_is_touched(members, tmp_path):

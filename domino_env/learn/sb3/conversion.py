@@ -13,19 +13,25 @@ from typing import Any, Literal
 
 import numpy as np
 import torch
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
 from numpy.typing import NDArray
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.torch_layers import FlattenExtractor
+from stable_baselines3.common.vec_env import DummyVecEnv, VecCheckNan, VecMonitor
 
 from domino_env._util.files import PathLike, read_bytes
 from domino_env._util.parsing import decode, parse
 from domino_env._util.validation import located, short_repr, whole
 from domino_env.bots.loading import BOT_FILE_NAME
+from domino_env.bots.network import points_unit
 from domino_env.envs.common import FEATURES_NOTE, RULES_NOTE
+from domino_env.envs.single import DominoesEnv
 from domino_env.errors import InvalidBot
 from domino_env.features.observers import observer_for
 from domino_env.game.game import Game
 from domino_env.learn.sb3.policy import SymmetricPolicy
+from domino_env.learn.sb3.vec_env import DominoesVecEnv
 from domino_env.networks.files import MAX_BYTES, MAX_LAYERS, BotFile, Flat, known_version
 from domino_env.networks.forward import INPUTS
 from domino_env.networks.symmetric import Floats, Symmetric
@@ -38,6 +44,7 @@ _ACTIVATIONS: dict[str, Literal["tanh", "relu"]] = {
     str(torch.nn.ReLU): "relu",
 }
 _RULES_SLICES = "seated", "is_match", "target", "max_pip", "dealt", "draw_limit", "amounts", "rules"
+_ONLOOKERS = Monitor, OrderEnforcing, PassiveEnvChecker, VecCheckNan, VecMonitor
 _NOT_RAW = (
     "a bot gets raw observations, and the model trained on others: "
     "train with no observation wrapper, and with VecNormalize(norm_obs=False)"
@@ -86,7 +93,37 @@ def read_model(model: BaseAlgorithm) -> BotFile:
     bot = _with_rules_seen(bot, noted + current if seen is None else current + noted, seen)
     if current and not bot.rules:
         raise InvalidBot(_NOT_RAW)
-    return bot
+    return _with_value(bot, model) if current and seen is not None else bot
+
+
+def _with_value(bot: BotFile, model: BaseAlgorithm) -> BotFile:
+    """`bot` with its objective, and its value in that unit, if the model's rewards are known.
+
+    They are not after a discount, or through a wrapper that might change them. Nor are they in a
+    zip, which keeps no environment.
+    """
+    env, (rules,) = model.get_env(), bot.rules
+    assert env
+    if getattr(model, "gamma", None) != 1 or not _keeps_rewards(env):
+        return bot
+    (reward,) = env.get_attr("reward", 0)
+    (scale,) = env.get_attr("reward_scale", 0) if env.has_attr("reward_scale") else (1,)
+    if not scale or reward != ("win" if rules.target else "points"):
+        return bot
+    unit = np.float32(scale * (1 if rules.target else points_unit(rules)))
+    shape = bot.architecture
+    last = f"value.{len(shape.value)}" if isinstance(shape, Flat) else "value"
+    head = {name: bot.weights[name] / unit for name in (f"{last}.weight", f"{last}.bias")}
+    return dataclasses.replace(bot, weights={**bot.weights, **head}, objectives=(reward,))
+
+
+def _keeps_rewards(env: object) -> bool:
+    """Whether `env` is one of ours, inside only wrappers that are known to leave rewards alone."""
+    if type(env) is DummyVecEnv:
+        return all(map(_keeps_rewards, env.envs))
+    if type(env) in _ONLOOKERS:
+        return _keeps_rewards(vars(env).get("venv") or vars(env)["env"])
+    return type(env) in (DominoesVecEnv, DominoesEnv)
 
 
 def _check_raw(seen: Floats | None, lost_normaliser: bool) -> None:

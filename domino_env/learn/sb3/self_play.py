@@ -15,7 +15,8 @@ from stable_baselines3.common.logger import Logger
 from threadpoolctl import threadpool_limits
 
 from domino_env._util.console import Report, progress_bar
-from domino_env._util.validation import located, real, whole
+from domino_env._util.validation import listed, located, real, whole
+from domino_env._util.version import __version__
 from domino_env.bots.network import NetworkBot, points_unit
 from domino_env.errors import InvalidConfig
 from domino_env.learn.runs import RunFolder, Stopped
@@ -25,6 +26,10 @@ from domino_env.learn.sb3.vec_env import DominoesVecEnv
 from domino_env.networks.files import BotFile
 from domino_env.networks.symmetric import Symmetric
 from domino_env.rules.rules import Rules
+
+
+class _Snapshot(NetworkBot):
+    """The model as it was, as an opponent."""
 
 
 class SelfPlay(BaseCallback):
@@ -54,7 +59,14 @@ class SelfPlay(BaseCallback):
     def _on_training_start(self) -> None:
         if not self.training_env.has_attr("set_opponents"):
             raise InvalidConfig("SelfPlay needs domino_env/Dominoes-v0 or a DominoesVecEnv")
+        model, (before,) = self.model, self.training_env.get_attr("opponents", 0)
         self._take_snapshot()
+        # `learn` has dealt already, and an episode keeps the opponents that it began with.
+        if not (isinstance(before, Mapping) and any(isinstance(b, _Snapshot) for b in before)):
+            model._last_obs = self.training_env.reset()  # type: ignore[assignment]
+            model._last_episode_starts = np.ones(model.n_envs, np.bool_)
+            if normaliser := model.get_vec_normalize_env():
+                model._last_original_obs = normaliser.get_original_obs()
 
     def _on_rollout_start(self) -> None:
         if self.model.num_timesteps - self._taken_at >= self._every:
@@ -66,7 +78,7 @@ class SelfPlay(BaseCallback):
     def _take_snapshot(self) -> None:
         self._taken_at = steps = self.model.num_timesteps
         name = f"the snapshot at step {steps}"
-        self.snapshots.append(NetworkBot(read_model(self.model), name, self._temperature))
+        self.snapshots.append(_Snapshot(read_model(self.model), name, self._temperature))
         pool = dict.fromkeys(self.snapshots, 1 / len(self.snapshots))
         self.training_env.env_method("set_opponents", pool | self._others)
 
@@ -105,6 +117,7 @@ def train_maskable_ppo(
         if version and observation_version and observation_version > version:
             raise InvalidConfig(f"{run.path} reads observation version {version}: start a new run")
         model = _new_model(rules, version, whole(seed, "seed"), device, earlier)
+        run.begin(seed, earlier.training if earlier else {"steps": 0, "stages": []})
         model.lr_schedule = lambda _: _LEARNING_RATE * run.share_left()
         # The network is so small that a second thread costs more than it gives.
         with threadpool_limits(1), progress_bar("Training", progress) as run.report:
@@ -124,7 +137,6 @@ def _new_model(
     env = DominoesVecEnv(
         _GAMES,
         rules,
-        opponents="random",  # for the first episode only, until the first snapshot sits down
         observation_version=version,
         skip_forced=True,
         illegal="raise",
@@ -162,7 +174,8 @@ def _read_earlier(path: Path, rules: Rules) -> BotFile:
         if bot.rules != (rules,):
             raise InvalidConfig("it trained on other rules: give those, or start a new run")
         steps = whole(bot.training.get("steps"), "steps")
-    return dataclasses.replace(bot, training={"steps": steps})
+        stages = listed(bot.training.get("stages", [{"steps": steps}]), "stages", 10**6)
+    return dataclasses.replace(bot, training={"steps": steps, "stages": stages})
 
 
 class _Clock(BaseCallback):
@@ -176,17 +189,20 @@ class _Clock(BaseCallback):
         self.path, self._rules, self._seconds = path, rules, seconds
         self._started = self._saved = time.monotonic()
 
+    def begin(self, seed: int, earlier: Mapping[str, Any]) -> None:
+        """`earlier` has the `steps` and the `stages` that came before this one."""
+        self._seed, self._earlier = seed, earlier
+
     def share_left(self) -> float:
         elapsed = time.monotonic() - self._started
         return 1 - elapsed / self._seconds if elapsed < self._seconds else 0.0
 
     def save(self, model: MaskablePPO) -> None:
-        bot, rules = read_model(model), self._rules
-        # In a match the value is of the equity still to be paid, which no objective stands for.
-        objectives, training = () if rules.target else ("points",), {"algo": ALGORITHM}
-        dataclasses.replace(
-            bot, rules=(rules,), objectives=objectives, training=bot.training | training
-        ).write(self.path)
+        bot, steps = read_model(model), model.num_timesteps - self._earlier["steps"]
+        stage = {"version": __version__, "seed": self._seed, "minutes": self._seconds / 60}
+        stages = [*self._earlier["stages"], stage | {"steps": steps}]
+        training = bot.training | {"algo": ALGORITHM, "stages": stages}
+        dataclasses.replace(bot, rules=(self._rules,), training=training).write(self.path)
         self._saved = time.monotonic()
 
     def _on_rollout_start(self) -> None:
