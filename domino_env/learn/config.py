@@ -29,7 +29,7 @@ from domino_env.bots.loading import is_code
 from domino_env.bots.mixtures import MAX_MEMBERS, read_shares
 from domino_env.errors import InvalidConfig
 from domino_env.features.catalogue import read_features
-from domino_env.features.observers import NEWEST, read_version
+from domino_env.features.observers import NEWEST, Observer, observer_for, read_version
 from domino_env.rules.rules import Rules, RulesLike, as_rules
 
 FORMAT = 1
@@ -38,6 +38,8 @@ RANDOM = "random"  # as a game's rules, it stands for random mixes of options
 MAY_NAME_CODE = frozenset(
     {"network", "opponents", "partners", "teacher", "start_from", "evaluate_against"}
 )
+
+_MOST_DECISIONS = 2**20  # in one worker's update
 
 Population = tuple[str, ...] | dict[str, float]  # bots that are equally likely, or their weights
 
@@ -146,7 +148,7 @@ class TrainingConfig:
     """If above 0, the run lasts this many updates instead, and repeats exactly."""
     seed: int = _setting(0, whole, 0, 2**63 - 1)
     workers: int = _setting(0, whole, 0, 256)
-    """Learner processes on this machine. 0 means one a core, up to 8."""
+    """Learner processes on this machine. 0 means one a core, up to 8, or one for a GPU."""
     device: str = _setting("cpu", _text)
 
     network: str | Callable[..., nn.Module] = _setting("", _network)  # noqa: RUF009 it is a field
@@ -173,8 +175,8 @@ class TrainingConfig:
     teacher: str = _setting("", _bot)
     """A bot whose probabilities the network learns, in place of learning from rewards."""
 
-    tables: int = _setting(1024, whole, 1, 65_536)
-    """Games that each worker plays at once."""
+    tables: int = _setting(0, whole, 0, 65_536)
+    """Games that each worker plays at once. 0 means 1,024, or for a GPU as many as may be."""
     steps: int = _setting(16, whole, 8, 1024)
     """Decisions at each table between updates. Forced moves do not count."""
     learn_share: float = _setting(0.3, real, 0.01, 1)
@@ -207,7 +209,7 @@ class TrainingConfig:
             for each in dataclasses.fields(self):
                 value = each.metadata["read"](getattr(self, each.name), each.name)
                 object.__setattr__(self, each.name, value)
-        if self.tables * self.steps > 2**20:
+        if self.tables * self.steps > _MOST_DECISIONS:
             raise InvalidConfig("tables times steps may be at most 1,048,576: lower one of them")
         with located("", InvalidConfig):
             for rules in self.fixed_rules:
@@ -215,6 +217,16 @@ class TrainingConfig:
             if self.features and self.observation_version:
                 raise InvalidConfig("features stands in place of observation_version: give one")
             _ = self.features_read
+
+    @property
+    def on_gpu(self) -> bool:
+        """Whether the network is on a GPU."""
+        return self.device.lower() != "cpu"
+
+    @property
+    def tables_played(self) -> int:
+        """What `tables` comes to."""
+        return self.tables or (min(_MOST_DECISIONS // self.steps, 65_536) if self.on_gpu else 1024)
 
     @property
     def fixed_rules(self) -> tuple[Rules, ...]:
@@ -235,6 +247,10 @@ class TrainingConfig:
         """The names that `features` come to in these games."""
         games = [game.rules for game in self.games if isinstance(game.rules, Rules)]
         return read_features(self.features, *games or [Rules()]) if self.features else ()
+
+    def observer(self, rules: Rules) -> Observer:
+        """What the network is shown of `rules`."""
+        return observer_for(rules, self.version_read or None, self.features_read or None)
 
     def checked(self) -> Self:
         """The config as a run stores it, if its settings suit one another.
@@ -262,7 +278,8 @@ class TrainingConfig:
         """Settings by name. `rules` and `matches` are short for `games` with one entry."""
         with located("", InvalidConfig):
             names = [each.name for each in dataclasses.fields(cls)]
-            fields = fields_of(data, (*names, "rules", "matches", "format"))
+            fields = fields_of(data, (*names, "rules", "matches", "format", "stages"))
+            fields.pop("stages", None)  # a run's `config.json` tells how it went on
             check_format(fields.pop("format", FORMAT), FORMAT)
             if game := {name: fields.pop(name) for name in ("rules", "matches") if name in fields}:
                 if "games" in fields:

@@ -1,5 +1,6 @@
 """The learner's decisions: how they are kept, how good each was, and which to learn from."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -37,19 +38,27 @@ class Experience:
             self._max_pip, tables.view(self._table), hands, masks, self.columns.get("logs")
         )
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The size of the set, and the number of actions. Decisions that share it can be joined."""
+        return self._max_pip, self.columns["masks"].shape[1]
+
     def take(self, rows: Rows) -> Self:
         """Some of the decisions."""
-        columns = {name: column.take(rows, 0) for name, column in self.columns.items()}
-        return type(self)(self._max_pip, self._table, columns)
+        return self._of(lambda name: self.columns[name].take(rows, 0))
 
-    def after(self, earlier: Self, most: int) -> Self:
-        """These decisions, behind as many of the latest `earlier` ones as make `most` in all."""
-        start = max(len(earlier) + len(self) - most, 0)
-        columns = {
-            name: np.concatenate((earlier.columns[name][start:], column))
-            for name, column in self.columns.items()
-        }
-        return type(self)(self._max_pip, self._table, columns)
+    def part(self, start: int, stop: int | None = None) -> Self:
+        """A run of the decisions, which shares their memory."""
+        return self._of(lambda name: self.columns[name][start:stop])
+
+    def joined(self, *later: Self) -> Self:
+        """These decisions, and then the `later` ones."""
+        if not later:
+            return self
+        return self._of(lambda name: np.concatenate([e.columns[name] for e in (self, *later)]))
+
+    def _of(self, column: Callable[[str], NDArray[Any]]) -> Self:
+        return type(self)(self._max_pip, self._table, {name: column(name) for name in self.columns})
 
 
 def columns_of(known: Known) -> Columns:

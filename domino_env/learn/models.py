@@ -2,13 +2,16 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from domino_env._util.files import write_atomically
@@ -18,10 +21,10 @@ from domino_env.bots.network import Network
 from domino_env.bots.protocol import FAULTS
 from domino_env.errors import InvalidConfig
 from domino_env.export.checking import sample_views
-from domino_env.export.modules import TorchNetwork, blame, tensors_of
+from domino_env.export.modules import TorchNetwork, blame, evaluating, tensors_of
 from domino_env.export.onnx import seal
 from domino_env.export.vectors import observed
-from domino_env.features.observers import Features, Observer, observer_for, observer_of
+from domino_env.features.observers import Features, observer_for, observer_of
 from domino_env.learn.config import TrainingConfig, name_of_network
 from domino_env.learn.runs import RunFolder
 from domino_env.learn.symmetric import SymmetricNetwork
@@ -29,10 +32,13 @@ from domino_env.networks.facts import ACTION, MOVE_SIZE, POSITION, read_tables_v
 from domino_env.networks.files import MAX_BYTES, BotFile
 from domino_env.networks.known import Known
 from domino_env.networks.router import router_of
-from domino_env.networks.symmetric import Symmetric
+from domino_env.networks.symmetric import Floats, Symmetric
 from domino_env.rules.rules import Rules, RulesLike, as_rules
 
 _MAX_WEIGHT_BYTES = MAX_BYTES - 2**20  # the rest is for the metadata
+
+# From what some seats know to the logit of each of their legal actions, and their values.
+Policy = Callable[[Known], tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True)
@@ -77,29 +83,54 @@ class Scores(NamedTuple):
     hidden_logits: Tensor | None = None
 
 
-class Model(Protocol):
+class Model(ABC):
     """A torch module, with all that a run must know about its kind."""
 
-    @property
-    def module(self) -> nn.Module: ...
+    module: nn.Module
+    predicts_hidden = False
 
-    @property
-    def predicts_hidden(self) -> bool: ...
+    def __init__(self, config: TrainingConfig, device: torch.device) -> None:
+        self._config, self._device = config, device
+        self._turn = threading.Lock()
 
-    def score(self, known: Known) -> Scores:
-        """The network's outputs, with gradients."""
+    @abstractmethod
+    def inputs(self, known: Known) -> list[Tensor]:
+        """What `score` takes, on the device. Any thread may call this."""
 
-    def player(self) -> Network:
-        """The network as it stands, to play with until it next learns."""
+    @abstractmethod
+    def score(self, known: Known, inputs: list[Tensor]) -> Scores:
+        """The network's outputs."""
 
-    def past(self, tensors: Mapping[str, Tensor]) -> Network:
-        """The network as it was with `tensors`, to play with until this is next called."""
+    @abstractmethod
+    def player(self, tensors: Mapping[str, Tensor] | None = None) -> Network:
+        """The network as it stands until it next learns, or else a copy that has `tensors`."""
 
+    @abstractmethod
     def write(self, paths: list[Path], training: dict[str, Any]) -> None:
         """Save a bot that plays without torch, and without any code of the user's."""
 
-    def check_writable(self) -> None:
-        """Fail now, and not after training, if `write` would."""
+    def policy(self) -> Policy:
+        """What plays the learner's seats until it next learns. Any thread may call it."""
+        return self._evaluate
+
+    def send(self, array: NDArray[Any]) -> Tensor:
+        """`array` on the device. A GPU fetches pinned memory while the processor goes on."""
+        tensor = torch.from_numpy(array)
+        return (tensor.pin_memory() if self._config.on_gpu else tensor).to(
+            self._device, non_blocking=True
+        )
+
+    def _evaluate(self, known: Known) -> tuple[Floats, Floats]:
+        inputs = self.inputs(known)
+        # One thread at a time queues its work, and then waits for the answer outside the lock.
+        with self._turn, torch.no_grad(), evaluating(self.module):
+            row, action, scores, values, _ = self.score(known, inputs)
+            logits = scores.new_zeros(known.masks.shape).index_put_((row, action), scores)
+            logits, values = (each.to("cpu", non_blocking=True) for each in (logits, values))
+            done = self._config.on_gpu and torch.cuda.current_stream(self._device).record_event()
+        if done:
+            done.synchronize()
+        return logits.numpy(), values.numpy()
 
 
 def make_model(config: TrainingConfig, device: torch.device) -> Model:
@@ -107,60 +138,59 @@ def make_model(config: TrainingConfig, device: torch.device) -> Model:
     return _Theirs(config, device) if config.network else _Ours(config, device)
 
 
-class _Ours:
-    predicts_hidden = False
+class _Ours(Model):
+    module: SymmetricNetwork
 
     def __init__(self, config: TrainingConfig, device: torch.device) -> None:
-        self._config, self._device = config, device
+        super().__init__(config, device)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(config.seed)
             self.module = SymmetricNetwork(config.width, config.layers, config.version_read)
         self.module.to(device)
 
-    def score(self, known: Known) -> Scores:
-        version = self._config.version_read
+    def inputs(self, known: Known) -> list[Tensor]:
+        """A row for each position and one for each legal move: far less than observations."""
+        version = self.module.architecture.observation_version
         size = observer_of(version, known.max_pip, 0).size
-        positions = np.empty((len(known.tables), size), np.float32)
-        moves = np.empty((np.count_nonzero(known.masks), MOVE_SIZE), np.float32)
+        positions, moves = (
+            torch.empty(shape, pin_memory=self._config.on_gpu)
+            for shape in (
+                (len(known.tables), size),
+                (int(np.count_nonzero(known.masks)), MOVE_SIZE),
+            )
+        )
         read = read_tables_v1 if version == 1 else read_tables_v2
-        read(known.tables, known.hands, positions, moves)
-        seen, facts = (torch.from_numpy(each).to(self._device) for each in (positions, moves))
-        row, action = facts[:, POSITION].long(), facts[:, ACTION].long()
-        return Scores(row, action, *self.module.score_moves(seen, facts, known.max_pip + 1))
+        read(known.tables, known.hands, positions.numpy(), moves.numpy())
+        return [each.to(self._device, non_blocking=True) for each in (positions, moves)]
 
-    def player(self) -> Network:
-        if self._device.type == "cpu":  # where the compiled network is quicker than torch
-            return self._file(self.module.weights())
-        return _OnDevice(self.module, Rules(), self._config.version_read)
+    def score(self, known: Known, inputs: list[Tensor]) -> Scores:
+        positions, moves = inputs
+        row, action = moves[:, POSITION].long(), moves[:, ACTION].long()
+        return Scores(row, action, *self.module.score_moves(positions, moves, known.max_pip + 1))
 
-    def past(self, tensors: Mapping[str, Tensor]) -> Network:
-        return self._file({name: tensor.numpy() for name, tensor in tensors.items()})
+    def policy(self) -> Policy:
+        """On a processor the compiled network is quicker than torch."""
+        return self._evaluate if self._config.on_gpu else self.player().evaluate_known
+
+    def player(self, tensors: Mapping[str, Tensor] | None = None) -> BotFile:
+        config, tensors = self._config, tensors or tensors_of(self.module)
+        weights = {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}
+        return BotFile(self.module.architecture, weights, config.fixed_rules, config.objectives)
 
     def write(self, paths: list[Path], training: dict[str, Any]) -> None:
-        bot = dataclasses.replace(self._file(self.module.weights()), training=training)
+        bot = dataclasses.replace(self.player(), training=training)
+        _check_size(sum(weight.nbytes for weight in bot.weights.values()))
         for path in paths:
             bot.write(path)
 
-    def check_writable(self) -> None:
-        _check_size(sum(weight.nbytes for weight in self.module.weights().values()))
 
-    def _file(self, weights: Any) -> BotFile:
-        config = self._config
-        return BotFile(self.module.architecture, weights, config.fixed_rules, config.objectives)
-
-
-class _OnDevice(TorchNetwork):
-    def misfit(self, rules: Rules) -> None:
-        """Ours plays every game."""
-
-
-class _Theirs:
+class _Theirs(Model):
     def __init__(self, config: TrainingConfig, device: torch.device) -> None:
-        self._config, self._spec = config, spec_of(config)
-        rules = self._spec.rules
-        self._observer = observer_for(rules, *_shown(config))
-        self._examples = observed(sample_views(rules, 64), self._observer)
-        self._device, self._network = device, self._build()
+        super().__init__(config, device)
+        self._spec = spec_of(config)
+        self._observer = config.observer(self._spec.rules)
+        self._examples = observed(sample_views(self._spec.rules, 64), self._observer)
+        self._network = self._build()
         self.predicts_hidden = self._network.run(*self._examples).hidden_logits is not None
         if self.predicts_hidden and len({each.players for each in config.fixed_rules}) > 1:
             raise InvalidConfig(
@@ -169,16 +199,23 @@ class _Theirs:
             )
         self.module = self._network.module.to(device).train()
 
-    def score(self, known: Known) -> Scores:
-        seen, masks, row, action = _sent(known, self._observer, self._device)
+    def inputs(self, known: Known) -> list[Tensor]:
+        """The observations and the masks, and the row and the action of every legal move."""
+        legal = np.divmod(np.flatnonzero(known.masks.view(np.bool_)), known.masks.shape[1])
+        arrays: list[NDArray[Any]] = [known.observations(self._observer), known.masks, *legal]
+        return list(map(self.send, arrays))
+
+    def score(self, known: Known, inputs: list[Tensor]) -> Scores:
+        seen, masks, row, action = inputs
         logits, values, hidden_logits = self._network.forward(seen, masks)
         return Scores(row, action, logits[row, action], values, hidden_logits)
 
-    def player(self) -> Network:
-        return self._network
-
-    def past(self, tensors: Mapping[str, Tensor]) -> Network:
-        return _loaded(self._for_past, tensors)
+    def player(self, tensors: Mapping[str, Tensor] | None = None) -> Network:
+        if tensors is None:
+            return self._network
+        copy = _loaded(self._build(), tensors)
+        copy.module.eval()  # for good, so that threads can share it
+        return copy
 
     def write(self, paths: list[Path], training: dict[str, Any]) -> None:
         network = _loaded(self._for_export, tensors_of(self.module))
@@ -188,13 +225,6 @@ class _Theirs:
         _check_size(len(data))
         for path in paths:
             write_atomically(path, data)
-
-    def check_writable(self) -> None:
-        self.write([], {})
-
-    @functools.cached_property
-    def _for_past(self) -> TorchNetwork:
-        return self._build()
 
     @functools.cached_property
     def _for_export(self) -> TorchNetwork:
@@ -216,7 +246,7 @@ class _Theirs:
                 raise InvalidConfig(
                     f"{name} gave {short_repr(module)}, which is not a torch.nn.Module"
                 )
-            version, features = _shown(config)
+            version, features = self._observer.arguments.values()
             network = TorchNetwork(module, spec.rules, version, config.objectives, features)
             network.evaluate(*self._examples)  # which also sizes any lazy layers
         if {each.dtype for each in module.parameters() if each.requires_grad} != {torch.float32}:
@@ -230,8 +260,8 @@ def spec_of(config: TrainingConfig) -> NetworkSpec:
         raise InvalidConfig(
             "a network of your own has one size, and random mixes have many: name the games"
         )
-    version, features = _shown(config)
-    first, *others = (NetworkSpec.of(g.rules, version, features=features) for g in config.games)
+    games = [as_rules(game.rules) for game in config.games]
+    first, *others = (NetworkSpec.of(rules, **config.observer(rules).arguments) for rules in games)
     for other in others:
         sizes = [(spec.observation_size, spec.actions) for spec in (first, other)]
         if sizes[0] != sizes[1]:
@@ -239,21 +269,9 @@ def spec_of(config: TrainingConfig) -> NetworkSpec:
                 f"a network of your own has one size, but these games have inputs and actions "
                 f"{sizes[0]} and {sizes[1]}: train on games with one max_pip and layout"
                 + ", and one number of players"
-                * bool(features)
+                * bool(config.features)
             )
     return first
-
-
-def _shown(config: TrainingConfig) -> tuple[int | None, Features | None]:
-    """The version and the features that the network reads, of which one is `None`."""
-    return config.version_read or None, config.features_read or None
-
-
-def _sent(known: Known, observer: Observer, device: torch.device) -> list[Tensor]:
-    """The observations and the masks, and the row and the action of every legal move."""
-    legal = np.divmod(np.flatnonzero(known.masks.view(np.bool_)), known.masks.shape[1])
-    arrays = known.observations(observer), known.masks, *legal
-    return [torch.from_numpy(each).to(device, non_blocking=True) for each in arrays]
 
 
 def _check_size(size: int) -> None:

@@ -31,6 +31,7 @@ class Monitor:
         self._snapshot, checkpoint = snapshot, snapshot()
         self._config, self._saved_at = checkpoint.config, checkpoint.seconds
         self._events = folder.path / "tensorboard" / f"events.out.tfevents.{time.time_ns()}"
+        self._unevaluated: Metrics = {}
         folder.write(checkpoint)
         # A resumed run does again whatever came after its checkpoint, so both logs forget that.
         rows = read_lines(folder.updates)[: checkpoint.updates] if folder.updates.exists() else []
@@ -40,14 +41,15 @@ class Monitor:
         self._log(Event(file_version="brain.Event:2"))
         self._log(Event(step=checkpoint.decisions + 1, session_log=start))
 
-    def record(self, update: Metrics, *, last: bool) -> None:
+    def record(self, update: Metrics) -> None:
         """Log an update. Then evaluate and save, if either is due."""
         _append(self._folder.updates, as_lines([update]).encode())
         self._log_figures(update["decisions"], update)
         every = self._config.evaluate_every
         is_time = update["seconds"] - self._saved_at >= self._config.save_seconds
-        if last or (update["update"] % every == 0 if every else is_time):
-            self._evaluate_and_save(update)
+        self._unevaluated = update
+        if update["update"] % every == 0 if every else is_time:
+            self.evaluate_and_save()
         elif is_time or self._is_kept(int(update["update"])):
             self._save(self._snapshot())
 
@@ -58,7 +60,11 @@ class Monitor:
             self._folder.write(checkpoint)
             self._save(checkpoint)
 
-    def _evaluate_and_save(self, update: Metrics) -> None:
+    def evaluate_and_save(self) -> None:
+        """Do so for the latest update, unless that is done."""
+        update, self._unevaluated = self._unevaluated, {}
+        if not update:
+            return
         checkpoint, learner = self._snapshot(), NetworkBot(self._model.player(), "learner")
         results = evaluate(learner, self._opponent, self._config)
         best = max((past.get("edge", -np.inf) for past in checkpoint.history), default=-np.inf)
@@ -72,7 +78,8 @@ class Monitor:
 
     def _save(self, checkpoint: Checkpoint, *, is_best: bool = False) -> None:
         config, folder = self._config, self._folder
-        training = {"algo": "ppo", "config": config.to_dict(), "minutes": checkpoint.seconds / 60}
+        training: dict[str, object] = {"algo": "ppo", "config": checkpoint.account()}
+        training |= {"minutes": checkpoint.seconds / 60}
         training |= {"updates": checkpoint.updates, "decisions": checkpoint.decisions}
         paths = [folder.latest(config), *[folder.best(config)] * is_best]
         if self._is_kept(checkpoint.updates):

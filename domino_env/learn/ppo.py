@@ -3,29 +3,32 @@
 A student learns its teacher's probabilities in the same loop, in place of the clipped objective.
 """
 
+import functools
 import os
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import nullcontext
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.utils.rnn import pad_sequence
 
 from domino_env._compiler.jit import compiled
 from domino_env._engine.state import Buffer
+from domino_env._util.processes import in_threads
 from domino_env._util.validation import short_repr
 from domino_env.errors import DominoError, InvalidConfig
 from domino_env.export.modules import evaluating, tensors_of
 from domino_env.learn.config import TrainingConfig
-from domino_env.learn.experience import Experience
+from domino_env.learn.experience import Experience, columns_of
 from domino_env.learn.models import make_model
 from domino_env.learn.process_group import ProcessGroup
 from domino_env.learn.runs import Metrics
 from domino_env.networks.forward import multiply, padded
+from domino_env.networks.known import Known
 
 _WARM_UP = 0.01  # the share of the run over which the rates rise
 _MEANS = "policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction"
@@ -36,13 +39,21 @@ class Diverged(DominoError):
     """The loss or the weights are no longer finite."""
 
 
+class _Batch(NamedTuple):
+    """Decisions, with the network's `inputs` and their other `columns` on the device."""
+
+    known: Known
+    inputs: list[Tensor]
+    columns: dict[str, Tensor]
+
+
 class Learner:
     """The network, and how it improves."""
 
     def __init__(
-        self, config: TrainingConfig, group: ProcessGroup, random: np.random.Generator
+        self, config: TrainingConfig, group: ProcessGroup, random: np.random.Generator, threads: int
     ) -> None:
-        self._config, self._group, self._random = config, group, random
+        self._config, self._group, self._random, self._threads = config, group, random, threads
         self._device = find_device(config.device)
         self.model = make_model(config, self._device)
         self._optimiser = Optimiser(self.model.module)
@@ -69,22 +80,33 @@ class Learner:
         config, optimiser = self._config, self._optimiser
         pace = min(0.2 + progress / _WARM_UP, 1 - progress)
         count = max(sum(float(each.columns["weights"].sum()) for each in played), 1)
-        shares = self._send(np.array(self._shares(progress), np.float32))
-        orders = (self._random.permutation(len(each)) for each in played)
-        splits = [np.array_split(order, config.minibatches) for order in orders]
+        shares = self.model.send(np.array(self._shares(progress), np.float32))
         totals, lengths = torch.zeros(len(shares), device=self._device), []
-        for minibatch in zip(*splits, strict=True):  # each draws on every size of game
-            for experience, rows in zip(played, minibatch, strict=True):
-                if len(rows):
-                    sums = self._sums(experience.take(rows))
-                    torch.autograd.backward(sums @ shares * (config.minibatches / count))
-                    totals += sums.detach()
+        prepare = functools.partial(self._minibatch, played)
+        for minibatch in in_threads(prepare, range(config.minibatches), self._threads):
+            for batch in minibatch:
+                sums = self._sums(batch)
+                torch.autograd.backward(sums @ shares * (config.minibatches / count))
+                totals += sums.detach()
             gradients = self._group.total(optimiser.gather()) / self._group.size
             lengths.append(torch.linalg.norm(gradients))
             gradients /= lengths[-1].clamp(min=1)
             optimiser.step(gradients, config.learning_rate * pace, config.muon_rate * pace)
         extremes = torch.stack(lengths).mean(), optimiser.weights.abs().max()
         return torch.cat((totals / count, torch.stack(extremes)))
+
+    def _minibatch(self, played: list[Experience], index: int) -> list[_Batch]:
+        """A share of each of `played`, which are shuffled, as one batch for each size of game."""
+        by_shape, count, batches = defaultdict(list), self._config.minibatches, []
+        for each in played:
+            if part := each.part(len(each) * index // count, len(each) * (index + 1) // count):
+                by_shape[part.shape].append(part)
+        for parts in by_shape.values():
+            joined = Experience.joined(*parts)
+            names = joined.columns.keys() - columns_of(joined.known).keys()
+            columns = {name: self.model.send(joined.columns[name]) for name in names}
+            batches.append(_Batch(joined.known, self.model.inputs(joined.known), columns))
+        return batches
 
     def _shares(self, progress: float) -> list[float]:
         """The weight of each mean in the loss."""
@@ -94,20 +116,19 @@ class Learner:
         shares = [1, value * config.value_weight, -bonus, 0, 0, config.hidden_weight]
         return shares[: len(self._means)]
 
-    def _sums(self, batch: Experience) -> Tensor:
+    def _sums(self, batch: _Batch) -> Tensor:
         """Each of the means, summed over the batch by its weights."""
         names = "actions", "log_probs", "advantages", "returns", "spreads", "weights"
-        sent = [self._send(batch.columns[name]) for name in names]
-        actions, old, advantages, returns, spreads, weights = sent
-        rows, clip = len(batch), self._config.clip
+        actions, old, advantages, returns, spreads, weights = (batch.columns[n] for n in names)
+        rows, clip = len(actions), self._config.clip
         # One row has no statistics for batch normalisation.
         with evaluating(self.model.module) if rows == 1 else nullcontext():
-            row, action, scores, values, hidden_logits = self.model.score(batch.known)
+            row, action, scores, values, hidden_logits = self.model.score(batch.known, batch.inputs)
         log_probs = _log_softmax_by_row(scores, row, rows)
         log_ratio = _sum_by_row(log_probs * (action == actions[row]), row, rows) - old
         ratio, advantages = log_ratio.exp(), advantages / spreads
         if self._config.teacher:
-            taught = self._send(batch.columns["taught"])[row, action]
+            taught = batch.columns["taught"][row, action]
             policy = _sum_by_row(torch.xlogy(taught, taught) - taught * log_probs, row, rows)
         else:
             clipped = ratio.clamp(1 - clip, 1 + clip)
@@ -117,13 +138,10 @@ class Learner:
         change = (ratio - 1).detach()
         terms = [policy, error, entropy, change - log_ratio.detach(), (change.abs() > clip).float()]
         if hidden_logits is not None and self.wants_hidden:
-            planes = self._send(batch.columns["hidden"]).float()
+            planes = batch.columns["hidden"].float()
             losses = binary_cross_entropy_with_logits(hidden_logits, planes, reduction="none")
             terms.append(losses.flatten(1).mean(1))
         return torch.stack(terms) @ weights
-
-    def _send(self, array: NDArray[Any]) -> Tensor:
-        return torch.from_numpy(array).to(self._device, non_blocking=True)
 
 
 def find_device(name: str) -> torch.device:

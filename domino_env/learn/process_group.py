@@ -1,7 +1,7 @@
 """The processes that train together: those of `torchrun`, or one a core that we start ourselves.
 
 Small matrix products gain little from threads, so each process keeps to one, plays its own games,
-and shares only its gradients.
+and shares only its gradients. A GPU is best left to one process, which threads then feed.
 """
 
 import datetime
@@ -9,9 +9,11 @@ import functools
 import itertools
 import os
 import sys
+import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +22,13 @@ import torch.distributed as dist
 from threadpoolctl import threadpool_limits
 from torch import Tensor
 
-from domino_env._util.processes import usable_cores
-from domino_env.errors import DominoError
-from domino_env.learn.followers import Followers, start_followers
+from domino_env._util.processes import Children, can_have_children, usable_cores
+from domino_env.errors import DominoError, InvalidConfig
 
 _PATIENCE = datetime.timedelta(minutes=30)  # the others wait while the leader evaluates
 _CONNECTING = datetime.timedelta(seconds=20)  # for processes that are all known to be ready
 _GLANCE = datetime.timedelta(seconds=0.1)  # torch is deaf to Ctrl-C for as long as it waits
+_SECONDS_TO_EXIT = 5  # a process drops its connections a moment before it ends
 _MOST_BY_DEFAULT = 8
 
 _runs = itertools.count()
@@ -39,12 +41,16 @@ class Deserted(DominoError):
 class ProcessGroup:
     """This process's place among the learners. Only the leader reads and writes the run."""
 
-    def __init__(self, followers: Followers | None = None) -> None:
+    def __init__(self, followers: Children | None = None) -> None:
         self._followers = followers
-        self.has_followers = followers is not None  # and so is not under `torchrun`
         together = dist.is_initialized()
         self.rank = dist.get_rank() if together else 0
         self.size = dist.get_world_size() if together else 1
+
+    @property
+    def cores(self) -> int:
+        """This process's share of its machine's cores."""
+        return max(usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", self.size)), 1)
 
     def total(self, values: Tensor) -> Tensor:
         """The sum of every member's `values`, which it may overwrite."""
@@ -80,33 +86,57 @@ class ProcessGroup:
 
 def is_follower() -> bool:
     """Whether `torchrun` started this process as anything but the leader."""
-    return int(os.environ.get("RANK", "0")) > 0 and "WORLD_SIZE" in os.environ
+    return is_under_torchrun() and int(os.environ["RANK"]) > 0
+
+
+def is_under_torchrun() -> bool:
+    """Whether `torchrun` started this process."""
+    return "RANK" in os.environ and "WORLD_SIZE" in os.environ
+
+
+def learners_for(workers: int, on_gpu: bool) -> int:
+    """How many processes `workers` means, or 1 if `torchrun` starts them."""
+    if is_under_torchrun() or (not workers and (on_gpu or not can_have_children())):
+        return 1
+    if workers > 1 and not can_have_children():
+        raise InvalidConfig(
+            "a daemonic process, such as a worker of multiprocessing.Pool, may start no learners: "
+            "set workers=1, or use concurrent.futures"
+        )
+    return workers or min(usable_cores(), _MOST_BY_DEFAULT)
 
 
 @contextmanager
-def assemble(workers: int) -> Iterator[ProcessGroup]:
-    """Join the processes of `torchrun`, or else start enough to make `workers`."""
+def assemble(size: int = 1, work: Callable[[ProcessGroup], object] = id) -> Iterator[ProcessGroup]:
+    """Join the processes of `torchrun`, or else start enough to make `size`, which do `work`."""
     with ExitStack() as stack:
         stack.enter_context(_one_thread())
         followers = None
-        if "RANK" in os.environ and "WORLD_SIZE" in os.environ:
+        if is_under_torchrun():
             stack.enter_context(_under_torchrun())
-        elif (size := workers or min(usable_cores(), _MOST_BY_DEFAULT)) > 1:
+        elif size > 1:
             if sys.platform in ("linux", "darwin"):  # keep the gradients off the network
                 os.environ.setdefault(
                     "GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo"
                 )
-            followers = stack.enter_context(start_followers(size))
-            stack.enter_context(_connected(followers.meeting, 0, size, followers))
+            meeting = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            followers = stack.enter_context(closing(Children()))
+            for rank in range(1, size):
+                followers.spawn(functools.partial(_follow, work, meeting, rank, size))
+            stack.enter_context(_connected(meeting, 0, size, followers))
             stack.callback(followers.close)  # first, or leaving would wait for one that is stuck
         yield ProcessGroup(followers)
 
 
-@contextmanager
-def join(meeting: Path, rank: int, size: int) -> Iterator[ProcessGroup]:
-    """Join the leader that started this process."""
+def _follow(
+    work: Callable[[ProcessGroup], object], meeting: Path, rank: int, size: int, pipe: Connection
+) -> None:
+    """Do a share of the run, and then wait: the leader takes any exit for a failure."""
     with _one_thread(), _connected(meeting, rank, size):
-        yield ProcessGroup()
+        with suppress(Deserted):  # the leader meets the same loss, and knows its cause
+            work(ProcessGroup())
+        sys.stdout.flush()
+        pipe.recv()
 
 
 @contextmanager
@@ -129,7 +159,7 @@ def _torchrun_store() -> tuple[Any, int, int]:
 
 @contextmanager
 def _connected(
-    meeting: Path, rank: int, size: int, followers: Followers | None = None
+    meeting: Path, rank: int, size: int, followers: Children | None = None
 ) -> Iterator[None]:
     # Waiting for the others here, and not inside torch, notices one that dies while it starts.
     store = dist.FileStore(str(meeting / "group"), size)  # type: ignore[attr-defined]
@@ -149,20 +179,26 @@ def _connected(
         dist.destroy_process_group()
 
 
-def _check(followers: Followers | None) -> None:
-    if followers and (cause := followers.cause_of_death()):
-        raise Deserted(cause) from None
+def _check(followers: Children | None, seconds: float = 0) -> None:
+    """Raise `Deserted` if a follower has stopped, or does within so many `seconds`."""
+    deadline = time.monotonic() + seconds
+    while followers:
+        for child in range(len(followers.pipes)):
+            try:
+                followers.receive(child, seconds / 100)
+            except DominoError as error:
+                raise Deserted(f"learner process {child + 1} stopped: {error}") from None
+        if time.monotonic() >= deadline:
+            return
 
 
 @contextmanager
-def _desertion(followers: Followers | None) -> Iterator[None]:
+def _desertion(followers: Children | None) -> Iterator[None]:
     """Explain torch's error for a lost connection."""
     try:
         yield
     except RuntimeError as error:
-        if followers:
-            followers.await_a_death()
-        _check(followers)
+        _check(followers, _SECONDS_TO_EXIT)
         raise Deserted("a learner process has stopped: resume the run to go on") from error
 
 

@@ -5,14 +5,16 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from domino_env._compiler.jit import compiled
 from domino_env._engine.state import NOBODY, Buffer
+from domino_env._util.processes import in_threads
 from domino_env.batch.runner import MatchRunner, Rows
 from domino_env.bots.equity import Equity, appraise, final_values
 from domino_env.bots.matches import check_match_length, equity_of
-from domino_env.bots.network import Network, points_unit
-from domino_env.bots.protocol import Masks, check_fit
+from domino_env.bots.network import points_unit
+from domino_env.bots.protocol import Masks
 from domino_env.errors import InvalidBot, InvalidConfig
 from domino_env.features.hidden import hidden_planes
 from domino_env.learn.config import TrainingConfig, TrainingGame
@@ -24,14 +26,16 @@ from domino_env.learn.experience import (
     estimate_advantages,
 )
 from domino_env.learn.mixes import random_max_pip, random_rules
-from domino_env.learn.opponents import Pool
+from domino_env.learn.models import Policy
+from domino_env.learn.opponents import Pool, is_slow
 from domino_env.learn.runs import Metrics
-from domino_env.networks.files import BotFile
 from domino_env.networks.known import Known
 from domino_env.networks.symmetric import Floats
 from domino_env.rules.options import MAX_PLAYERS
 from domino_env.rules.rules import Rules
 
+_TABLES_A_GROUP = 8192  # at most. Groups play in threads, where those feed a GPU
+_MOST_MIXES = 1024  # of one game at a time, since each is slow to draw
 _UPDATES_PER_MIX = 12  # then the tables with random rules get new ones
 _SETS_AT_ONCE = 4  # sizes of set among those tables: more keeps the learner steady, but is slower
 _MATCH_MIXES = 16  # few, since each needs an equity of its own
@@ -42,12 +46,15 @@ _LESSONS_KEPT = 50_000  # of those, to learn from again
 _FOR_ADVANTAGES = "seats", "values", "units", "rewards", "ends", "pending"
 
 
+Moments = NDArray[np.float64]  # a count, a sum and a sum of squares, by row
+
+
 class NoChoice(InvalidConfig):
     """Every episode at a table ends before the learner has a decision to make."""
 
 
 class RolloutGroup:
-    """The learner's tables that share a set size, and so an observation size."""
+    """Some of the learner's tables, which share a set size."""
 
     def __init__(
         self,
@@ -59,17 +66,15 @@ class RolloutGroup:
     ) -> None:
         self._config, self._random, self._pool = config, random, pool
         self._wants_hidden = wants_hidden
+        self._is_slowly_taught = bool(pool.teacher and is_slow(pool.teacher))
         self._kinds = np.array([game for game, _ in seating])
         rules = [each for _, each in seating]
+        seed = int(random.integers(2**63))
         self._runner = runner = MatchRunner(
-            rules,
-            len(rules),
-            pool.bots,
-            seed=int(random.integers(2**63)),
-            skip_forced=True,
-            observation_version=config.version_read or None,
-            features=config.features_read or None,
+            rules, len(rules), pool.bots, seed=seed, skip_forced=True
         )
+        self._moves = config.observer(rules[0]).moves
+        runner.keep_moves(self._moves)
         self._appraiser = Appraiser(rules)
         self._points_units = np.array([[points_unit(each)] for each in rules], np.float32)
         self._sides = np.array([each.sides for each in rules])
@@ -80,17 +85,17 @@ class RolloutGroup:
         self._lessons: Experience | None = None
         self._redeal(runner.rows)
 
-    def play(self, network: Network, for_points: float) -> tuple[Experience, Floats, int]:
+    def play(self, policy: Policy, for_points: float) -> tuple[Experience, Moments, int]:
         """Make `steps` decisions at each table, and pick some to learn from.
 
-        Also give the advantage and the return of every decision whose outcome has become known,
-        and how many episodes ended. A decision earns what the rest of its round changes in its
-        seat's points or equity. The equity stands for all later rounds. In a match, a share
-        `for_points` of that comes from the points instead.
+        Also give the moments of the advantages and of the returns, over every decision whose
+        outcome has become known, and how many episodes ended. A decision earns what the rest of
+        its round changes in its seat's points or equity. The equity stands for all later rounds.
+        In a match, a share `for_points` of that comes from the points instead.
         """
         self._order, episodes = np.roll(self._order, self._config.steps), 0
         for step in self._order[self._config.steps :]:
-            for name, column in self._decide(network, for_points).items():
+            for name, column in self._decide(policy, for_points).items():
                 if name not in self._steps:
                     self._steps[name] = np.zeros((len(self._order), *column.shape), column.dtype)
                 self._steps[name][step] = column
@@ -99,21 +104,15 @@ class RolloutGroup:
             self._redeal(over)
         return *self._judge(), episodes
 
-    def _decide(self, network: Network, for_points: float) -> Columns:
+    def _decide(self, policy: Policy, for_points: float) -> Columns:
         """Make one decision at each table, and give all that is kept about it."""
-        runner, appraiser, observer = self._runner, self._appraiser, self._runner.observer
+        runner, appraiser = self._runner, self._appraiser
         sizes = runner.max_pip, runner.action_count
-        known = Known.in_rows(runner.matches, runner.rows, *sizes, runner.logs, observer.moves)
-        if isinstance(network, BotFile):
-            logits, values = network.evaluate_known(known)
-        else:
-            logits, values = network.evaluate(known.observations(observer), known.masks)
+        known = Known.in_rows(runner.matches, runner.rows, *sizes, runner.logs, self._moves)
+        logits, values = policy(known)
         actions, log_probs = sample_actions(logits, known.masks, self._random)
-        seats, rounds, labels = (
-            runner.waiting.copy(),
-            runner.matches["rounds"].copy(),
-            self._labels(),
-        )
+        seats, rounds = runner.waiting.copy(), runner.matches["rounds"].copy()
+        labels = self._labels()
 
         appraiser.update(runner.matches)
         before, units = appraiser.by_seat.copy(), appraiser.units.copy()
@@ -138,22 +137,27 @@ class RolloutGroup:
 
     def _labels(self) -> Columns:
         """The hidden tiles if the network predicts them, and any teacher's word on some tables."""
-        config, runner, teacher = self._config, self._runner, self._pool.teacher
+        config, runner = self._config, self._runner
         labels: Columns = {}
         if self._wants_hidden:
             shape = runner.rules[0].players, runner.max_pip
             labels["hidden"] = (
                 hidden_planes(runner.matches, runner.rows, runner.waiting, *shape) > 0
             )
-        if teacher:
-            most = _SLOW_LESSONS / (config.tables * config.steps) if teacher.is_slow else 1
+        if self._pool.teacher:
+            most = (
+                _SLOW_LESSONS / (config.tables_played * config.steps)
+                if self._is_slowly_taught
+                else 1
+            )
             asked = np.flatnonzero(self._random.random(runner.size) < min(config.learn_share, most))
             taught = np.zeros((runner.size, runner.action_count), np.float32)
-            taught[asked] = teacher.probabilities(runner, len(self._pool.bots) - 1, asked)
+            chances = runner.answer(len(self._pool.bots) - 1, asked, weighed=True).probabilities
+            taught[asked] = chances / chances.sum(1, keepdims=True)
             labels["taught"] = taught
         return labels
 
-    def _judge(self) -> tuple[Experience, Floats]:
+    def _judge(self) -> tuple[Experience, Moments]:
         """Settle the decisions whose outcomes have become known, and pick among them."""
         config, steps, size = self._config, self._steps, self._runner.size
         seats, values, units, rewards, ends, pending = (
@@ -182,19 +186,21 @@ class RolloutGroup:
         else:
             log_probs = kept["log_probs"][places]
             chances = chances_of_use(advantages / spreads, log_probs, config.learn_share)
-        used = self._random.random(len(chances)) < chances
+        used = self._random.permutation(np.flatnonzero(self._random.random(len(chances)) < chances))
         played = Experience(self._runner.max_pip, self._runner.matches.dtype["table"], kept)
         experience = played.take(places[used])
         judged = {"advantages": advantages, "returns": returns, "spreads": spreads}
         experience.columns |= {name: column[used] for name, column in judged.items()}
         experience.columns["weights"] = 1 / chances[used]
-        if self._pool.teacher and self._pool.teacher.is_slow:
+        if self._is_slowly_taught:
             experience = self._revise(experience, round(len(places) * config.learn_share))
-        return experience, np.stack((advantages, returns))
+        outcomes = np.array((advantages, returns), np.float64)
+        return experience, np.array([(outcomes**power).sum(1) for power in range(3)])
 
     def _revise(self, new: Experience, count: int) -> Experience:
         """A slow teacher's answers are dear, so `count` are drawn from all of its latest."""
-        self._lessons = lessons = new.after(self._lessons, _LESSONS_KEPT) if self._lessons else new
+        lessons = self._lessons.joined(new) if self._lessons else new
+        self._lessons = lessons = lessons.part(-_LESSONS_KEPT)
         return lessons.take(self._random.permutation(len(lessons))[:count])
 
     def _redeal(self, rows: Rows) -> None:
@@ -204,7 +210,8 @@ class RolloutGroup:
             if not len(rows):
                 return
             if config.opponents or config.partners:
-                lineups = self._pool.lineups(self._teams[rows], self._sides[rows], runner.seats)
+                tables = self._teams[rows], self._sides[rows]
+                lineups = self._pool.lineups(*tables, runner.seats, self._random)
                 runner.seat(rows, lineups)
             runner.restart(rows)
             runner.advance()
@@ -216,26 +223,34 @@ class Collector:
     """All of one worker's tables, shared among the games of the config by weight."""
 
     def __init__(
-        self, config: TrainingConfig, pool: Pool, random: np.random.Generator, wants_hidden: bool
+        self,
+        config: TrainingConfig,
+        pool: Pool,
+        random: np.random.Generator,
+        wants_hidden: bool,
+        threads: int = 1,
     ) -> None:
         self._config, self._pool, self._random = config, pool, random
+        self._threads = threads if all(bot.is_stateless for bot in pool.bots) else 1
         self._wants_hidden, self._updates = wants_hidden, 0
         for rules in config.fixed_rules:
             check_match_length(rules)
         self._fixed = self._seat(lambda game: game.played)
         self._mixed: list[RolloutGroup] = []
 
-    def play(self, network: Network, progress: float) -> tuple[list[Experience], Metrics]:
-        """One update's worth of decisions for each size of game, and figures about them all."""
+    def play(self, policy: Policy, progress: float) -> tuple[list[Experience], Metrics]:
+        """One update's worth of decisions from each group of tables, and figures about them all."""
         if self._updates % _UPDATES_PER_MIX == 0:
             self._mixed = self._seat_mixes()
         self._updates += 1
         # Points teach a beginner faster than equity, which also hangs on others' luck.
         for_points = 0.0 if self._config.start_from else max(1 - progress / _WEANING, 0.0)
-        played = [group.play(network, for_points) for group in (*self._fixed, *self._mixed)]
-        errors, returns = np.hstack([outcomes for _, outcomes, _ in played]).astype(np.float64)
-        explained = 1 - errors.var() / returns.var() if len(returns) and returns.var() else 0
-        figures = {"decisions": len(returns), "explained_variance": float(explained)}
+        groups = *self._fixed, *self._mixed
+        played = [*in_threads(lambda group: group.play(policy, for_points), groups, self._threads)]
+        (count, _), sums, squares = np.sum([moments for _, moments, _ in played], 0)
+        errors, returns = squares - sums**2 / max(count, 1)
+        explained = float(1 - errors / returns) if returns > 0 else 0.0
+        figures = {"decisions": count, "explained_variance": explained}
         figures["episodes"] = sum(episodes for *_, episodes in played)
         return [experience for experience, *_ in played], figures
 
@@ -263,7 +278,7 @@ class Collector:
             rules = random_rules(random, max_pip, matches=matches, observation_version=version)
             try:
                 for bot in self._pool.bots:
-                    check_fit(bot, rules)
+                    bot.check_fit(rules)
             except InvalidBot as error:
                 misfit = error
             else:
@@ -276,11 +291,17 @@ class Collector:
         total = sum(game.weight for game in config.games)
         by_set: dict[int, list[tuple[int, Rules]]] = defaultdict(list)
         for index, game in enumerate(config.games):
-            for _ in range(max(round(config.tables * game.weight / total), 1)):
+            tables = max(round(config.tables_played * game.weight / total), 1)
+            for share in np.array_split(range(tables), min(tables, _MOST_MIXES)):
                 if rules := rules_for(game):
-                    by_set[rules.max_pip].append((index, rules))
-        shared = self._pool, config, self._random, self._wants_hidden
-        return [RolloutGroup(each, *shared) for each in by_set.values()]
+                    by_set[rules.max_pip] += [(index, rules)] * len(share)
+        groups = []
+        for seating in by_set.values():
+            count = -(-len(seating) // _TABLES_A_GROUP)
+            for first, random in enumerate(self._random.spawn(count)):
+                shared = self._pool, config, random, self._wants_hidden
+                groups.append(RolloutGroup(seating[first::count], *shared))
+        return groups
 
 
 def sample_actions(

@@ -18,12 +18,13 @@ from torch import Tensor
 from domino_env._util.files import PathLike, claim, read_bytes, write_atomically
 from domino_env._util.parsing import decode, parse
 from domino_env._util.validation import check_format, fields_of, listed, located, real, whole
+from domino_env._util.version import __version__
 from domino_env.bots.loading import BOT_FILE_NAME, ONNX_FILE_NAME
 from domino_env.errors import DominoError, InvalidConfig
 from domino_env.learn.config import TrainingConfig, name_of_network
 
 FORMAT = 1  # of the rows of figures
-CHECKPOINT_FORMAT = 2  # 1 did not count episodes
+CHECKPOINT_FORMAT = 3  # 1 did not count episodes, and 2 had no stages
 _NOTHING = "none"  # a file must hold some tensor
 _SNAPSHOT = r"update-([0-9]+)\.(?:safetensors|onnx)"
 _COUNTS = "format", "update", "decisions", "episodes"
@@ -32,6 +33,19 @@ Metrics = dict[str, float]
 
 class Stopped(KeyboardInterrupt):
     """Ctrl-C, after the run was saved as it stood."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A run's start, or a resumption after so many `updates`.
+
+    Runs that were stored before stages were kept have one, without `version` and `learners`.
+    """
+
+    config: TrainingConfig
+    updates: int = 0
+    version: str | None = None
+    learners: int | None = None
 
 
 @dataclass
@@ -45,6 +59,7 @@ class Checkpoint:
     episodes: int = 0
     history: list[Metrics] = field(default_factory=list)
     tensors: Mapping[str, Tensor] = field(default_factory=dict)
+    stages: list[Stage] = field(default_factory=list)
 
     @property
     def progress(self) -> float:
@@ -54,9 +69,28 @@ class Checkpoint:
             self.updates / config.updates if config.updates else self.seconds / config.minutes / 60
         )
 
+    def begin_stage(self, learners: int) -> None:
+        """Note what runs from here on. A stage that saved no update is forgotten."""
+        self.stages = [stage for stage in self.stages if stage.updates < self.updates]
+        self.stages.append(Stage(self.config, self.updates, __version__, learners))
+
+    def account(self) -> dict[str, Any]:
+        """The config that the run began with, and under `stages` what was really run."""
+        stages, rows = self.stages or [Stage(self.config)], []
+        first = before = stages[0].config.to_dict()
+        ends = [*(stage.updates for stage in stages[1:]), self.updates]
+        for stage, end in zip(stages, ends, strict=True):
+            now = stage.config.to_dict()
+            changes, before = {name: now[name] for name in now if now[name] != before[name]}, now
+            ran = {"learners": stage.learners, "tables": stage.config.tables_played}
+            done = {"after_update": stage.updates, "updates": end - stage.updates}
+            rows.append({"version": stage.version, **done, **ran, "changes": changes})
+        return first | {"stages": rows}
+
     def to_bytes(self) -> bytes:
         """The checkpoint as safetensors, with all but the tensors as JSON in the metadata."""
         fields = vars(self) | {"format": CHECKPOINT_FORMAT, "config": self.config.to_dict()}
+        fields["stages"] = [vars(each) | {"config": each.config.to_dict()} for each in self.stages]
         metadata = {name: json.dumps(value) for name, value in fields.items() if name != "tensors"}
         copies = {name: tensor.cpu().contiguous().clone() for name, tensor in self.tensors.items()}
         return safetensors.torch.save(copies or {_NOTHING: torch.zeros(0)}, metadata)
@@ -67,8 +101,9 @@ class Checkpoint:
         tensors, metadata = _parse_tensors(data)
         check_format(metadata.get("format"), CHECKPOINT_FORMAT)
         names = ("format", "config", "seconds", "updates", "decisions", "history")
-        texts = fields_of(metadata, (*names, "episodes"), names)
+        texts = fields_of(metadata, (*names, "episodes", "stages"), names)
         fields = {name: parse(text) for name, text in texts.items()}
+        stages = listed(fields.get("stages", [{"config": fields["config"]}]), "stages", 10**6)
         return cls(
             _read_config(fields["config"]),
             real(fields["seconds"], "seconds"),
@@ -77,6 +112,7 @@ class Checkpoint:
             whole(fields.get("episodes", 0), "episodes"),
             [_read_metrics(row) for row in listed(fields["history"], "history", 10**6)],
             {name: tensor for name, tensor in tensors.items() if name != _NOTHING},
+            list(map(_read_stage, stages)),
         )
 
     def fill(self, tensors: Mapping[str, Tensor]) -> None:
@@ -157,14 +193,19 @@ class RunFolder:
     def write(self, checkpoint: Checkpoint) -> None:
         """Save the checkpoint, and then the files that only restate it for people."""
         write_atomically(self.checkpoint, checkpoint.to_bytes())
-        config = json.dumps(checkpoint.config.to_dict(), indent=2)
+        config = json.dumps(checkpoint.account(), indent=2)
         write_atomically(self.config, config + "\n")
         write_atomically(self.evaluations, as_lines(checkpoint.history))
 
 
+def as_stored(row: Metrics) -> Metrics:
+    """A row of figures as its file has it."""
+    return {"format": FORMAT, **row}
+
+
 def as_lines(rows: list[Metrics]) -> str:
     """Rows of figures as JSON Lines."""
-    return "".join(json.dumps({"format": FORMAT, **row}) + "\n" for row in rows)
+    return "".join(json.dumps(as_stored(row)) + "\n" for row in rows)
 
 
 def read_lines(path: Path) -> list[Metrics]:
@@ -216,6 +257,13 @@ def _read_config(fields: Any) -> TrainingConfig:
     if "observation_version" not in fields and config.version_read > 1:
         return config.replace(observation_version=1)
     return config
+
+
+def _read_stage(data: object) -> Stage:
+    with located("a stage"):
+        fields = fields_of(data, [each.name for each in dataclasses.fields(Stage)], ("config",))
+        config, updates = _read_config(fields["config"]), whole(fields.get("updates", 0), "updates")
+        return Stage(config, updates, fields.get("version"), fields.get("learners"))
 
 
 def _read_metrics(row: object) -> Metrics:

@@ -42,7 +42,7 @@ def test_compact_rows_give_what_whole_observations_do(preset, version, width, la
         known = positions(rules, count)
         observer = MatchRunner(rules, 1, observation_version=version).observer
         seen, masks = map(torch.from_numpy, (known.observations(observer), known.masks))
-        row, action, *ours, _ = model.score(known)
+        row, action, *ours, _ = model.score(known, model.inputs(known))
         logits, values = model.module(seen, masks)
         theirs = logits[row, action], values
         torch.testing.assert_close(tuple(ours), theirs, rtol=1e-4, atol=1e-4)

@@ -119,7 +119,7 @@ def test_the_transformer_script_trains_its_own_class_on_two_workers(tmp_path, mo
     assert "against greedy" in capsys.readouterr().out
     checkpoint = RunFolder(tmp_path).read()
     assert checkpoint.config.network == "__main__:Transformer"
-    assert checkpoint.decisions > checkpoint.config.tables * checkpoint.config.steps
+    assert checkpoint.decisions > checkpoint.config.tables_played * checkpoint.config.steps
 
 
 @pytest.mark.parametrize(

@@ -32,19 +32,33 @@ def test_opponents_and_partners_sit_by_their_weights_and_shares():
     bots = {"opponents": {"greedy": 3, "past": 1}, "partners": ["random", "heuristic"]}
     pool = pool_of(TINY.replace(**bots, opponent_share=0.4, partner_share=0.6))
     teams = np.arange(40_000) < 20_000
-    lineups = pool.lineups(teams, np.where(teams, 2, 4), 4)
-    assert [bot.name for bot in pool.bots] == ["greedy", "past", "random", "heuristic"]
-    seats = np.array([(lineups == bot).sum(1) for bot in range(4)])
+    lineups = pool.lineups(teams, np.where(teams, 2, 4), 4, np.random.default_rng(0))
+    names = np.array([*(bot.name for bot in pool.bots), "the learner"])[lineups]
+    seats = np.array([(names == bot).sum(1) for bot in ("greedy", "past", "random", "heuristic")])
+    partnered = np.isin(names, bots["partners"])
     assert seats[:, teams].mean(1) == pytest.approx([0.6, 0.2, 0.3, 0.3], abs=0.02)
     assert seats[:, ~teams].mean(1) == pytest.approx([0.9, 0.3, 0, 0], abs=0.03)
     assert not (seats[0] * seats[1]).any()
-    assert (np.roll(lineups, 2, 1)[lineups >= 2] == CALLER).all()
-    assert (lineups >= 2)[teams].mean(0) == pytest.approx([0.15] * 4, abs=0.01)
+    assert (np.roll(lineups, 2, 1)[partnered] == CALLER).all()
+    assert partnered[teams].mean(0) == pytest.approx([0.15] * 4, abs=0.01)
+
+
+def test_an_episode_keeps_the_snapshot_that_it_began_with():
+    config = TINY.replace(opponents="past", opponent_share=1)
+    model = make_model(config, torch.device("cpu"))
+    pool, seated = Pool(config, model, np.random.default_rng(0)), []
+    for update in range(40):
+        model.module.value.bias.data.fill_(update)
+        pool.refresh(update / 40)
+        index = pool.lineups(np.array([True]), np.array([2]), 4, np.random.default_rng(0)).max()
+        seated.append((index, pool.bots[index].network.weights["value.bias"].item()))
+        assert all(pool.bots[bot].network.weights["value.bias"] == was for bot, was in seated)
+    assert {0, 4, 8} <= {was for _, was in seated} <= set(range(0, 40, 4))
 
 
 def test_every_decision_is_learnt_from_once_even_if_its_outcome_comes_an_update_later():
     config = TINY.replace(learn_share=1)
-    player = make_model(config, torch.device("cpu")).player()
+    player = make_model(config, torch.device("cpu")).policy()
     collector = Collector(config, pool_of(config), np.random.default_rng(0), False)
     played = [collector.play(player, 0)[0][0].columns for _ in range(6)]
     decisions = [

@@ -1,18 +1,19 @@
 """A run loses nothing and never hangs, whatever happens around it."""
 
 import json
+import multiprocessing
 import os
 import signal
-import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
 from helpers import run
 
 from domino_env import DominoError, InvalidBot, Rules, load_bot
-from domino_env.learn import TrainingConfig, exploit, followers, resume, train
+from domino_env.learn import TrainingConfig, exploit, process_group, resume, train
 from domino_env.learn.runs import RunFolder, numbered_folder
 from domino_env.learn.sb3 import self_play as sb3_training
 from domino_env.learn.trainer import Trainer
@@ -20,19 +21,6 @@ from domino_env.learn.trainer import Trainer
 SMALL = {"workers": 1, "width": 8, "layers": 1, "tables": 32, "minibatches": 2}
 TINY = TrainingConfig(**SMALL, updates=3, evaluate_rounds=0)
 WITH_SMALL = [f"--with={name}={value}" for name, value in SMALL.items()]
-
-
-@pytest.fixture
-def started(monkeypatch):
-    """The processes that the test starts."""
-    processes, popen = [], subprocess.Popen
-
-    def start(*arguments, **options):
-        processes.append(popen(*arguments, **options))
-        return processes[-1]
-
-    monkeypatch.setattr(subprocess, "Popen", start)
-    return processes
 
 
 def after_the_first_update(monkeypatch, act):
@@ -71,7 +59,7 @@ def test_runs_that_start_together_get_their_own_numbers(tmp_path):
 @pytest.mark.parametrize(
     ("signals", "message", "updates"),
     [
-        ([signal.SIGTERM], "Stopped and saved", 2),
+        ([signal.SIGTERM], "Stopped and saved", 1),
         ([signal.SIGINT, signal.SIGINT], "Stopped without saving", 0),
     ],
 )
@@ -112,27 +100,36 @@ def test_exploit_says_why_it_takes_no_object():
         exploit(load_bot("greedy"))
 
 
-def test_a_worker_that_dies_as_it_starts_ends_the_run(tmp_path, monkeypatch, started):
-    monkeypatch.setattr(followers, "_START", "import sys; sys.argv[2] == '2' and exit(3); input()")
-    monkeypatch.setattr(subprocess, "DEVNULL", subprocess.PIPE)  # so that the other one waits
-    with pytest.raises(DominoError, match="learner process 2 exited with status 3"):
+class Doomed:
+    """Work that cannot reach a new process: the second dies of it, and the first hangs."""
+
+    sent = 0
+
+    def __call__(self):
+        """It never gets this far."""
+
+    def __reduce__(self):
+        self.sent += 1
+        return (time.sleep, (600,)) if self.sent == 1 else (os._exit, (3,))
+
+
+def test_a_worker_that_dies_as_it_starts_ends_the_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(process_group, "_follow", Doomed())
+    with pytest.raises(DominoError, match=r"learner process 2 stopped.* exited with status 3"):
         train(TINY.replace(workers=3), tmp_path / "run", progress=False)
-    assert [process.returncode for process in started] == [-signal.SIGKILL, 3]
+    assert not multiprocessing.active_children()
     assert not list(tmp_path.iterdir())
-    for process in started:
-        process.stdin.close()
 
 
-def test_workers_start_in_awkward_places_and_a_later_death_keeps_the_work(
-    tmp_path, monkeypatch, started
-):
-    (tmp_path / "random.py").write_text("raise RuntimeError('not the standard library')")
+def test_workers_start_in_awkward_places_and_a_later_death_keeps_the_work(tmp_path, monkeypatch):
+    for name in ("random.py", "signal.py"):
+        (tmp_path / name).write_text("raise RuntimeError('not the standard library')")
     (tmp_path / "a space").mkdir()
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "a space"))
     with monkeypatch.context() as patch:
-        after_the_first_update(patch, lambda: started[0].kill())
-        with pytest.raises(DominoError, match="learner process 1 was ended by signal 9"):
+        after_the_first_update(patch, lambda: multiprocessing.active_children()[0].kill())
+        with pytest.raises(DominoError, match=r"learner process 1 stopped.* ended by signal 9"):
             train(TINY.replace(workers=2), "run", progress=False)
     assert RunFolder("run").read().updates == 1
     assert not list(Path("a space").glob("tmp*"))

@@ -16,7 +16,7 @@ import torch
 from helpers import ROOT, run
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from domino_env import DominoError, Game, InvalidConfig, Rules, load_bot
+from domino_env import DominoError, Game, InvalidConfig, Rules, __version__, load_bot
 from domino_env.arena import compare
 from domino_env.learn import (
     TrainingConfig,
@@ -29,7 +29,7 @@ from domino_env.learn import (
 )
 from domino_env.learn.experience import estimate_advantages
 from domino_env.learn.mixes import random_rules
-from domino_env.learn.ppo import Optimiser, find_device
+from domino_env.learn.ppo import Optimiser
 from domino_env.learn.runs import RunFolder, read_lines
 from domino_env.networks.router import router_of
 
@@ -172,13 +172,35 @@ def test_a_run_on_matches_counts_episodes_and_reports_the_share_won(tmp_path):
     assert trainer._note(checkpoint).endswith(f"{won:.0%} of matches against heuristic")
 
 
-def test_each_rank_takes_its_own_gpu(monkeypatch):
-    taken = []
-    monkeypatch.setenv("LOCAL_RANK", "5")
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
-    monkeypatch.setattr(torch.cuda, "set_device", taken.append)
-    assert (find_device("cuda").index, taken) == (1, [1])
+def test_on_update_gets_each_row_and_false_ends_the_run(tmp_path):
+    rows = []
+    answers = iter([None, 0, True, False])
+    bot = train(
+        TINY.replace(updates=9),
+        tmp_path,
+        on_update=lambda row: rows.append(row) or next(answers),
+    )
+    assert rows == list(map(json.loads, (tmp_path / "updates.jsonl").read_text().splitlines()))
+    assert len(rows) == load_bot(bot).network.training["updates"] == 4
+    with pytest.raises(ZeroDivisionError):
+        resume(tmp_path, on_update=lambda row: 1 / (6 - row["update"]))
+    assert RunFolder(tmp_path).read().updates == 6
+
+
+def test_a_resumed_run_says_what_was_run_stage_by_stage(tmp_path):
+    train(TINY, tmp_path, progress=False)
+    with pytest.raises(DominoError, match="diverged"):
+        resume(tmp_path, updates=50, learning_rate=1e20, muon_rate=1e20, progress=False)
+    resume(tmp_path, updates=2, learning_rate=0.001, muon_rate=TINY.muon_rate, tables=8)
+    assert TrainingConfig.from_file(tmp_path / "config.json") == TINY
+    stages = json.loads((tmp_path / "config.json").read_text())["stages"]
+    same = {"version": __version__, "learners": 1}
+    changes = {"updates": 5, "tables": 8, "learning_rate": 0.001}
+    assert stages == [
+        same | {"after_update": 0, "updates": 3, "tables": 32, "changes": {}},
+        same | {"after_update": 3, "updates": 2, "tables": 8, "changes": changes},
+    ]
+    assert load_bot(tmp_path).network.training["config"]["stages"] == stages
 
 
 def test_a_checkpoint_runs_no_code_unless_it_is_named_again(tmp_path, monkeypatch):
