@@ -36,9 +36,11 @@ from domino_env.networks.symmetric import Floats, Symmetric
 from domino_env.rules.rules import Rules, RulesLike, as_rules
 
 _MAX_WEIGHT_BYTES = MAX_BYTES - 2**20  # the rest is for the metadata
+_MOST_GRAPHS = 64
 
 # From what some seats know to the logit of each of their legal actions, and their values.
 Policy = Callable[[Known], tuple[Floats, Floats]]
+_Play = Callable[[int, int, list[Tensor]], list[Tensor]]
 
 
 @dataclass(frozen=True)
@@ -95,11 +97,11 @@ class Model(ABC):
 
     @abstractmethod
     def inputs(self, known: Known) -> list[Tensor]:
-        """What `score` takes, on the device. Any thread may call this."""
+        """What `score` takes, ready to `send`. Any thread may call this."""
 
     @abstractmethod
-    def score(self, known: Known, inputs: list[Tensor]) -> Scores:
-        """The network's outputs."""
+    def score(self, max_pip: int, inputs: list[Tensor]) -> Scores:
+        """The network's outputs, for `inputs` that are on the device."""
 
     @abstractmethod
     def player(self, tensors: Mapping[str, Tensor] | None = None) -> Network:
@@ -109,28 +111,68 @@ class Model(ABC):
     def write(self, paths: list[Path], training: dict[str, Any]) -> None:
         """Save a bot that plays without torch, and without any code of the user's."""
 
+    @abstractmethod
     def policy(self) -> Policy:
         """What plays the learner's seats until it next learns. Any thread may call it."""
-        return self._evaluate
 
-    def send(self, array: NDArray[Any]) -> Tensor:
-        """`array` on the device. A GPU fetches pinned memory while the processor goes on."""
+    def pinned(self, array: NDArray[Any]) -> Tensor:
+        """`array` in memory from which a GPU can fetch it while the processor goes on."""
         tensor = torch.from_numpy(array)
-        return (tensor.pin_memory() if self._config.on_gpu else tensor).to(
-            self._device, non_blocking=True
-        )
+        return tensor.pin_memory() if self._config.on_gpu else tensor
 
-    def _evaluate(self, known: Known) -> tuple[Floats, Floats]:
-        inputs = self.inputs(known)
+    def send(self, tensor: Tensor) -> Tensor:
+        """`tensor` on the device."""
+        return tensor.to(self._device, non_blocking=True)
+
+    def _play(self, max_pip: int, actions: int, inputs: list[Tensor]) -> list[Tensor]:
+        """The logit of every action, if it is legal, and the value, for each row."""
+        with torch.no_grad(), evaluating(self.module):
+            row, action, scores, values, _ = self.score(max_pip, list(map(self.send, inputs)))
+        return [scores.new_zeros(len(values), actions).index_put_((row, action), scores), values]
+
+    def _evaluate(self, play: _Play, known: Known) -> tuple[Floats, Floats]:
+        inputs, (rows, actions) = self.inputs(known), known.masks.shape
         # One thread at a time queues its work, and then waits for the answer outside the lock.
-        with self._turn, torch.no_grad(), evaluating(self.module):
-            row, action, scores, values, _ = self.score(known, inputs)
-            logits = scores.new_zeros(known.masks.shape).index_put_((row, action), scores)
-            logits, values = (each.to("cpu", non_blocking=True) for each in (logits, values))
+        with self._turn:
+            outputs = play(known.max_pip, actions, inputs)
+            logits, values = (each.to("cpu", non_blocking=True) for each in outputs)
             done = self._config.on_gpu and torch.cuda.current_stream(self._device).record_event()
         if done:
             done.synchronize()
-        return logits.numpy(), values.numpy()
+        return logits.numpy()[:rows], values.numpy()[:rows]
+
+
+class _Replay:
+    """`play` as CUDA graphs. Queueing its hundred small operations takes longer than they run.
+
+    A graph's sizes are fixed, so inputs are padded with their last row, to one of a few lengths.
+    The outputs last until the next call.
+    """
+
+    def __init__(self, play: _Play, device: torch.device) -> None:
+        self._play, self._device = play, device
+        self._memory = torch.cuda.graph_pool_handle()
+        self._recorded = functools.lru_cache(_MOST_GRAPHS)(self._record)
+
+    def __call__(self, max_pip: int, actions: int, inputs: list[Tensor]) -> list[Tensor]:
+        shapes = ((_rounded_up(len(each)), each.shape[1]) for each in inputs)
+        graph, buffers, outputs = self._recorded(max_pip, actions, *shapes)
+        for buffer, given in zip(buffers, inputs, strict=True):
+            buffer[: len(given)].copy_(given, non_blocking=True)
+            if len(given) < len(buffer):
+                buffer[len(given) :] = buffer[len(given) - 1]
+        graph.replay()
+        return outputs
+
+    def _record(
+        self, max_pip: int, actions: int, *shapes: tuple[int, int]
+    ) -> tuple[torch.cuda.CUDAGraph, list[Tensor], list[Tensor]]:
+        with torch.cuda.device(self._device):  # a new thread's is the first
+            graph = torch.cuda.CUDAGraph()
+            buffers = [torch.zeros(shape, device=self._device) for shape in shapes]
+            self._play(max_pip, actions, buffers)  # libraries cannot start up while it records
+            with torch.cuda.graph(graph, self._memory, capture_error_mode="thread_local"):
+                return graph, buffers, self._play(max_pip, actions, buffers)
 
 
 def make_model(config: TrainingConfig, device: torch.device) -> Model:
@@ -147,6 +189,7 @@ class _Ours(Model):
             torch.manual_seed(config.seed)
             self.module = SymmetricNetwork(config.width, config.layers, config.version_read)
         self.module.to(device)
+        self._replay = _Replay(self._play, device) if config.on_gpu else None
 
     def inputs(self, known: Known) -> list[Tensor]:
         """A row for each position and one for each legal move: far less than observations."""
@@ -161,16 +204,18 @@ class _Ours(Model):
         )
         read = read_tables_v1 if version == 1 else read_tables_v2
         read(known.tables, known.hands, positions.numpy(), moves.numpy())
-        return [each.to(self._device, non_blocking=True) for each in (positions, moves)]
+        return [positions, moves]
 
-    def score(self, known: Known, inputs: list[Tensor]) -> Scores:
+    def score(self, max_pip: int, inputs: list[Tensor]) -> Scores:
         positions, moves = inputs
         row, action = moves[:, POSITION].long(), moves[:, ACTION].long()
-        return Scores(row, action, *self.module.score_moves(positions, moves, known.max_pip + 1))
+        return Scores(row, action, *self.module.score_moves(positions, moves, max_pip + 1))
 
     def policy(self) -> Policy:
         """On a processor the compiled network is quicker than torch."""
-        return self._evaluate if self._config.on_gpu else self.player().evaluate_known
+        if self._replay:
+            return functools.partial(self._evaluate, self._replay)
+        return self.player().evaluate_known
 
     def player(self, tensors: Mapping[str, Tensor] | None = None) -> BotFile:
         config, tensors = self._config, tensors or tensors_of(self.module)
@@ -203,12 +248,15 @@ class _Theirs(Model):
         """The observations and the masks, and the row and the action of every legal move."""
         legal = np.divmod(np.flatnonzero(known.masks.view(np.bool_)), known.masks.shape[1])
         arrays: list[NDArray[Any]] = [known.observations(self._observer), known.masks, *legal]
-        return list(map(self.send, arrays))
+        return list(map(self.pinned, arrays))
 
-    def score(self, known: Known, inputs: list[Tensor]) -> Scores:
+    def score(self, max_pip: int, inputs: list[Tensor]) -> Scores:
         seen, masks, row, action = inputs
         logits, values, hidden_logits = self._network.forward(seen, masks)
         return Scores(row, action, logits[row, action], values, hidden_logits)
+
+    def policy(self) -> Policy:
+        return functools.partial(self._evaluate, self._play)
 
     def player(self, tensors: Mapping[str, Tensor] | None = None) -> Network:
         if tensors is None:
@@ -272,6 +320,12 @@ def spec_of(config: TrainingConfig) -> NetworkSpec:
                 * bool(config.features)
             )
     return first
+
+
+def _rounded_up(count: int) -> int:
+    """There are four lengths between one power of two and the next."""
+    step = 1 << max(count.bit_length() - 3, 0)
+    return -(-count // step) * step
 
 
 def _check_size(size: int) -> None:

@@ -28,7 +28,6 @@ from domino_env.learn.models import make_model
 from domino_env.learn.process_group import ProcessGroup
 from domino_env.learn.runs import Metrics
 from domino_env.networks.forward import multiply, padded
-from domino_env.networks.known import Known
 
 _WARM_UP = 0.01  # the share of the run over which the rates rise
 _MEANS = "policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction"
@@ -42,7 +41,7 @@ class Diverged(DominoError):
 class _Batch(NamedTuple):
     """Decisions, with the network's `inputs` and their other `columns` on the device."""
 
-    known: Known
+    max_pip: int
     inputs: list[Tensor]
     columns: dict[str, Tensor]
 
@@ -80,7 +79,7 @@ class Learner:
         config, optimiser = self._config, self._optimiser
         pace = min(0.2 + progress / _WARM_UP, 1 - progress)
         count = max(sum(float(each.columns["weights"].sum()) for each in played), 1)
-        shares = self.model.send(np.array(self._shares(progress), np.float32))
+        shares = self.model.send(torch.tensor(self._shares(progress)))
         totals, lengths = torch.zeros(len(shares), device=self._device), []
         prepare = functools.partial(self._minibatch, played)
         for minibatch in in_threads(prepare, range(config.minibatches), self._threads):
@@ -102,10 +101,11 @@ class Learner:
             if part := each.part(len(each) * index // count, len(each) * (index + 1) // count):
                 by_shape[part.shape].append(part)
         for parts in by_shape.values():
-            joined = Experience.joined(*parts)
+            joined, model = Experience.joined(*parts), self.model
             names = joined.columns.keys() - columns_of(joined.known).keys()
-            columns = {name: self.model.send(joined.columns[name]) for name in names}
-            batches.append(_Batch(joined.known, self.model.inputs(joined.known), columns))
+            columns = {name: model.send(model.pinned(joined.columns[name])) for name in names}
+            inputs = list(map(model.send, model.inputs(joined.known)))
+            batches.append(_Batch(joined.known.max_pip, inputs, columns))
         return batches
 
     def _shares(self, progress: float) -> list[float]:
@@ -123,7 +123,9 @@ class Learner:
         rows, clip = len(actions), self._config.clip
         # One row has no statistics for batch normalisation.
         with evaluating(self.model.module) if rows == 1 else nullcontext():
-            row, action, scores, values, hidden_logits = self.model.score(batch.known, batch.inputs)
+            row, action, scores, values, hidden_logits = self.model.score(
+                batch.max_pip, batch.inputs
+            )
         log_probs = _log_softmax_by_row(scores, row, rows)
         log_ratio = _sum_by_row(log_probs * (action == actions[row]), row, rows) - old
         ratio, advantages = log_ratio.exp(), advantages / spreads

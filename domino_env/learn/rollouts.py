@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from domino_env._compiler.jit import compiled
-from domino_env._engine.state import NOBODY, Buffer
+from domino_env._engine.state import NOBODY, Buffer, Match
 from domino_env._util.processes import in_threads
 from domino_env.batch.runner import MatchRunner, Rows
 from domino_env.bots.equity import Equity, appraise, final_values
@@ -34,7 +34,7 @@ from domino_env.networks.symmetric import Floats
 from domino_env.rules.options import MAX_PLAYERS
 from domino_env.rules.rules import Rules
 
-_TABLES_A_GROUP = 8192  # at most. Groups play in threads, where those feed a GPU
+_TABLES_A_GROUP = 4096  # at most. Groups play in threads, where those feed a GPU
 _MOST_MIXES = 1024  # of one game at a time, since each is slow to draw
 _UPDATES_PER_MIX = 12  # then the tables with random rules get new ones
 _SETS_AT_ONCE = 4  # sizes of set among those tables: more keeps the learner steady, but is slower
@@ -43,8 +43,16 @@ _WEANING = 0.9  # the share of a run after which matches teach by equity alone
 _MIXES_TO_TRY = 2000
 _SLOW_LESSONS = 256  # an update, from a teacher that answers one position at a time
 _LESSONS_KEPT = 50_000  # of those, to learn from again
-_FOR_ADVANTAGES = "seats", "values", "units", "rewards", "ends", "pending"
-
+# What a table's scores were when it was last appraised, and what they are worth to each seat.
+_APPRAISAL = np.dtype(
+    [
+        ("stage", np.int32),
+        ("scores", np.int32, MAX_PLAYERS),
+        ("worth", np.float32, MAX_PLAYERS),
+        ("units", np.float32, MAX_PLAYERS),  # in which a value counts
+        ("points_unit", np.float32),
+    ]
+)
 
 Moments = NDArray[np.float64]  # a count, a sum and a sum of squares, by row
 
@@ -76,12 +84,16 @@ class RolloutGroup:
         self._moves = config.observer(rules[0]).moves
         runner.keep_moves(self._moves)
         self._appraiser = Appraiser(rules)
-        self._points_units = np.array([[points_unit(each)] for each in rules], np.float32)
         self._sides = np.array([each.sides for each in rules])
         self._teams = np.array([each.teams for each in rules])
         # By step and table, for this update and the last: an outcome may take until the next.
-        self._steps: Columns = {}
         self._order = np.arange(2 * config.steps)  # of the steps, in time
+        shape, players = (len(self._order), len(rules)), max(each.players for each in rules)
+        self._kept: Columns = {}
+        self._seats = np.zeros(shape, np.int64)
+        self._values, self._units = np.zeros((2, *shape), np.float32)
+        self._rewards = np.zeros((*shape, players), np.float32)
+        self._ends, self._pending = np.zeros((2, *shape), np.bool_)
         self._lessons: Experience | None = None
         self._redeal(runner.rows)
 
@@ -94,46 +106,31 @@ class RolloutGroup:
         In a match, a share `for_points` of that comes from the points instead.
         """
         self._order, episodes = np.roll(self._order, self._config.steps), 0
-        for step in self._order[self._config.steps :]:
-            for name, column in self._decide(policy, for_points).items():
-                if name not in self._steps:
-                    self._steps[name] = np.zeros((len(self._order), *column.shape), column.dtype)
-                self._steps[name][step] = column
+        steps = self._order[self._config.steps :]
+        self._pending[steps] = True
+        for step in steps:
+            self._decide(step, policy, for_points)
             over = np.flatnonzero(self._runner.waiting == NOBODY)
             episodes += len(over)
             self._redeal(over)
         return *self._judge(), episodes
 
-    def _decide(self, policy: Policy, for_points: float) -> Columns:
-        """Make one decision at each table, and give all that is kept about it."""
+    def _decide(self, step: int, policy: Policy, for_points: float) -> None:
+        """Make one decision at each table. Threads take turns at Python, so it has few calls."""
         runner, appraiser = self._runner, self._appraiser
         sizes = runner.max_pip, runner.action_count
         known = Known.in_rows(runner.matches, runner.rows, *sizes, runner.logs, self._moves)
-        logits, values = policy(known)
+        logits, self._values[step] = policy(known)
         actions, log_probs = sample_actions(logits, known.masks, self._random)
-        seats, rounds = runner.waiting.copy(), runner.matches["rounds"].copy()
-        labels = self._labels()
-
-        appraiser.update(runner.matches)
-        before, units = appraiser.by_seat.copy(), appraiser.units.copy()
-        runner.rewards[:] = 0
+        chosen: Columns = {"actions": actions, "log_probs": log_probs}
+        for name, column in (columns_of(known) | self._labels() | chosen).items():
+            if name not in self._kept:
+                self._kept[name] = np.zeros((len(self._order), *column.shape), column.dtype)
+            self._kept[name][step] = column
+        appraiser.open(runner, self._seats[step], self._units[step])
         runner.play(runner.rows, actions)
         runner.advance()
-        appraiser.update(runner.matches)
-        paid = appraiser.by_seat - before
-        points = runner.rewards[:, : units.shape[1]] * units / self._points_units
-        return {
-            **columns_of(known),
-            **labels,
-            "actions": actions,
-            "log_probs": log_probs,
-            "seats": seats,
-            "values": values,
-            "units": units[runner.rows, seats],
-            "rewards": paid + for_points * (points - paid),
-            "ends": runner.matches["rounds"] != rounds,
-            "pending": np.ones(runner.size, np.bool_),
-        }
+        appraiser.settle(runner, for_points, self._rewards[step], self._ends[step])
 
     def _labels(self) -> Columns:
         """The hidden tiles if the network predicts them, and any teacher's word on some tables."""
@@ -159,14 +156,20 @@ class RolloutGroup:
 
     def _judge(self) -> tuple[Experience, Moments]:
         """Settle the decisions whose outcomes have become known, and pick among them."""
-        config, steps, size = self._config, self._steps, self._runner.size
-        seats, values, units, rewards, ends, pending = (
-            steps[name][self._order] for name in _FOR_ADVANTAGES
+        config, size = self._config, self._runner.size
+        steps: Buffer = (
+            self._seats,
+            self._values,
+            self._units,
+            self._rewards,
+            self._ends,
+            self._pending,
         )
+        seats, values, units, rewards, ends, pending = (each[self._order] for each in steps)
         advantages, known = estimate_advantages(
             seats, values * units, rewards, ends, config.gae_lambda
         )
-        steps["pending"][self._order] = pending & ~known
+        self._pending[self._order] = pending & ~known
         known &= pending
         step, table = known.nonzero()
         places, kinds = self._order[step] * size + table, self._kinds[table]
@@ -176,11 +179,7 @@ class RolloutGroup:
         squares = np.bincount(kinds, np.square(advantages)) / np.bincount(kinds).clip(min=1)
         spreads = np.sqrt(squares).clip(min=0.02)[kinds].astype(np.float32)
 
-        kept = {
-            name: column.reshape(-1, *column.shape[2:])
-            for name, column in steps.items()
-            if name not in _FOR_ADVANTAGES
-        }
+        kept = {name: each.reshape(-1, *each.shape[2:]) for name, each in self._kept.items()}
         if self._pool.teacher:
             chances = kept["taught"][places].sum(1).round()
         else:
@@ -342,40 +341,78 @@ def _sample(
 
 
 class Appraiser:
-    """By table and seat: the worth of the scores, and the `units` in which a value counts.
-
-    A single round is worth its net points, and a match its equity.
-    """
+    """Pays the seats what their tables' scores gain: net points in a round, equity in a match."""
 
     def __init__(self, rules: Sequence[Rules]) -> None:
-        seats = max(each.players for each in rules)
-        self.by_seat, self.units = np.zeros((2, len(rules), seats), np.float32)
-        # The scores and the rounds that each table was last appraised at.
-        self._known = np.full((len(rules), MAX_PLAYERS + 1), -1)
+        self._appraisals = np.zeros(len(rules), _APPRAISAL)
+        self._appraisals["stage"] = -1
+        self._appraisals["points_unit"] = list(map(points_unit, rules))
         rows: dict[Rules | None, list[int]] = {}
         for row, each in enumerate(rules):
             rows.setdefault(each if each.target else None, []).append(row)
         self._kinds = [(equity_of(rules[each[0]]), np.array(each)) for each in rows.values()]
 
-    def update(self, matches: Buffer) -> None:
-        """Take in the scores as they now stand."""
+    def open(self, runner: MatchRunner, seats: Rows, units: Floats) -> None:
+        """Before the decisions, note the `seats` that make them, and their values' `units`."""
         for equity, rows in self._kinds:
-            _appraise_rows(equity, matches, rows, self._known, self.by_seat, self.units)
+            _open(equity, rows, runner.matches, runner.rewards, self._appraisals, seats, units)
+
+    def settle(self, runner: MatchRunner, for_points: float, rewards: Floats, ends: Buffer) -> None:
+        """After them, fill in each seat's `rewards`, and whether the round `ends`."""
+        tables = runner.matches, runner.rewards, self._appraisals
+        for equity, rows in self._kinds:
+            _settle(equity, rows, *tables, for_points, rewards, ends)
 
 
 @compiled
-def _appraise_rows(
-    equity: Equity, matches: Buffer, rows: Buffer, known: Buffer, returns: Buffer, units: Buffer
+def _open(
+    equity: Equity,
+    rows: Buffer,
+    matches: Buffer,
+    points: Buffer,
+    appraisals: Buffer,
+    seats: Buffer,
+    units: Buffer,
 ) -> None:
     for row in rows:
-        match, table = matches[row], matches[row].table
-        stage = 2 * match.rounds + match.over
-        changed, known[row, -1] = known[row, -1] != stage, stage
-        for side in range(table.rules.sides):
-            changed |= known[row, side] != table.scores[side]
-            known[row, side] = table.scores[side]
-        if changed and match.over:
-            final_values(match, equity, returns[row])
-        elif changed:
-            for seat in range(table.rules.players):
-                returns[row, seat], units[row, seat] = appraise(table, seat, equity, True)
+        _appraise(equity, matches[row], appraisals[row])
+        seats[row] = matches[row].table.turn
+        units[row] = appraisals[row].units[seats[row]]
+        points[row][:] = 0
+
+
+@compiled
+def _settle(
+    equity: Equity,
+    rows: Buffer,
+    matches: Buffer,
+    points: Buffer,
+    appraisals: Buffer,
+    for_points: float,
+    rewards: Buffer,
+    ends: Buffer,
+) -> None:
+    for row in rows:
+        appraisal = appraisals[row]
+        ends[row] = matches[row].rounds != appraisal.stage // 2
+        for seat in range(rewards.shape[1]):
+            gained = points[row, seat] * appraisal.units[seat] / appraisal.points_unit
+            rewards[row, seat] = for_points * gained - (1 - for_points) * appraisal.worth[seat]
+        _appraise(equity, matches[row], appraisal)
+        for seat in range(rewards.shape[1]):
+            rewards[row, seat] += (1 - for_points) * appraisal.worth[seat]
+
+
+@compiled
+def _appraise(equity: Equity, match: Match, appraisal: Buffer) -> None:
+    """Equity is slow to work out, so that waits until a score or the round changes."""
+    table, stage = match.table, 2 * match.rounds + match.over
+    changed, appraisal.stage = appraisal.stage != stage, stage
+    for side in range(table.rules.sides):
+        changed |= appraisal.scores[side] != table.scores[side]
+        appraisal.scores[side] = table.scores[side]
+    if changed and match.over:
+        final_values(match, equity, appraisal.worth)
+    elif changed:
+        for seat in range(table.rules.players):
+            appraisal.worth[seat], appraisal.units[seat] = appraise(table, seat, equity, True)

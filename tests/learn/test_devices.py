@@ -68,7 +68,7 @@ def test_threads_change_nothing_in_what_is_played(network, device, monkeypatch):
     for threads in (1, 3):
         trainer = Trainer(Checkpoint(config), ProcessGroup())
         trainer._collector._threads = threads
-        experiences, _ = trainer._collector.play(trainer.model._evaluate, 0)
+        experiences, _ = trainer._collector.play(trainer.model.policy(), 0)
         played.append([each.columns["actions"] for each in experiences])
     assert len(played[0]) == 4
     np.testing.assert_equal(*played)

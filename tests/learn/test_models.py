@@ -42,7 +42,7 @@ def test_compact_rows_give_what_whole_observations_do(preset, version, width, la
         known = positions(rules, count)
         observer = MatchRunner(rules, 1, observation_version=version).observer
         seen, masks = map(torch.from_numpy, (known.observations(observer), known.masks))
-        row, action, *ours, _ = model.score(known, model.inputs(known))
+        row, action, *ours, _ = model.score(known.max_pip, model.inputs(known))
         logits, values = model.module(seen, masks)
         theirs = logits[row, action], values
         torch.testing.assert_close(tuple(ours), theirs, rtol=1e-4, atol=1e-4)
@@ -53,6 +53,22 @@ def test_compact_rows_give_what_whole_observations_do(preset, version, width, la
         )
         for name, one, other in zip(parameters, got, wanted, strict=True):
             assert (one - other).abs().max() <= 1e-4 * (1 + other.abs().max()), name
+
+
+@pytest.mark.parametrize("preset", ["all-fives", "mexican-train"])
+def test_the_policy_follows_the_weights_at_any_size_of_batch(preset, device):
+    rules = Rules.preset(preset, target=0)
+    model = make_model(TrainingConfig(games=[rules], device=device), torch.device(device))
+    for count in (70, 1, 75, 70):  # a GPU pads the first and the third to one length
+        for parameter in model.module.parameters():
+            parameter.data += 0.03 * torch.randn_like(parameter)
+        known = positions(rules, count)
+        logits, values = model.policy()(known)
+        with torch.no_grad():
+            scores = model.score(rules.max_pip, list(map(model.send, model.inputs(known))))
+        row, action, *expected = (each.cpu().numpy() for each in scores[:4])
+        for ours, theirs in zip((logits[row, action], values), expected, strict=True):
+            np.testing.assert_allclose(ours, theirs, atol=1e-4, rtol=1e-4)
 
 
 def test_actions_are_sampled_by_the_softmax_over_the_legal_ones():
