@@ -17,7 +17,7 @@ __all__ = ["main"]
 _EXTRAS = {
     **dict.fromkeys(("torch", "stable_baselines3", "sb3_contrib", "tensorboard"), "train"),
     **dict.fromkeys(("matplotlib", "onnx", "onnxruntime", "onnxscript"), "train"),
-    **dict.fromkeys(("anyio", "fastapi", "starlette", "pydantic", "uvicorn"), "serve"),
+    **dict.fromkeys(("anyio", "starlette", "uvicorn"), "serve"),
 }
 
 

@@ -33,7 +33,7 @@ def bot(
         for line in _lines(requests, MAX_REQUEST_BYTES):
             try:
                 if len(line) > MAX_REQUEST_BYTES:
-                    raise DominoError(TOO_LARGE)
+                    raise DominoError(TOO_LARGE, code="too_large")
                 reply = answer(player, PlayerView.from_dict(parse(line)))
             except DominoError as error:
                 reply = complaint(error)
@@ -70,7 +70,7 @@ def serve(
 
     from domino_env.bots.loading import BUILT_IN, load_bot
     from domino_env.server.app import make_app
-    from domino_env.server.warm_up import warm_up
+    from domino_env.server.roster import warm_up
 
     named = name_bots(specs or [])
     if not only:

@@ -1,3 +1,3 @@
-"""Bots over HTTP, and the table to play them at. It needs FastAPI."""
+"""Bots over HTTP, and the table to play them at. It needs Starlette."""
 
 __all__: list[str] = []

@@ -1,174 +1,214 @@
-"""The HTTP server: the bots' API, and the pages."""
+"""The HTTP server: the bots' API, the table's page, and the page that describes the API."""
 
-from collections.abc import Callable, Coroutine, Mapping, Sequence
-from typing import Annotated, Any, Literal
+import asyncio
+import functools
+import hashlib
+import logging
+import threading
+from collections.abc import Callable, Collection, Mapping
+from pathlib import PurePosixPath
 
-from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
-from fastapi.middleware.cors import CORSMiddleware
-from fastapi.responses import JSONResponse
-from fastapi.routing import APIRoute
-from pydantic import BaseModel, Field
+from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.routing import Mount, Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from domino_env._util.validation import fields_of
+from domino_env._util.files import shipped
+from domino_env._util.parsing import decode, parse
+from domino_env._util.validation import fields_of, short_repr
 from domino_env._util.version import __version__
+from domino_env.bots.loading import BUILT_IN, load_bot, own_game
 from domino_env.bots.protocol import Bot
+from domino_env.errors import DominoError
 from domino_env.game.view import PlayerView
-from domino_env.play.advice import analysis, answer
-from domino_env.server.guards import Doorman, read_json
-from domino_env.server.pages import page_routes
-from domino_env.server.refusals import EXPECTED, LastResort, refuse
+from domino_env.play.advice import MAX_REQUEST_BYTES, TOO_LARGE, analysis, complaint
+from domino_env.rules.rules import Rules
 from domino_env.server.roster import Queue, Roster
-from domino_env.server.schema import position_schema
+from domino_env.server.schema import STATUSES, openapi, position_schema
 
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+UPLOAD_SECONDS = 30
 
-class Answer(BaseModel):
-    """A bot's choice."""
+_REFUSAL_HEADERS = {"timeout": {"Connection": "close"}, "busy": {"Retry-After": "1"}}
+_PAGE_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-cache",  # or an upgrade would leave old scripts talking to a new server
+}
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_TYPES |= {".svg": "image/svg+xml", ".bin": "application/octet-stream"}
 
-    move: str = Field(description="The move to make, such as 6-4, draw or pass.")
-    probabilities: dict[str, float] = Field(description="Each legal move, the likeliest first.")
-
-
-class Verdict(BaseModel):
-    """What one move is worth."""
-
-    value: float = Field(description="Net points to come, or the chance of winning the match.")
-    cost: float = Field(description="How far that is behind the best move's.")
-    cost_ci: tuple[float, float] = Field(description="A 95% interval. From 0: too close to call.")
-
-
-class Analysis(BaseModel):
-    """What each legal move is worth."""
-
-    unit: Literal["points", "win_chance"] = Field(description="points if the target is 0.")
-    best: str = Field(description="The move with the highest value.")
-    moves: dict[str, Verdict] = Field(description="Each legal move, the best first.")
-
-
-class Health(BaseModel):
-    """The server's state."""
-
-    ready: bool = Field(description="Always true: it answers only once its bots are loaded.")
-    version: str = Field(description="The version of domino-env.")
-
-
-class Problem(BaseModel):
-    """Why a request was refused."""
-
-    error: str = Field(description="The cause, in plain words.")
+_log = logging.getLogger("uvicorn.error")
 
 
 def make_app(
     bots: Mapping[str, Bot],
     *,
     host: str = "127.0.0.1",
-    origins: Sequence[str] = (),
+    origins: Collection[str] = (),
     seed: int | None = None,
-) -> FastAPI:
+) -> Starlette:
     """The server for `bots`, by name. `origins` are other sites whose pages may call it."""
-    doorman = Doorman(host, origins)
-    app = FastAPI(
-        title="domino-env",
-        summary="Send a position, and get a bot's move.",
-        version=__version__,
-        dependencies=[Depends(doorman)],
-        # FastAPI's own pages load their scripts from another host, so /docs is one of ours.
-        docs_url=None,
-        redoc_url=None,
-    )
-    roster = Roster(bots)
-    app.include_router(_bot_routes(roster, doorman))
-    app.include_router(page_routes(roster, seed))
-    app.add_middleware(LastResort)
-    app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["GET", "POST"])
-    for kind in EXPECTED:
-        app.add_exception_handler(kind, refuse)
-    return app
+    roster, analyst = Roster(bots), Queue("an analysis")
 
-
-def _bot_routes(roster: Roster, doorman: Doorman) -> APIRouter:
-    routes = APIRouter(prefix="/api")
-    schema, analyst = position_schema(), Queue("an analysis")
-    content = {"application/json": {"schema": schema, "example": schema["examples"][0]}}
-    refusals = {
-        400: "The position is unreadable, impossible, off turn or not one that the bot plays.",
-        404: "No such bot was named at start-up.",
-        408: "The body did not arrive in time.",
-        413: "The body is too large.",
-        500: "The bot raised an error, or chose an illegal move.",
-        503: "Too many requests are waiting, or the server is shutting down.",
-    }
-
-    def takes_position(*unused: int) -> dict[str, Any]:
-        texts = {code: text for code, text in refusals.items() if code not in unused}
-        return {
-            "responses": {
-                code: {"model": Problem, "description": text}
-                for code, text in (texts | {"4XX": "Any other mistake in the request."}).items()
-            },
-            "openapi_extra": {"requestBody": {"required": True, "content": content}},
-        }
-
-    async def move(
-        request: Request,
-        bot: Annotated[str | None, Query(description="A bot's name. Default: the first.")] = None,
-    ) -> Response:
-        """Choose a move for the seat of a position."""
-        await doorman(request)
+    async def move(request: Request) -> Response:
         bot = fields_of(request.query_params, ["bot"]).get("bot")
-        view = PlayerView.from_dict(await read_json(request))
-        return JSONResponse(await roster.consult(bot, view, answer))
+        return JSONResponse(await roster.answer(bot, await _read_position(request)))
 
-    routes.add_api_route(
-        "/move",
-        move,
-        methods=["POST"],
-        route_class_override=_DirectRoute,
-        response_model=Answer,
-        response_description="The move, and the probability of each legal move.",
-        **takes_position(),
-    )
-
-    @routes.post(
-        "/analyse",
-        response_model=Analysis,
-        response_description="The value and the cost of each legal move.",
-        **takes_position(404, 500),
-    )
-    async def analyse(request: Request) -> dict[str, Any]:
-        """Judge each legal move of a position, by what its seat could know."""
+    async def analyse(request: Request) -> Response:
         fields_of(request.query_params, [])
-        view = PlayerView.from_dict(await read_json(request))
-        return await analyst.run(lambda: analysis(view))
+        view = await _read_position(request)
+        return JSONResponse(await analyst.run(lambda: analysis(view)))
 
-    @routes.get("/health")
-    async def health() -> Health:
-        """Say whether the server is ready."""
-        return Health(ready=True, version=__version__)
+    api = [
+        Route("/move", move, methods=["POST"]),
+        Route("/analyse", analyse, methods=["POST"]),
+        _fixed("/health", {"ready": True, "version": __version__}),
+        _fixed("/bots", roster.names),
+        _fixed("/position.schema.json", position_schema()),
+    ]
+    return Starlette(
+        routes=[
+            Mount("/api", routes=api),
+            _fixed("/openapi.json", openapi()),
+            Route("/docs", lambda _: RedirectResponse("docs/")),
+            _pages(lambda: _files(roster, seed)),
+        ],
+        middleware=[
+            Middleware(CORSMiddleware, allow_origins=list(origins), allow_methods=["GET", "POST"]),
+            Middleware(_Door, is_private=host in LOOPBACK, origins=origins),
+        ],
+        exception_handlers={404: _no_such_route, 405: _wrong_method},
+    )
 
-    @routes.get("/analyse", include_in_schema=False)
-    @routes.get("/move", include_in_schema=False)
-    async def wrong_method() -> None:
-        raise HTTPException(405, "POST a position here: see /docs/", {"Allow": "POST"})
 
-    @routes.get("/bots")
-    async def bots() -> list[str]:
-        """List the bots that were named at start-up."""
-        return roster.names
+def _fixed(path: str, content: object) -> Route:
+    async def endpoint(_: Request) -> Response:
+        return JSONResponse(content)
 
-    @routes.get("/position.schema.json")
-    async def position() -> dict[str, Any]:
-        """Get the JSON Schema of a position."""
-        return schema
-
-    return routes
+    return Route(path, endpoint)
 
 
-class _DirectRoute(APIRoute):
-    """Documented as any route is, but its function gets only the request, and must do all checks.
+async def _read_position(request: Request) -> PlayerView:
+    """Reading stops as soon as the body passes the limit."""
+    body = bytearray()
+    if int(request.headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
+        raise DominoError(TOO_LARGE, code="too_large")
+    try:
+        async with asyncio.timeout(UPLOAD_SECONDS):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > MAX_REQUEST_BYTES:
+                    raise DominoError(TOO_LARGE, code="too_large")
+    except TimeoutError:
+        problem = f"the body did not arrive within {UPLOAD_SECONDS} seconds"
+        raise DominoError(problem, code="timeout") from None
+    except ClientDisconnect:
+        raise DominoError("the upload was broken off") from None
+    return PlayerView.from_dict(parse(decode(bytes(body))))
 
-    FastAPI's dependencies and validation would take longer than a bot's move.
+
+class _Door:
+    """Keeps out the pages of other sites, and answers whatever goes wrong inside with its cause.
+
+    Starlette's own handlers would miss a shutdown, and reply to a fault without the CORS headers.
     """
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        return self.endpoint
+    def __init__(self, app: ASGIApp, is_private: bool, origins: Collection[str]) -> None:
+        self._app, self._is_private, self._origins = app, is_private, origins
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        has_replied = False
+
+        async def watched(message: Message) -> None:
+            nonlocal has_replied
+            has_replied = True
+            await send(message)
+
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        try:
+            self._admit(Request(scope))
+            return await self._app(scope, receive, watched)
+        except DominoError as error:
+            refusal = _refusal(error)
+        except asyncio.CancelledError:
+            refusal = _refusal(DominoError("the server is shutting down", code="shutting_down"))
+        except Exception:
+            _log.exception("A request failed")
+            problem = "the server failed: its log has the cause"
+            refusal = _refusal(DominoError(problem, code="server_failed"))
+        return None if has_replied else await refusal(scope, receive, send)
+
+    def _admit(self, request: Request) -> None:
+        """A browser would let any site's page reach even a loopback port."""
+        if self._is_private and request.url.hostname not in LOOPBACK:
+            problem = "this server answers only as localhost: see serve --host"
+            raise DominoError(problem, code="forbidden")
+        origin = request.headers.get("origin")
+        if origin is None or origin.partition("://")[2] == request.url.netloc:
+            return
+        if origin not in self._origins and "*" not in self._origins:
+            problem = f"pages from {short_repr(origin)} need serve --allow-origin"
+            raise DominoError(problem, code="forbidden")
+
+
+def _refusal(error: DominoError) -> Response:
+    headers = _REFUSAL_HEADERS.get(error.code)
+    return JSONResponse(complaint(error), STATUSES.get(error.code, 400), headers)
+
+
+async def _no_such_route(*_: object) -> Response:
+    return _refusal(DominoError("there is no such page or route: see /docs/", code="no_such_route"))
+
+
+async def _wrong_method(_: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException) and error.headers
+    advice = "POST a position here" if error.headers["Allow"] == "POST" else "only GET works here"
+    refusal = _refusal(DominoError(f"{advice}: see /docs/", code="wrong_method"))
+    refusal.headers.update(error.headers)
+    return refusal
+
+
+def _pages(make_files: Callable[[], dict[str, bytes]]) -> Route:
+    """The files are made at the first request for one, since many servers only answer the API."""
+    files, making = functools.cache(make_files), threading.Lock()
+
+    def page(request: Request) -> Response:
+        path = request.path_params["path"]
+        name = f"{path}index.html" if path[-1:] in ("", "/") else path
+        with making:
+            content = files().get(name)
+        if content is None:
+            raise HTTPException(404)
+        headers = _PAGE_HEADERS | {"ETag": f'"{hashlib.sha256(content).hexdigest()[:32]}"'}
+        if request.headers.get("if-none-match") == headers["ETag"]:
+            return Response(None, 304, headers)
+        return Response(content, 200, headers, _TYPES[PurePosixPath(name).suffix])
+
+    return Route("/{path:path}", page)
+
+
+def _files(roster: Roster, seed: int | None) -> dict[str, bytes]:
+    """Built-in bots play in the browser. A user's own never leave the server."""
+    from domino_env.export.catalogue import catalogue
+    from domino_env.export.javascript import Package
+    from domino_env.export.lineup import is_built_in
+    from domino_env.export.site import table_files
+
+    own = {name: bot for name, bot in roster.bots.items() if is_built_in(bot)}
+    game = own_game([roster.bots[roster.names[0]]])
+    offer = catalogue(roster.names, roster.plays, [game], Rules.presets()) | {
+        "opponent": next((name for name in roster.names if name not in BUILT_IN), "casual"),
+        "served": [name for name in roster.names if name not in own],
+        "seed": None if seed is None else str(seed),
+        "offline": False,
+    }
+    files = table_files(Package(own or {"greedy": load_bot("greedy")}, [], for_table=True), offer)
+    files |= {f"docs/{path.name}": path.read_bytes() for path in shipped("server/docs").iterdir()}
+    return {name: each.encode() if isinstance(each, str) else each for name, each in files.items()}

@@ -2,20 +2,32 @@
 
 import functools
 import time
-from collections.abc import Callable, Mapping
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from typing import Any, TypeVar
 
 import anyio
-from fastapi import HTTPException
 
 from domino_env._util.validation import one_of
-from domino_env.bots.protocol import Bot, check_fit, is_stateless
-from domino_env.errors import DominoError
+from domino_env.bots.loading import load_bot
+from domino_env.bots.protocol import Bot, BotFailure, Player
+from domino_env.errors import DominoError, InvalidBot
+from domino_env.game.game import Game
 from domino_env.game.view import PlayerView
+from domino_env.play.advice import answer
 from domino_env.rules.rules import Rules
 
 MAX_WAITING = 64
 _QUICK_SECONDS = 0.002
+# Compiled code differs by the table's size, the observation and the layout, but not by position.
+_GAMES = (
+    Rules.preset("block"),
+    Rules.preset("all-fives"),
+    Rules.preset("five-up"),
+    Rules.preset("mexican-train"),
+    Rules.preset("five-up", max_pip=9).replace(players=5),
+    Rules.preset("mexican-train", 5),
+)
 
 Thought = TypeVar("Thought")
 
@@ -37,7 +49,7 @@ class Queue:
             return self._timed(work)
         if self._waiting >= MAX_WAITING:
             problem = f"{MAX_WAITING} requests are waiting for {self._name}: try again in a moment"
-            raise HTTPException(503, problem, {"Retry-After": "1"})
+            raise DominoError(problem, code="busy")
         self._waiting += 1
         try:
             return await anyio.to_thread.run_sync(self._timed, work, limiter=self._turn)
@@ -57,34 +69,52 @@ class Roster:
 
     def __init__(self, bots: Mapping[str, Bot]) -> None:
         self.names = list(bots)
-        self.bots = dict(bots)
-        self._queues = {name: Queue(name, is_stateless(bot)) for name, bot in bots.items()}
+        self.bots = {name: load_bot(bot) for name, bot in bots.items()}
+        self._queues = {name: Queue(name, bot.is_stateless) for name, bot in self.bots.items()}
         self._check_fit = functools.lru_cache(1024)(
-            lambda name, rules: check_fit(self.bots[name], rules)
+            lambda name, rules: self.bots[name].check_fit(rules)
         )
 
-    def pick(self, name: object, rules: Rules) -> str:
-        """The name of a bot that plays `rules`. Without one, the first bot's."""
-        try:
-            picked = self.names[0] if name is None else one_of(name, self.names, "bot")
-        except DominoError as error:
-            raise HTTPException(
-                404, f"{error}. Bots and their options are set at start-up"
-            ) from None
-        self._check_fit(picked, rules)
-        return picked
-
     def plays(self, name: str, rules: Rules) -> bool:
-        """Whether the bot of this name plays `rules`."""
+        """Whether the bot of this name plays `rules`, from positions alone."""
         try:
             self._check_fit(name, rules)
         except DominoError:
             return False
-        return True
+        return self.bots[name].blank_memory is None
 
-    async def consult(
-        self, name: str | None, view: PlayerView, question: Callable[[Bot, PlayerView], Thought]
-    ) -> Thought:
-        """Put `question` to a bot, unless too many are waiting for it already."""
-        name = self.pick(name, view.rules)
-        return await self._queues[name].run(lambda: question(self.bots[name], view))
+    async def answer(self, name: object, view: PlayerView) -> dict[str, Any]:
+        """The answer of the bot of this name, or without one, of the first bot."""
+        try:
+            picked = self.names[0] if name is None else one_of(name, self.names, "bot")
+        except DominoError as error:
+            problem = f"{error}. Bots and their options are set at start-up"
+            raise DominoError(problem, code="no_such_bot") from None
+        self._check_fit(picked, view.rules)
+        return await self._queues[picked].run(lambda: answer(self.bots[picked], view))
+
+
+def warm_up(bots: Iterable[Player]) -> None:
+    """Compile all that the event loop will call, before it has any client to keep waiting.
+
+    It does what requests do, in a round of each kind. Bots that play on threads move only once.
+    """
+    positions = [_play_a_round(rules) for rules in _GAMES]
+    for bot in bots:
+        for view in positions if bot.is_stateless else positions[:1]:
+            with suppress(InvalidBot, BotFailure):  # it may be meant for other rules
+                bot.choose(view)
+                if bot.is_stateless:
+                    answer(bot, view)
+
+
+def _play_a_round(rules: Rules) -> PlayerView:
+    """Read each position of a round, and return the one with the most moves to choose from."""
+    game, views = Game(rules, seed=0), []
+    while not game.results:
+        views.append(PlayerView.from_dict(game.view(game.turn).to_dict()))
+        game.play(views[-1].legal_moves()[0])
+    PlayerView.from_dict(views[-1].snapshot())
+    with suppress(DominoError):
+        PlayerView.from_dict(views[0].to_dict() | {"moves": ["pass"]})
+    return max(views, key=lambda view: len(view.legal_moves()))

@@ -76,7 +76,7 @@ function show() {
   $("level").replaceChildren(...botOptions(bots));
   choose($("level"), draft.level, opponent, "casual");
   $("lineup").replaceChildren(...Array.from({ length: rules.players }, (_, seat) => seatField(seat, rules, bots)));
-  $("level").append(html("option", { value: MIXED, disabled: true, hidden: true }, "a mix of bots"));
+  $("level").append(html("option", { value: MIXED, disabled: true, hidden: true }, "a mix"));
   sumUpSeats();
   showHouse(rules, changes(), changeRule);
 }

@@ -193,6 +193,6 @@ def test_the_api_page_drops_an_answer_when_its_request_changes(visit, served):
     page = visit(served)
     page.browser.get(f"{served}docs")
     page.until(lambda: page.all("button"))[0].click()
-    assert '"move": "6-4"' in page.until(lambda: page.one("pre").text)
+    assert page.until(lambda: page.one("pre").text).count('"6-') == 1 + 3  # of three legal moves
     page.one("textarea").send_keys(" ")
     assert not page.one("pre").text

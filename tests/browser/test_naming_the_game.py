@@ -126,7 +126,7 @@ def test_the_form_shows_the_seats_that_it_will_deal_to(page):
     page.select("seat-1", "random")
     page.reload()
     page.until(lambda: page.all("#setup[open]"))
-    assert shown() == ["a mix of bots", "Watch club", "random", "casual"]
+    assert shown() == ["a mix", "Watch club", "random", "casual"]
     assert page.texts("#watched, #start") == ["club plays for you", "Deal and watch"]
     page.select("size", 2)
     assert shown() == ["random", "Watch club", "random"]

@@ -8,7 +8,8 @@ from helpers import run
 from domino_env.play.advice import MAX_REQUEST_BYTES
 from domino_env.server.schema import position_schema
 
-POSITION = position_schema()["examples"][0]
+HAND = ["6-4", "5-1", "3-3", "3-0", "2-1", "1-0", "0-0"]  # with one legal move
+POSITION = position_schema()["examples"][0] | {"hand": HAND}
 LINE = json.dumps(POSITION)
 ANSWER = {"move": "6-4", "probabilities": {"6-4": 1.0}}
 
@@ -42,23 +43,24 @@ def test_input_as_people_save_it(replies, encoding):
 
 
 @pytest.mark.parametrize(
-    ("line", "cause"),
+    ("line", "code", "cause"),
     [
-        (b"{", "not valid JSON"),
-        (b"\x80\xff", "not valid JSON"),
-        (b"[" * 100_000, "nested"),
-        (b" " * 3 * MAX_REQUEST_BYTES + b"1", "larger than the limit"),
-        ({"hand": ["6-4"] * 7}, "6-4 appears twice"),
-        ({"hand": ["6-4"]}, "holds 7"),
-        ({"moves": ["6-6", "5-1"]}, "no end shows 5"),
-        ({"moves": []}, "seat 0's turn"),
+        (b"{", "unreadable", "not valid JSON"),
+        (b"\x80\xff", "unreadable", "not valid JSON"),
+        (b"[" * 100_000, "unreadable", "nested"),
+        (b" " * 3 * MAX_REQUEST_BYTES + b"1", "too_large", "larger than the limit"),
+        ({"hand": ["6-4"] * 7}, "unreadable", "6-4 appears twice"),
+        ({"hand": ["6-4"]}, "hand_size", "holds 7"),
+        ({"moves": ["6-6", "5-1"]}, "no_such_end", "no end shows 5"),
+        ({"moves": []}, "not_on_turn", "seat 0's turn"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_bad_line_gets_an_error_and_the_next_an_answer(replies, line, cause):
+def test_a_bad_line_gets_an_error_and_the_next_an_answer(replies, line, code, cause):
     line = line if isinstance(line, bytes) else json.dumps(POSITION | line).encode()
     error, answer = replies(line + f"\n{LINE}\n".encode())
     assert cause in error["error"]
+    assert error["code"] == code
     assert answer == ANSWER
 
 

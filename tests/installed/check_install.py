@@ -82,7 +82,7 @@ def test_with_the_extras_it_trains_and_serves(home):
     succeed(command, "train", "draw", "--with", "updates=1", "--out", "run", cwd=home)
     assert (home / "run" / "bot.safetensors").exists()
     script = """
-from fastapi.testclient import TestClient
+from starlette.testclient import TestClient
 from domino_env.server.app import make_app
 import domino_env
 assert "new user" in domino_env.__file__

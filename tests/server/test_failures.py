@@ -9,10 +9,9 @@ import sys
 from urllib.parse import urlsplit
 
 import httpx
-import pytest
 
 from domino_env import load_bot
-from domino_env.server import app, guards
+from domino_env.server import app
 
 HALF_AN_UPLOAD = b"POST /api/move HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\n{"
 
@@ -41,7 +40,7 @@ def test_broken_uploads_neither_hold_up_a_shutdown_nor_log_a_traceback():
         server.kill()
     assert "Traceback" not in log
     assert head.startswith(b"HTTP/1.1 503")
-    assert json.loads(body) == {"error": "the server is shutting down"}
+    assert json.loads(body) == {"error": "the server is shutting down", "code": "shutting_down"}
 
 
 def test_a_stalled_upload_is_given_up(monkeypatch):
@@ -49,28 +48,17 @@ def test_a_stalled_upload_is_given_up(monkeypatch):
         yield b"{"
         await asyncio.Event().wait()
 
-    monkeypatch.setattr(guards, "UPLOAD_SECONDS", 0.01)
+    monkeypatch.setattr(app, "UPLOAD_SECONDS", 0.01)
     response = request("POST", "/api/move", content=stalled())
     assert (response.status_code, "did not arrive" in response.json()["error"]) == (408, True)
+    assert (response.json()["code"], response.headers["connection"]) == ("timeout", "close")
 
 
 def test_a_fault_of_ours_is_logged_and_answered_in_json(monkeypatch, caplog):
-    monkeypatch.setattr(app, "read_json", lambda _: 1 / 0)
+    monkeypatch.setattr(app, "_read_position", lambda _: 1 / 0)
     response = request("POST", "/api/move", headers={"Origin": "http://game.test"})
     assert response.status_code == 500
-    assert response.json() == {"error": "the server failed: its log has the cause"}
+    told = "the server failed: its log has the cause"
+    assert response.json() == {"error": told, "code": "server_failed"}
     assert response.headers["access-control-allow-origin"] == "http://game.test"
     assert "ZeroDivisionError" in caplog.text
-
-
-@pytest.mark.parametrize(
-    ("path", "kind"),
-    [
-        ("/", "text/html"),
-        ("/main.js", "text/javascript"),
-        ("/docs/docs.css", "text/css"),
-        ("/icon.svg", "image/svg+xml"),
-    ],
-)
-def test_pages_have_their_types(path, kind):
-    assert request("GET", path).headers["content-type"].startswith(kind)

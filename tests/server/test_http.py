@@ -4,6 +4,7 @@ import socket
 import threading
 
 import httpx
+import jsonschema
 import pytest
 from helpers import DATA, TABLES, run
 
@@ -24,12 +25,21 @@ def anyio_backend():
     return "asyncio"
 
 
+class LinesOnly:
+    def choose(self, view):
+        return view.legal_moves()[0]
+
+    def check_fit(self, rules):
+        if rules.layout != "line":
+            raise InvalidBot("it plays only lines")
+
+
 def client_of(bots, **options):
     app = make_app(bots, **options)
     return httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost")
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def client():
     return client_of({name: load_bot(name, 0) for name in ("expert", "greedy")})
 
@@ -53,14 +63,6 @@ async def test_the_table_first_offers_the_game_of_the_first_bot(client):
 
 
 async def test_the_page_runs_built_in_bots_itself_and_asks_the_server_for_a_users():
-    class LinesOnly:
-        def choose(self, view):
-            return view.legal_moves()[0]
-
-        def check_fit(self, rules):
-            if rules.layout != "line":
-                raise InvalidBot("it plays only lines")
-
     bots = {"mine": LinesOnly(), "expert": load_bot(DATA / "formats" / "run-1-matches")}
     bots |= {"gentle": load_bot("expert:temperature=2"), "greedy": load_bot("greedy")}
     catalogue = await catalogue_of(client_of(bots))
@@ -76,10 +78,24 @@ async def test_a_page_is_sent_again_only_if_it_has_changed(client):
     assert [reply.status_code for reply in asked] == [304, 200]
 
 
+@pytest.mark.parametrize(
+    ("path", "kind"),
+    [
+        ("/", "text/html"),
+        ("/main.js", "text/javascript"),
+        ("/docs/docs.css", "text/css"),
+        ("/icon.svg", "image/svg+xml"),
+    ],
+)
+async def test_pages_have_their_types(client, path, kind):
+    assert (await client.get(path)).headers["content-type"].startswith(kind)
+
+
 @pytest.mark.parametrize("path", ["/api/games/old", "/nothing.js", "/bot/", "/offline.js"])
 async def test_an_unknown_page_is_refused_in_json(client, path):
     response = await client.get(path)
     assert (response.status_code, "/docs/" in response.json()["error"]) == (404, True)
+    assert response.json()["code"] == "no_such_route"
 
 
 async def test_an_analysis_is_that_of_python(client):
@@ -109,23 +125,42 @@ async def test_the_api_describes_itself(client):
     )
 
 
+async def test_each_described_route_answers_as_described(client):
+    described = (await client.get("/openapi.json")).json()
+    for path, methods in described["paths"].items():
+        ((method, route),) = methods.items()
+        other = await client.request("GET" if method == "post" else "POST", path)
+        assert (other.status_code, other.json()["code"]) == (405, "wrong_method")
+        assert method.upper() in other.headers["allow"]
+        bodies = {"200": POSITION, "400": {}} if method == "post" else {"200": None}
+        for status, body in bodies.items():
+            response = await client.request(method, path, json=body)
+            schema = route["responses"][status]["content"]["application/json"]["schema"]
+            assert str(response.status_code) == status
+            jsonschema.validate(response.json(), schema | {"components": described["components"]})
+
+
+async def test_the_example_offers_a_choice(client):
+    assert len((await client.post("/api/move", json=POSITION)).json()["probabilities"]) == 3
+
+
 @pytest.mark.parametrize(
-    ("query", "change", "status", "cause"),
+    ("query", "change", "status", "code", "cause"),
     [
-        ("bot=random", {}, 404, "choose from expert, greedy"),
-        ("bot=checkpoints/expert.safetensors", {}, 404, "start-up"),
-        ("bot=chatty:Bot", {}, 404, "start-up"),
-        ("bot=expert:temperature=1", {}, 404, "start-up"),
-        ("bot=expert&rollouts=9", {}, 400, "unknown field 'rollouts'"),
-        ("", {"rules": "configs/rules/draw.toml"}, 400, "unknown preset"),
-        ("", {"moves": []}, 400, "seat 0's turn"),
-        ("", {"hand": ["6-4"] * 7}, 400, "appears twice"),
-        ("", {"moves": ["draw"] * 40_000}, 413, "256 KB"),
+        ("bot=random", {}, 404, "no_such_bot", "choose from expert, greedy"),
+        ("bot=checkpoints/expert.safetensors", {}, 404, "no_such_bot", "start-up"),
+        ("bot=chatty:Bot", {}, 404, "no_such_bot", "start-up"),
+        ("bot=expert:temperature=1", {}, 404, "no_such_bot", "start-up"),
+        ("bot=expert&rollouts=9", {}, 400, "unreadable", "unknown field 'rollouts'"),
+        ("", {"rules": "configs/rules/draw.toml"}, 400, "unreadable", "unknown preset"),
+        ("", {"moves": []}, 400, "not_on_turn", "seat 0's turn"),
+        ("", {"hand": ["6-4"] * 7}, 400, "unreadable", "appears twice"),
+        ("", {"moves": ["draw"] * 40_000}, 413, "too_large", "256 KB"),
     ],
 )
-async def test_refusals(client, query, change, status, cause):
+async def test_refusals(client, query, change, status, code, cause):
     response = await client.post(f"/api/move?{query}", json=POSITION | change)
-    assert response.status_code == status
+    assert (response.status_code, response.json()["code"]) == (status, code)
     assert cause in response.json()["error"]
 
 

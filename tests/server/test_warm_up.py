@@ -11,10 +11,9 @@ from domino_env._compiler.jit import _Dispatcher
 from domino_env.rules.rules import Rules, preset_tables
 from domino_env.server import roster
 from domino_env.server.app import make_app
-from domino_env.server.warm_up import warm_up
 
 bots = {name: load_bot(name, 0) for name in ("expert", "casual", "heuristic")}
-warm_up(bots.values())
+roster.warm_up(bots.values())
 compile, is_asking = _Dispatcher.compile, False
 
 def noting(self, signature):
