@@ -16,23 +16,30 @@ from torch import Tensor, nn
 
 from domino_env import BatchGame, DominoError
 from domino_env.arena import compare
+from domino_env.export import export_onnx
 
 STEPS, MINIBATCH, WIDTH = 48, 512, 128
 EXPLORATION, LEARNING_RATE, POINTS_UNIT = 0.1, 1e-3, 24
 
 
-class Player(nn.Sequential):
+class Player(nn.Module):
     """A value for every action. With `choose_batch` it is a bot, wherever one is taken."""
 
     def __init__(self, inputs: int, actions: int) -> None:
+        super().__init__()
         first, second = nn.Linear(inputs, WIDTH), nn.Linear(WIDTH, WIDTH)
-        super().__init__(first, nn.ReLU(), second, nn.ReLU(), nn.Linear(WIDTH, actions))
+        self.values = nn.Sequential(first, nn.ReLU(), second, nn.ReLU(), nn.Linear(WIDTH, actions))
+
+    def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        """The two outputs of a file for `load_bot`. The best action has the highest logit."""
+        values = self.values(observations)
+        return values, values.masked_fill(masks == 0, -torch.inf).amax(1)
 
     def choose_batch(
         self, observations: NDArray[np.float32], masks: NDArray[np.int8]
     ) -> NDArray[np.int64]:
         with torch.no_grad():
-            values = self(torch.from_numpy(observations)).numpy()
+            values = self.values(torch.from_numpy(observations)).numpy()
         return np.asarray(np.where(masks, values, -np.inf).argmax(1))
 
 
@@ -56,6 +63,27 @@ def play(games: BatchGame, player: Player, rng: np.random.Generator) -> list[Ten
     return [torch.from_numpy(np.concatenate(column)) for column in zip(*rows, strict=True)]
 
 
+def learn(games: BatchGame, minutes: float, updates: int = 0, seed: int = 0) -> Player:
+    """Train for so many `minutes`, or else `updates`."""
+    torch.manual_seed(seed)
+    player = Player(games.observations.shape[1], games.masks.shape[1])
+    optimiser, rng = torch.optim.Adam(player.parameters()), np.random.default_rng(seed)
+    began = time.monotonic()
+    for update in itertools.count():
+        done = update / updates if updates else (time.monotonic() - began) / 60 / minutes
+        if done >= 1:
+            break
+        optimiser.param_groups[0]["lr"] = LEARNING_RATE * (1 - done)
+        observations, actions, returns = play(games, player, rng)
+        for rows in torch.randperm(len(actions)).split(MINIBATCH):  # type: ignore[no-untyped-call]
+            values = player.values(observations[rows]).gather(1, actions[rows, None])[:, 0]
+            optimiser.zero_grad()
+            nn.functional.mse_loss(values, returns[rows]).backward()  # type: ignore[no-untyped-call]
+            optimiser.step()
+        print(f"\rupdate {update + 1}, {done:.0%}", end="", flush=True)
+    return player
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rules", default="draw", help="a preset or a rules file")
@@ -64,6 +92,7 @@ def main() -> None:
     parser.add_argument("--games", type=int, default=512, help="how many to play at once")
     parser.add_argument("--rounds", type=int, default=10_000, help="of the final comparison")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", help="an .onnx file to keep the bot in")
     options = parser.parse_args()
     try:
         games = BatchGame(
@@ -72,24 +101,9 @@ def main() -> None:
     except DominoError as error:
         parser.error(str(error))
 
-    torch.manual_seed(options.seed)
-    player = Player(games.observations.shape[1], games.masks.shape[1])
-    optimiser, rng = torch.optim.Adam(player.parameters()), np.random.default_rng(options.seed)
-    began = time.monotonic()
-    for update in itertools.count():
-        minutes = (time.monotonic() - began) / 60
-        done = update / options.updates if options.updates else minutes / options.minutes
-        if done >= 1:
-            break
-        optimiser.param_groups[0]["lr"] = LEARNING_RATE * (1 - done)
-        observations, actions, returns = play(games, player, rng)
-        for rows in torch.randperm(len(actions)).split(MINIBATCH):  # type: ignore[no-untyped-call]
-            values = player(observations[rows]).gather(1, actions[rows, None])[:, 0]
-            optimiser.zero_grad()
-            nn.functional.mse_loss(values, returns[rows]).backward()  # type: ignore[no-untyped-call]
-            optimiser.step()
-        print(f"\rupdate {update + 1}, {done:.0%}", end="", flush=True)
-
+    player = learn(games, options.minutes, options.updates, options.seed)
+    if options.out:
+        export_onnx(player, options.out, games.rules)
     (pair,) = compare([player, "greedy"], games.rules, rounds=options.rounds, seed=1).pairs
     low, high = pair.points_ci
     print(f"\nagainst greedy: {pair.points:+.1f} a round ({low:+.1f} to {high:+.1f})")

@@ -6,17 +6,14 @@ The set is small, so that OpenSpiel can work out exactly how exploitable each mi
 """
 
 import argparse
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import pyspiel
-from open_spiel.python.algorithms.exploitability import exploitability
-from open_spiel.python.algorithms.policy_aggregator import PolicyAggregator
 
 from domino_env import Rules
 from domino_env.arena import compare
 from domino_env.learn import TrainingConfig, TrainingGame, train
-from domino_env.openspiel import BotPolicy
 
 
 def equilibrium(payoffs: np.ndarray, steps: int = 5000) -> np.ndarray:
@@ -29,7 +26,30 @@ def equilibrium(payoffs: np.ndarray, steps: int = 5000) -> np.ndarray:
     return np.asarray(total / total.sum())
 
 
+def grow(config: TrainingConfig, out: Path, iterations: int) -> Iterator[dict[str, float]]:
+    """The population's equilibrium mixture, at first and after each response joins it."""
+    bots, payoffs, rules = ["random"], np.zeros((1, 1)), config.games[0].played
+    for iteration in range(iterations):
+        yield (mixture := dict(zip(bots, equilibrium(payoffs).tolist(), strict=True)))
+        against = config.replace(opponents=mixture, opponent_share=1, seed=config.seed + iteration)
+        response = str(train(against, out / f"response-{iteration + 1}", progress=False))
+        results = (
+            compare([response, bot], rules, rounds=20_000, seed=1, progress=False) for bot in bots
+        )
+        payoffs = np.pad(payoffs, (0, 1))
+        payoffs[-1, :-1] = [each.pairs[0].points for each in results]
+        payoffs[:, -1] = -payoffs[-1]
+        bots.append(response)
+    yield dict(zip(bots, equilibrium(payoffs).tolist(), strict=True))
+
+
 def main() -> None:
+    import pyspiel
+    from open_spiel.python.algorithms.exploitability import exploitability
+    from open_spiel.python.algorithms.policy_aggregator import PolicyAggregator
+
+    from domino_env.openspiel import BotPolicy
+
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="a folder for the responses' runs")
     parser.add_argument("--rules", default="block")
@@ -45,26 +65,13 @@ def main() -> None:
         games=(TrainingGame(rules),), updates=arguments.updates, workers=1, tables=256, width=16
     )
 
-    bots, policies, payoffs = ["random"], [BotPolicy(game, "random")], np.zeros((1, 1))
-    for iteration in range(arguments.iterations + 1):
-        shares = equilibrium(payoffs)
-        mixture = dict(zip(bots, shares.tolist(), strict=True))
-        exact = PolicyAggregator(game).aggregate([0, 1], [policies] * 2, [shares] * 2)
+    policies = []
+    for iteration, mixture in enumerate(grow(config, arguments.out, arguments.iterations)):
+        policies.append(BotPolicy(game, [*mixture][-1]))
+        exact = PolicyAggregator(game).aggregate([0, 1], [policies] * 2, [[*mixture.values()]] * 2)
         print(
             f"iteration {iteration}: exploitability {exploitability(game, exact):.4f}", flush=True
         )
-        if iteration == arguments.iterations:
-            break
-        against = config.replace(opponents=mixture, opponent_share=1, seed=iteration)
-        response = str(train(against, arguments.out / f"response-{iteration + 1}", progress=False))
-        results = (
-            compare([response, bot], rules, rounds=20_000, seed=1, progress=False) for bot in bots
-        )
-        payoffs = np.pad(payoffs, (0, 1))
-        payoffs[-1, :-1] = [each.pairs[0].points for each in results]
-        payoffs[:, -1] = -payoffs[-1]
-        bots.append(response)
-        policies.append(BotPolicy(game, response))
 
 
 if __name__ == "__main__":
