@@ -11,7 +11,6 @@ _SOURCES = (
     "domino_env/bots/heuristics.py",
     "domino_env/bots/search/*.py",
     "domino_env/features/*.py",
-    "domino_env/networks/facts.py",
     "domino_env/networks/forward.py",
     "domino_env/rules/options.py",
     "domino_env/export/memory.py",

@@ -12,7 +12,7 @@ from domino_env._engine.play import REFUSED, judge
 from domino_env._engine.refusals import why_refused
 from domino_env._engine.state import AFTER_ROUNDS
 from domino_env.bots.equity import estimate, write_chances
-from domino_env.features import catalogue, writing
+from domino_env.features import catalogue, observers
 from domino_env.features.catalogue import OFFSETS
 from domino_env.features.history import log_move
 from runtime import players
@@ -163,7 +163,7 @@ def observe(seat: int, version: int) -> int:
 def observe_features(seat: int, size: int) -> None:
     """Write the slices to which the record's `offsets` give a place."""
     hand, seen = shared().match.hands[seat], shared().observation[:size]
-    writing.observe(tables()[0], hand, seat, shared().log[:], _offsets(), seen)
+    observers.observe(tables()[0], hand, seat, shared().log[:], _offsets(), seen)
 
 
 @CALLS.add

@@ -31,8 +31,7 @@ from domino_env.bots.matches import match_length
 from domino_env.bots.mixtures import Roster, members_of
 from domino_env.bots.protocol import Player
 from domino_env.errors import DominoError
-from domino_env.features.hidden import hidden_planes
-from domino_env.features.observers import Features, Observer, observer_for
+from domino_env.features.observers import Features, Observer, hidden_planes, observer_for
 from domino_env.rules.rules import Rules, RulesLike, as_rules
 
 FORMAT = 2

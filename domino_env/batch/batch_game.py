@@ -30,8 +30,7 @@ from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.mixtures import members_of
 from domino_env.bots.protocol import Answers
 from domino_env.errors import DominoError, InvalidBot, InvalidPosition
-from domino_env.features.hidden import hidden_planes
-from domino_env.features.observers import Features, observer_for
+from domino_env.features.observers import Features, hidden_planes, observer_for
 from domino_env.game.game import Game, game_of, live_match, read_deals
 from domino_env.game.sampling import Samples
 from domino_env.game.view import PlayerView, view_of

@@ -18,8 +18,8 @@ from domino_env.bots.heuristics import pick
 from domino_env.features import v1
 from domino_env.features.catalogue import clear
 from domino_env.features.history import log_move
+from domino_env.features.observers import write_rest
 from domino_env.features.position import write_basics
-from domino_env.features.writing import write_rest
 
 # A seat has a strategy, or else Python is asked: on every turn, or only when there is a choice.
 ASK_ALWAYS, ASK_CHOICES = -2, -1

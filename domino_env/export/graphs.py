@@ -14,9 +14,8 @@ from domino_env.features import move_facts, v1, v2
 from domino_env.features.as_round import MATCH_ENTRIES
 from domino_env.features.observers import observer_for
 from domino_env.features.position import SUM_UNIT
-from domino_env.networks.facts import UNITS, plain_facts
 from domino_env.networks.files import BotFile, Flat
-from domino_env.networks.forward import ILLEGAL, INPUTS, MAX_SUM, Inputs
+from domino_env.networks.forward import ILLEGAL, INPUTS, MAX_SUM, UNITS, Inputs, plain_facts
 from domino_env.networks.onnx import PRODUCER, parts_of
 from domino_env.networks.symmetric import Symmetric
 from domino_env.rules.rules import Rules

@@ -9,22 +9,31 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env._compiler.intrinsics import CEILING
-from domino_env._engine.state import Buffer, Hand
+from domino_env._compiler.intrinsics import CEILING, scratch_copy, write_bits
+from domino_env._compiler.jit import compiled
+from domino_env._engine.actions import write_mask
+from domino_env._engine.dealing import dealt_tile
+from domino_env._engine.hands import unseen_in_suit
+from domino_env._engine.state import Buffer, Hand, Match, Table
 from domino_env._util.validation import whole
 from domino_env.errors import DominoError
-from domino_env.features import history, v1, v2, writing
+from domino_env.features import history, v1, v2
 from domino_env.features.as_round import MATCH_ENTRIES, hide_score
 from domino_env.features.catalogue import (
     FACTS,
     HISTORY,
     Axes,
+    Offsets,
+    clear,
     moves_in,
     offsets_of,
     read_features,
     slices_of,
 )
-from domino_env.features.hidden import reveal_rows
+from domino_env.features.history import write_history
+from domino_env.features.lookahead import NO_CHAIN
+from domino_env.features.move_facts import write_facts
+from domino_env.features.position import write_basics, write_extras
 from domino_env.rules.options import OPTIONS
 from domino_env.rules.rules import Rules, RulesLike, as_rules
 
@@ -78,26 +87,26 @@ class Observer:
     ) -> Floats:
         """What `seat` sees at the one table. If it is to move, it may have its `mask` filled."""
         observation = np.empty(self.size, np.float32)
-        writing.observe_one(tables, hand, seat, log, self.offsets, observation, mask)
+        observe_one(tables, hand, seat, log, self.offsets, observation, mask)
         return observation
 
     def of_tables(self, tables: Buffer, hands: Buffer, logs: Buffer = None) -> Floats:
         """What the seat to move sees at each table."""
         observations = np.empty((len(tables), self.size), np.float32)
-        writing.observe_tables(tables, hands, self._logs(tables, logs), self.offsets, observations)
+        observe_tables(tables, hands, self._logs(tables, logs), self.offsets, observations)
         return observations
 
     def of_rows(self, matches: Buffer, rows: Buffer, seats: Buffer, logs: Buffer = None) -> Floats:
         """What one seat sees in each of `rows`, on turn or off, over or not."""
         observations, logs = np.empty((len(rows), self.size), np.float32), self._logs(matches, logs)
-        writing.observe_rows(matches, logs, rows, seats, self.offsets, observations)
+        observe_rows(matches, logs, rows, seats, self.offsets, observations)
         return observations
 
     def states(self, matches: Buffer, rows: Buffer, logs: Buffer = None) -> Floats:
         """The observation of seat 0, and then all that it cannot see."""
         states = np.empty((len(rows), self.size + self.hidden_size), np.float32)
         logs = self._logs(matches, logs)
-        writing.observe_rows(matches, logs, rows, np.zeros_like(rows), self.offsets, states)
+        observe_rows(matches, logs, rows, np.zeros_like(rows), self.offsets, states)
         reveal_rows(matches, rows, self.size, states)
         return states
 
@@ -208,3 +217,108 @@ def observation_slices(
     if version not in (None, 1) or features is not None:
         raise DominoError("these slices depend on more than max_pip: pass the rules")
     return v1.slices(OPTIONS["max_pip"].read("max_pip", given))
+
+
+# Writing a whole observation.
+#
+# `offsets` is an array of one `OFFSETS` record. `None` stands for version 1, whose offsets are
+# constants: Numba then compiles nothing that only other lists need.
+
+
+@compiled
+def observe(table: Table, hand: Hand, seat: int, log: Buffer, offsets: Buffer, out: Buffer) -> None:
+    """Write every entry of the observation of `seat`, which holds `hand`."""
+    if offsets is None:
+        v1.observe(table, hand, seat, out)
+    else:
+        numbers, players = table.rules.numbers & 15, table.rules.players & 15
+        clear(out)
+        write_basics(table, hand, seat, offsets[0], numbers, players, out)
+        write_rest(table, hand, seat, log, offsets[0], out)
+
+
+@compiled
+def write_rest(table: Table, hand: Hand, seat: int, log: Buffer, at: Offsets, out: Buffer) -> None:
+    """Write all that `write_basics` does not."""
+    chain = scratch_copy(NO_CHAIN[0])
+    write_extras(table, hand, seat, at, chain, out)
+    write_history(table, seat, log, at, out)
+    if at.actions and seat == table.turn:
+        write_facts(table, hand, at, chain, out)
+
+
+@compiled
+def observe_one(
+    tables: Buffer, hand: Hand, seat: int, log: Buffer, offsets: Buffer, out: Buffer, mask: Buffer
+) -> None:
+    """Unless `mask` is empty, `seat` is to move and gets that too."""
+    observe(tables[0], hand, seat, log, offsets, out)
+    if len(mask):
+        write_mask(tables[0], hand, mask)
+
+
+@compiled
+def observe_tables(
+    tables: Buffer, hands: Buffer, logs: Buffer, offsets: Buffer, out: Buffer
+) -> None:
+    for row in range(len(tables)):
+        observe(tables[row], hands[row], tables[row].turn, logs[row], offsets, out[row])
+
+
+@compiled
+def observe_rows(
+    matches: Buffer, logs: Buffer, rows: Buffer, seats: Buffer, offsets: Buffer, out: Buffer
+) -> None:
+    for index, row in enumerate(rows):
+        match, seat = matches[row], seats[index]
+        observe(match.table, match.hands[seat], seat, logs[row], offsets, out[index])
+
+
+def hidden_planes(
+    matches: Buffer, rows: Buffer, seats: Buffer, players: int, max_pip: int
+) -> NDArray[np.float32]:
+    """For one seat in each of `rows`: the other hands clockwise, and last the tiles in no hand."""
+    planes = np.empty((len(rows), players * (max_pip + 1) ** 2), np.float32)
+    _write_planes(matches, rows, seats, planes)
+    return planes.reshape(len(rows), players, max_pip + 1, max_pip + 1)
+
+
+@compiled
+def reveal_rows(matches: Buffer, rows: Buffer, start: int, states: Buffer) -> None:
+    """Fill each row from `start` on with the hands that seat 0 cannot see, and the boneyard.
+
+    A tile that is drawn after n others has 1 / (1 + n).
+    """
+    for index, row in enumerate(rows):
+        match, out = matches[row], states[index][start:]
+        rules, waiting = match.table.rules, match.table.boneyard
+        last = _write_hands(match, 0, out)
+        for wait in range(waiting):
+            tile = dealt_tile(match, rules.tiles - rules.engine - waiting + wait)
+            out[last + (tile >> 4) * rules.numbers + (tile & 15)] = 1 / (1 + wait)
+            out[last + (tile & 15) * rules.numbers + (tile >> 4)] = 1 / (1 + wait)
+
+
+@compiled
+def _write_planes(matches: Buffer, rows: Buffer, seats: Buffer, planes: Buffer) -> None:
+    for index, row in enumerate(rows):
+        match, out = matches[row], planes[index]
+        rules, last = match.table.rules, _write_hands(match, seats[index], out)
+        for number in range(rules.numbers):
+            rest = -1
+            for seat in range(rules.players):
+                rest &= unseen_in_suit(match.table, match.hands[seat], number)
+            write_bits(out, last + number * rules.numbers, rules.numbers, rest)
+
+
+@compiled
+def _write_hands(match: Match, observer: int, out: Buffer) -> int:
+    """Clear `out`, and give each other hand a plane. Return where the last plane starts."""
+    players, numbers = match.table.rules.players, match.table.rules.numbers
+    for index in range(len(out)):
+        out[index] = 0
+    for plane in range(players - 1):
+        hand = match.hands[(observer + 1 + plane) % players]
+        for number in range(numbers):
+            write_bits(out, (plane * numbers + number) * numbers, numbers, hand[number])
+    return int(len(out) - numbers * numbers)

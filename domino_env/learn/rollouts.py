@@ -16,7 +16,7 @@ from domino_env.bots.matches import check_match_length, equity_of
 from domino_env.bots.network import points_unit
 from domino_env.bots.protocol import Masks
 from domino_env.errors import InvalidBot, InvalidConfig
-from domino_env.features.hidden import hidden_planes
+from domino_env.features.observers import hidden_planes
 from domino_env.learn.config import TrainingConfig, TrainingGame
 from domino_env.learn.experience import (
     Columns,

@@ -8,9 +8,18 @@ from torch import Tensor, nn
 from domino_env._util.files import PathLike
 from domino_env.features import move_facts, v1, v2
 from domino_env.features.position import SUM_UNIT
-from domino_env.networks.facts import POSITION, UNITS, V1_FACTS, facts_in, plain_facts
 from domino_env.networks.files import BotFile
-from domino_env.networks.forward import ILLEGAL, INPUTS, MAX_SUM, REMAINDERS
+from domino_env.networks.forward import (
+    ILLEGAL,
+    INPUTS,
+    MAX_SUM,
+    POSITION,
+    REMAINDERS,
+    UNITS,
+    V1_FACTS,
+    facts_in,
+    plain_facts,
+)
 from domino_env.networks.symmetric import V1_NUMBERS, Symmetric, Weights, grow, numbers_in
 
 

@@ -16,16 +16,19 @@ from domino_env.errors import DominoError
 from domino_env.features import move_facts, v1, v2
 from domino_env.features.as_round import hide_score
 from domino_env.features.observers import observer_of, version_misfit
-from domino_env.networks.facts import MOVE_SIZE, facts_in, read_tables_v1, read_tables_v2
 from domino_env.networks.forward import (
     INPUTS,
     MAX_SUM,
+    MOVE_SIZE,
     REMAINDERS,
     Layers,
     aligned_zeros,
+    facts_in,
     forward,
     new_space,
     pack,
+    read_tables_v1,
+    read_tables_v2,
 )
 from domino_env.networks.known import Known
 from domino_env.rules.options import MAX_PIP

@@ -7,7 +7,7 @@ from domino_env import Game, Rules
 from domino_env.export.checking import sample_views
 from domino_env.features import move_facts
 from domino_env.features.lookahead import DRAWN, POINTS_UNIT, SCORING_ODDS
-from domino_env.networks.facts import facts_in
+from domino_env.networks.forward import facts_in
 from domino_env.rules.tiles import all_tiles
 
 

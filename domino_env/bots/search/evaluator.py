@@ -17,8 +17,16 @@ from domino_env._engine.state import Buffer, Hand, Match, match_dtype
 from domino_env.bots.search.workspace import Workspace, best_of
 from domino_env.features import v1
 from domino_env.features.as_round import hide_score
-from domino_env.networks.facts import MOVE_SIZE, read_tables_v1, read_tables_v2
-from domino_env.networks.forward import INPUTS, Inputs, Layers, forward, new_space
+from domino_env.networks.forward import (
+    INPUTS,
+    MOVE_SIZE,
+    Inputs,
+    Layers,
+    forward,
+    new_space,
+    read_tables_v1,
+    read_tables_v2,
+)
 
 Lane: TypeAlias = Any
 
