@@ -14,7 +14,7 @@ from domino_env.arena import compare
 from domino_env.bots import NetworkBot
 from domino_env.bots.loading import BotSpec
 from domino_env.learn import TrainingConfig, TrainingGame, train
-from domino_env.networks.router import SpecialistRouter, router_of
+from domino_env.networks.router import router_of
 from domino_env.rules.rules import preset_tables
 
 SEED = 20_261_230  # no training, and no choice between checkpoints, uses this one
@@ -44,7 +44,7 @@ def blind() -> None:
     for name in Rules.presets():
         for players, rules in preset_tables(name).items():
             if players in (2, 4) and (network := router.player_of(rules)).reads_score:
-                hidden = SpecialistRouter(dataclasses.replace(network, objectives=("points",)))
+                hidden = dataclasses.replace(network, objectives=("points",))
                 twin = NetworkBot(hidden, "blind", takes_wins=True)
                 row(f"`{name}`, {players}", share("expert", twin, rules, 2000))
 

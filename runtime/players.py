@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from domino_env._compiler.intrinsics import scratch_copy
 from domino_env._compiler.jit import compiled
 from domino_env._engine.actions import action_count, action_of
 from domino_env._engine.rng import roll
-from domino_env._engine.state import Buffer, Options
+from domino_env._engine.state import Buffer, Options, Table
 from domino_env.bots.equity import EQUITY
 from domino_env.bots.heuristics import pick
 from domino_env.bots.search import analysis
@@ -31,7 +32,7 @@ from domino_env.export.memory import (
     largest_evaluator,
 )
 from domino_env.features import move_facts, v1, v2
-from domino_env.features.as_round import hide_score
+from domino_env.features.observers import hide_score
 from domino_env.networks.symmetric import Symmetric
 from domino_env.rules.options import MAX_PLAYERS
 from runtime.pointers import narrowed, reader, replaced
@@ -137,12 +138,17 @@ def observation_size(rules: Options, version: int) -> int:
 @compiled
 def observe(seat: int, version: int) -> int:
     """Write what `seat` sees in the shared record, and return its size."""
+    return _observe_at(tables()[0], seat, version)
+
+
+@compiled
+def _observe_at(table: Table, seat: int, version: int) -> int:
     hand = shared().match.hands[seat]
-    seen = shared().observation[: observation_size(tables()[0].rules, version)]
+    seen = shared().observation[: observation_size(table.rules, version)]
     if version == 1:
-        v1.observe(tables()[0], hand, seat, seen)
+        v1.observe(table, hand, seat, seen)
     else:
-        v2.observe(tables()[0], hand, seat, seen)
+        v2.observe(table, hand, seat, seen)
     return len(seen)
 
 
@@ -164,10 +170,10 @@ def _ask_network(kind: int, takes_wins: int, work: Workspace, network: int, coun
         add_logits(tables(), position()[1], work, count, evaluator)
         shared().value = evaluator.values[0]
         return
-    flat, table = _flat_at(network), tables()[0]
-    seen = shared().observation[: observe(table.turn, flat.version)]
+    flat, table = _flat_at(network), scratch_copy(tables()[0])
     if not flat.reads_score:
-        hide_score(seen[np.newaxis], flat.version == 1)
+        hide_score(table)
+    seen = shared().observation[: _observe_at(table, table.turn, flat.version)]
     shared().value = flat.space[_run_head(flat, flat.value, seen), 0]
     logits = flat.space[_run_head(flat, flat.policy, seen)]
     for index in range(count):

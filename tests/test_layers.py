@@ -23,7 +23,8 @@ LAYERS = [
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 PACKAGE = ROOT / "domino_env"
-TRACERS = {("export", "modules.py"), ("export", "onnx.py")}  # only when given a torch module
+# These are imported, or import torch, only to learn or to write ONNX.
+TRACERS = {("networks", "torch.py"), ("export", "modules.py"), ("export", "onnx.py")}
 SOURCES = sorted(PACKAGE.rglob("*.py"))
 
 

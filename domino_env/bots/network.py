@@ -1,7 +1,7 @@
 """`NetworkBot`: a trained network as a player, without torch."""
 
 import functools
-from typing import Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,32 +23,12 @@ from domino_env.bots.protocol import (
     draw_actions,
 )
 from domino_env.errors import InvalidBot
-from domino_env.features.observers import observer_for
 from domino_env.game.view import PlayerView
-from domino_env.networks.files import BotFile
 from domino_env.networks.known import Known
-from domino_env.networks.router import SpecialistRouter
+from domino_env.networks.network import Masks, Network, Outputs
 from domino_env.networks.symmetric import Floats
 from domino_env.rules.rules import Rules
 from domino_env.rules.tiles import Move
-
-
-class Network(Protocol):
-    """What a `NetworkBot` runs, such as a `BotFile`."""
-
-    @property
-    def objectives(self) -> tuple[str, ...]: ...
-
-    def misfit(self, rules: Rules) -> str | None: ...
-
-    def evaluate(self, observations: Floats, masks: NDArray[np.int8]) -> tuple[Floats, Floats]: ...
-
-
-class VersionedNetwork(Network, Protocol):
-    """A network that says which observation it reads, as all of ours do."""
-
-    @property
-    def observation_version(self) -> int | None: ...
 
 
 class NetworkBot(Player):
@@ -58,25 +38,26 @@ class NetworkBot(Player):
     """
 
     at_once = MANY
-    is_stateless = True
 
     def __init__(
         self,
-        network: Network | SpecialistRouter,
+        network: Network,
         name: str,
         temperature: float = 0.0,
         seed: int | None = None,
         *,
         takes_wins: bool = False,
     ) -> None:
-        if not (isinstance(network, SpecialistRouter) or _is_network(network)):
+        if not isinstance(network, Network):
             raise InvalidBot(
-                f"a NetworkBot cannot run a {type(network).__name__}, which lacks evaluate or "
-                "misfit: to play a torch module, wrap it in an object with choose_batch"
+                f"a NetworkBot cannot run a {type(network).__name__}: to play a torch module, "
+                "export it as ONNX, or wrap it in an object with choose_batch"
             )
         self.network = network
         self.name = name
         self.is_ours = type(network).__module__.startswith("domino_env.")
+        self.initial_state = self.blank_memory = network.initial_state
+        self.is_stateless = network.initial_state is None
         self.takes_wins = takes_wins
         with located("", InvalidBot):
             self.temperature = real(temperature, "temperature")
@@ -85,23 +66,24 @@ class NetworkBot(Player):
     @property
     def observation_version(self) -> int | None:
         """The version that the network reads, or `None` for the default of the rules."""
-        return getattr(self.network, "observation_version", None) or None  # a user's need not say
+        return self.network.observation_version
 
     @property
     def features(self) -> tuple[str, ...] | None:
         """The features that the network reads in place of a version, if it names any."""
-        features = getattr(self.network, "features", None)
-        return None if callable(features) else features or None
+        return self.network.features or None
 
     @property
     def own_rules(self) -> Rules | None:
-        return getattr(self.network, "own_rules", None)
+        return self.network.own_rules
 
     def moves_read(self, rules: Rules) -> int:
-        return observer_for(rules, None, self.features).moves if self.features else 0
+        return self.network.observer(rules).moves if self.network.features else 0
 
     def answer(self, turns: Turns, weighed: bool = False) -> Answers:
-        (logits, _), wanted = self._evaluate(turns.rules, turns.known), self._wanted(turns.known)
+        (logits, _, *states), wanted = self._evaluate(turns), self._wanted(turns.known)
+        if states:
+            turns.memories[:] = states[0]
         chances = _softmax(logits, wanted, self.temperature or 1.0) if weighed else None
         uniforms = np.empty(len(turns))
         if turns.luck is not None:  # even if it is not used, so that later bots' luck is the same
@@ -115,13 +97,13 @@ class NetworkBot(Player):
         return certainties(actions, turns.rules.action_count) if chances is None else chances
 
     def values(self, turns: Turns) -> NDArray[np.float64]:
-        rules, objectives = turns.rules, self._network_for(turns.rules).objectives
+        rules, objectives = turns.rules, self.network.player_of(turns.rules).objectives
         if not objectives:
             raise InvalidBot(
                 f"{self.name} does not say what its value counts, so it has none in points or "
                 "wins: for the network's own numbers, call evaluate(observations, masks)"
             )
-        values = self._evaluate(rules, turns.known)[1].astype(np.float64)
+        values = self._evaluate(turns)[1].astype(np.float64)
         if "points" in objectives and not rules.target:
             return values * points_unit(rules)
         if "win" in objectives:
@@ -144,44 +126,34 @@ class NetworkBot(Player):
         """What the seat to move expects: net points to come in a round, or a match's win reward."""
         return self.values(self.turn_of(view)).item()
 
-    def choose_batch(self, observations: Floats, masks: NDArray[np.int8]) -> NDArray[np.int64]:
-        """A legal action for each row."""
-        logits, _ = self.evaluate(observations, masks)
-        return self._pick(logits, masks, self._random.random(len(observations)))
+    def choose_batch(self, observations: Floats, masks: Masks, *states: Floats) -> Any:
+        """A legal action for each row. With an `initial_state` it takes and returns states too."""
+        logits, _, *following = self.evaluate(observations, masks, *states)
+        actions = self._pick(logits, masks, self._random.random(len(observations)))
+        return (actions, *following) if following else actions
 
     def check_fit(self, rules: Rules) -> None:
         """Raise `InvalidBot` if the bot cannot play `rules`."""
         if reason := self.network.misfit(rules):
             raise InvalidBot(f"{self.name} does not fit the rules: {reason}")
 
-    def evaluate(self, observations: Floats, masks: NDArray[np.int8]) -> tuple[Floats, Floats]:
+    def evaluate(self, observations: Floats, masks: Masks, *states: Floats) -> Outputs:
         """Logits and raw values for a batch. Illegal actions get a huge negative logit."""
-        if isinstance(self.network, SpecialistRouter):
-            raise InvalidBot(
-                f"{self.name} picks its network by the rules, so it needs more than observations: "
-                "use choose(view), or BatchGame.bot_actions"
-            )
-        return self.network.evaluate(observations, masks)
+        with located(self.name):
+            return self.network.evaluate(observations, masks, *states)
 
-    def _network_for(self, rules: Rules) -> Network:
-        network = self.network
-        return network.player_of(rules) if isinstance(network, SpecialistRouter) else network
-
-    def _evaluate(self, rules: Rules, known: Known) -> tuple[Floats, Floats]:
-        network = self._network_for(rules)
-        if isinstance(network, BotFile):
-            return network.evaluate_known(known)
-        observer = observer_for(rules, self.observation_version, self.features)
-        return network.evaluate(known.observations(observer), known.masks)
+    def _evaluate(self, turns: Turns) -> Outputs:
+        states = () if self.blank_memory is None else (self.memories_in(turns),)
+        return self.network.evaluate_known(turns.rules, turns.known, *states)
 
     def _pick(
-        self, logits: Floats, masks: NDArray[np.int8], uniforms: NDArray[np.float64]
+        self, logits: Floats, masks: Masks, uniforms: NDArray[np.float64]
     ) -> NDArray[np.int64]:
         if not self.temperature:
             return np.asarray(np.where(masks, logits, -np.inf).argmax(1))
         return draw_actions(_softmax(logits, masks, self.temperature), uniforms)
 
-    def _wanted(self, known: Known) -> NDArray[np.int8]:
+    def _wanted(self, known: Known) -> Masks:
         """The moves to choose among."""
         if not (self.takes_wins and may_win(known.tables)):
             return known.masks
@@ -196,11 +168,7 @@ def points_unit(rules: Rules) -> float:
     return unit_of(pack_rules(rules)[()])
 
 
-def _is_network(thing: object) -> bool:
-    return hasattr(thing, "evaluate") and hasattr(thing, "misfit")
-
-
-def _softmax(logits: Floats, masks: NDArray[np.int8], temperature: float) -> NDArray[np.float64]:
+def _softmax(logits: Floats, masks: Masks, temperature: float) -> NDArray[np.float64]:
     legal = np.where(masks, logits.astype(np.float64), -np.inf)
     odds = np.exp((legal - legal.max(1, keepdims=True)) / temperature)
     return np.asarray(odds / odds.sum(1, keepdims=True))

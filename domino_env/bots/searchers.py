@@ -29,7 +29,7 @@ from domino_env.features.history import log_of, new_logs
 from domino_env.features.observers import observer_of
 from domino_env.game.refusals import check_possible
 from domino_env.game.view import PlayerView, history_in, known_in
-from domino_env.networks.router import SpecialistRouter, router_of
+from domino_env.networks.router import Router, router_of
 from domino_env.networks.symmetric import Symmetric
 from domino_env.rules.rules import Rules
 from domino_env.rules.tiles import Move
@@ -175,16 +175,16 @@ class OtherSides:
         return len(ours)
 
 
-def symmetric_networks(bot: Player) -> SpecialistRouter | None:
+def symmetric_networks(bot: Player) -> Router | None:
     """The networks of a bot that search can run."""
     router = router_of(bot)
     return router if router and isinstance(router.general.architecture, Symmetric) else None
 
 
-def evaluator_for(rules: Rules, router: SpecialistRouter | None = None) -> Evaluator:
+def evaluator_for(rules: Rules, router: Router | None = None) -> Evaluator:
     """The network for `rules`, by default the expert's, with memory of its own."""
     network = (router or expert_router()).player_of(rules)
-    version = network.observation_version
+    version = network.shown
     sizes = rules.max_pip + 1, observer_of(version, rules.max_pip, 0).size, rules.action_count
     evaluator = new_evaluator(network.layers, version, network.reads_score, rules.players, *sizes)
     unit = "equity" if rules.target and network.reads_score else "points"

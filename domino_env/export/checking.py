@@ -11,18 +11,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from domino_env._engine.winning import mask_wins
 from domino_env._util.files import check_writable, read_bytes
 from domino_env._util.validation import located
-from domino_env.bots.network import VersionedNetwork
 from domino_env.errors import DominoError, InvalidBot
+from domino_env.features.observers import Floats, Shown
 from domino_env.game.game import Game
 from domino_env.game.view import PlayerView, known_in
 from domino_env.networks.files import MAX_BYTES
 from domino_env.networks.forward import ILLEGAL
-from domino_env.networks.symmetric import Floats
+from domino_env.networks.network import Masks, Network, Outputs
 from domino_env.rules.rules import Rules
 
 POSITIONS, SEARCHED_POSITIONS = 400, 50
@@ -62,31 +62,30 @@ def sample_views(rules: Rules, count: int) -> list[PlayerView]:
     return views
 
 
-def inputs_of(
-    views: list[PlayerView], version: int | None = None
-) -> tuple[Floats, NDArray[np.int8]]:
+def inputs_of(views: list[PlayerView], shown: Shown | None = None) -> tuple[Floats, Masks]:
     """The observations and masks of positions under one set of rules."""
-    observations = np.stack([view.observation(version) for view in views])
+    version, features = (None, shown) if isinstance(shown, tuple) else (shown, None)
+    observations = np.stack([view.observation(version, features=features) for view in views])
     return observations, np.stack([view.action_mask() for view in views])
 
 
 def outputs_of(
-    network: VersionedNetwork, views: list[PlayerView], *, takes_wins: bool = False
-) -> tuple[Floats, Floats]:
-    """Logits and values. With `takes_wins`, a move that declines to win counts as illegal."""
-    observations, masks = inputs_of(views, network.observation_version)
-    logits, values = network.evaluate(observations, masks)
+    network: Network, views: list[PlayerView], *states: Floats, takes_wins: bool = False
+) -> Outputs:
+    """Its answers to their observations. With `takes_wins`, to decline a win counts as illegal."""
+    observations, masks = inputs_of(views, network.shown)
+    logits, *rest = network.evaluate(observations, masks, *states)
     for view, mask in zip(views, masks, strict=True) if takes_wins else ():
         tables, hand = known_in(view)
         mask_wins(tables, hand[None], mask[None])
-    return np.where(masks, logits, np.float32(ILLEGAL)), values
+    return np.where(masks, logits, np.float32(ILLEGAL)), *rest
 
 
-def check_outputs(got: tuple[Floats, Floats], wanted: tuple[Floats, Floats]) -> float:
-    """The largest difference in a logit or in a value, if it is small enough."""
+def check_outputs(got: Outputs, wanted: Outputs) -> float:
+    """The largest difference in a logit, a value or a state, if it is small enough."""
     playable = np.maximum(got[0], wanted[0]) > ILLEGAL
-    logits = difference(got[0][playable], wanted[0][playable], "logits")
-    return max(logits, difference(got[1], wanted[1], "values"))
+    others = map(difference, got[1:], wanted[1:], ("values", "states"))
+    return max(difference(got[0][playable], wanted[0][playable], "logits"), *others)
 
 
 def difference(exported: ArrayLike, source: ArrayLike, what: str) -> float:
@@ -123,11 +122,18 @@ def run_in_node(files: Mapping[str, str | bytes], script: str, questions: Sequen
         'for (const it of JSON.parse(readFileSync(0, "utf8"))) answers.push(await answer(it));'
         "console.log(JSON.stringify(answers));"
     )
-    with tempfile.TemporaryDirectory() as draft:
-        for name, content in {**files, "check.mjs": whole}.items():
-            Path(draft, name).write_bytes(content.encode() if isinstance(content, str) else content)
-        command, asked = [shutil.which("node") or "node", "check.mjs"], json.dumps(questions)
-        run = subprocess.run(command, cwd=draft, input=asked, capture_output=True, text=True)
+    command, asked = [shutil.which("node") or "node", "check.mjs"], json.dumps(questions)
+    try:
+        with tempfile.TemporaryDirectory() as draft:
+            for name, content in {**files, "check.mjs": whole}.items():
+                data = content.encode() if isinstance(content, str) else content
+                Path(draft, name).write_bytes(data)
+            run = subprocess.run(command, cwd=draft, input=asked, capture_output=True, text=True)
+    except OSError as error:
+        raise DominoError(
+            f"cannot check a temporary draft of the export, so nothing was written: "
+            f"{error.strerror}. Make room, or name another folder for it in TMPDIR"
+        ) from None
     if run.returncode:
         raise DominoError(f"the export failed in Node (it needs 18 or later): {run.stderr[-500:]}")
     return json.loads(run.stdout)

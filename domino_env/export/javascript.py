@@ -1,7 +1,6 @@
 """A bot as a package of ES modules: those in `runtime/js`, and the data that is written here."""
 
 import base64
-import dataclasses
 import hashlib
 import json
 import math
@@ -23,7 +22,6 @@ from domino_env.export.checking import (
     Exported,
     check_moves,
     difference,
-    outputs_of,
     run_in_node,
     sample_views,
 )
@@ -31,10 +29,11 @@ from domino_env.export.constants import constants, rules_type, union
 from domino_env.export.folders import STAMP, Files, filled_in, has_room, stamped, write_files
 from domino_env.export.lineup import Lineup, Player, Repertoire, default_name
 from domino_env.export.memory import Segment
-from domino_env.game.view import PlayerView
+from domino_env.game.view import PlayerView, known_in
 from domino_env.networks.files import BotFile, Flat
+from domino_env.networks.known import Known
 from domino_env.networks.onnx import defining_fields
-from domino_env.networks.router import SpecialistRouter
+from domino_env.networks.router import Router
 from domino_env.rules.options import MAX_PIP, OPTIONS
 from domino_env.rules.rules import Rules, RulesLike, as_rules, preset_tables
 
@@ -83,7 +82,7 @@ class Package:
         self.lineup = lineup = Lineup(bots, games, with_expert=for_table)
         fitting = {each: games or _games_that_fit(lineup.repertoires.get(each)) for each in bots}
         self._games = {each: [g for g in fitting[each] if lineup.plays(each, g)] for each in bots}
-        self._for_table, self._file_names = for_table, dict[int, str]()
+        self._for_table, self._file_names = for_table, dict[BotFile, str]()
         self.files: Files = {}
         binary = base64.b64encode(shipped("export/built/web.wasm").read_bytes()).decode()
         data = constants(), _bots(lineup, self._games, self._place), {"BINARY": binary}
@@ -97,7 +96,8 @@ class Package:
     def file_for(self, rules: Rules) -> str | None:
         """The file of the default bot's network for `rules`, if that has one."""
         repertoire = self.lineup.repertoires.get(self.lineup.name)
-        return self._file_names.get(id(repertoire and repertoire.router.player_of(rules)))
+        route = repertoire.router.route_for(rules) if repertoire else None
+        return self._file_names.get(route.network) if route else None
 
     def check(self) -> tuple[int, float]:
         """Compare the files with Python. Return how many positions, and the largest difference."""
@@ -109,7 +109,7 @@ class Package:
         if not self._for_table:
             return _segment(segment)
         name = f"network-{hashlib.sha256(segment.data).hexdigest()[:16]}.bin"
-        self.files[name], self._file_names[id(network)] = segment.data, name
+        self.files[name], self._file_names[network] = segment.data, name
         return {"address": segment.address, "file": name, "size": len(segment.data)}
 
 
@@ -152,29 +152,30 @@ def _bots(
     lineup: Lineup, games: Mapping[str, list[Rules]], place: Callable[[BotFile], dict[str, Any]]
 ) -> dict[str, Any]:
     """The exports of `weights.mjs`. Each network is there once, whichever bots play it."""
-    networks: dict[int, dict[str, Any]] = {}
+    networks: dict[BotFile, dict[str, Any]] = {}
+    tables: list[dict[str, Any]] = []
 
-    def number(network: BotFile, is_routed: bool = False) -> int:
-        if id(network) not in networks:
-            about = {"version": network.observation_version, "objectives": network.objectives}
-            networks[id(network)] = about | place(network)
-        if is_routed:
-            networks[id(network)]["rules"] = list(map(dataclasses.asdict, network.rules))
-        return list(networks).index(id(network))
+    def number(network: BotFile) -> int:
+        if network not in networks:
+            networks[network] = {"objectives": network.objectives} | place(network)
+        return list(networks).index(network)
 
     def routes(repertoire: Repertoire, game: Rules | None = None) -> dict[str, Any]:
+        """The whole table, in which the networks that its games do not need are left out."""
         router, only = repertoire
-        if only:
-            return {"games": [[defining_fields(rules), number(only[rules])] for rules in only]}
-        is_flat = isinstance(router.general.architecture, Flat)
+        needed = {rules: (router.route_for(rules) or router.routes[0]).network for rules in only}
+        rows = [
+            {"network": number(network) if not only or network in needed.values() else None}
+            | {"games": [each.to_dict() for each in games], "layout": layout, "version": version}
+            for network, games, layout, version, _ in router.routes
+        ]
+        if (table := {"routes": rows, "houseRules": sorted(router.house_rules)}) not in tables:
+            tables.append(table)
+        is_sized = game and not only and isinstance(router.general.architecture, Flat)
         return {
-            "shape": {"max_pip": game.max_pip, "actions": game.action_count}
-            if is_flat and game
-            else None,
-            "houseRules": sorted(router.house_rules),
-            "general": number(router.general),
-            "fallbacks": [number(each, is_routed=True) for each in router.fallbacks],
-            "specialists": [number(each, is_routed=True) for each in router.specialists],
+            "table": tables.index(table),
+            "games": [[defining_fields(rules), number(needed[rules])] for rules in only],
+            "shape": game and is_sized and {"max_pip": game.max_pip, "actions": game.action_count},
         }
 
     routers = {
@@ -190,6 +191,7 @@ def _bots(
         and lineup.analyst
         and {"workspace": _segment(room), "router": routes(lineup.analyst)},
         "NETWORKS": list(networks.values()),
+        "TABLES": tables,
     }
     return exports | {"PAGES": lineup.memory.pages}
 
@@ -269,10 +271,12 @@ def _check_bot(files: Files, lineup: Lineup, name: str, games: list[Rules]) -> t
     return len(views), largest
 
 
-def _outputs(router: SpecialistRouter, view: PlayerView) -> list[float]:
+def _outputs(router: Router, view: PlayerView) -> list[float]:
     """The logits and the value that `evaluate` should give, with 0 where there is no value."""
     network = router.player_of(view.rules)
-    (logits, (value,)), objectives = outputs_of(network, [view]), network.objectives
+    (tables, hand), objectives = known_in(view), network.objectives
+    known = Known(view.rules.max_pip, tables, hand[None], view.action_mask()[None])
+    logits, (value,) = network.evaluate_known(view.rules, known)
     if view.rules.target and objectives and "win" not in objectives:
         value = NetworkBot(router, "").value(view)
     elif objectives == ("equity",):

@@ -25,7 +25,7 @@ from domino_env.export.source import own_games, read_source
 from domino_env.game.view import PlayerView, history_in, known_in, options_in
 from domino_env.networks.files import BotFile, Flat
 from domino_env.networks.forward import INPUTS, new_space
-from domino_env.networks.router import SpecialistRouter, router_of
+from domino_env.networks.router import Router, router_of
 from domino_env.rules.options import MAX_PIP, MAX_PLAYERS
 from domino_env.rules.rules import Rules
 from domino_env.rules.tiles import Move
@@ -47,9 +47,9 @@ class Player(NamedTuple):
 
 
 class Repertoire(NamedTuple):
-    """A bot's networks. With any `games` it plays only those, and needs only their networks."""
+    """A bot's networks. With any `games` it holds only the networks that play those."""
 
-    router: SpecialistRouter
+    router: Router
     games: dict[Rules, BotFile]
 
     def plays(self, rules: Rules) -> bool:
@@ -111,10 +111,9 @@ class Lineup:
 
     def place(self, network: BotFile) -> Segment:
         """Lay a network out in memory."""
-        shape, version = network.architecture, network.observation_version
+        shape, version = network.architecture, network.shown
         if isinstance(shape, Flat):
-            policy = _head(network, "policy", (*shape.policy, shape.actions))
-            value = _head(network, "value", (*shape.value, 1))
+            policy, value = (_head(network, name, it[1:]) for name, it in shape.widths().items())
             space = np.zeros((2, max(*policy.widths, *value.widths)), np.float32)
             uses_tanh = shape.activation == "tanh"
             flat = FlatNetwork(version, network.reads_score, uses_tanh, policy, value, space)
@@ -183,6 +182,9 @@ def _repertoire(bot: Bot, games: Sequence[Rules]) -> Repertoire:
     fitting = [game for game in games or own_games(guide) if not router.misfit(game)]
     if games and not fitting:
         guide.check_fit(games[0])
+    if fitting and len(router.routes) == 1:  # a trained bot is a specialist, as those of `expert`
+        route = router.routes[0]._replace(games=tuple(fitting))
+        router = Router([route], expert_router().house_rules)
     return Repertoire(router, {game: router.player_of(game) for game in fitting})
 
 

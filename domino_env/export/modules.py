@@ -1,4 +1,4 @@
-"""A user's torch module: calling it with care, and tracing it into an ONNX graph."""
+"""A torch module, ours or a user's: calling it with care, and tracing it into an ONNX graph."""
 
 import copy
 import io
@@ -7,7 +7,7 @@ import math
 import traceback
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stderr
+from contextlib import ExitStack, contextmanager, redirect_stderr, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,58 +19,50 @@ from torch import Tensor, nn
 from domino_env._util.validation import short_repr
 from domino_env.bots.protocol import FAULTS, described
 from domino_env.errors import InvalidBot
-from domino_env.features.as_round import match_entries
-from domino_env.features.observers import Features, Observer, observer_for
-from domino_env.networks.files import reads_score
+from domino_env.features.observers import Floats, Observer, size_misfit
 from domino_env.networks.forward import ILLEGAL
-from domino_env.networks.onnx import parts_of
-from domino_env.networks.symmetric import Floats
+from domino_env.networks.network import Arrays, Masks, Network, Outputs, ScoreCover, met_a_match
+from domino_env.networks.onnx import INPUTS, OUTPUTS, parts_of
 from domino_env.rules.rules import Rules
 
 # The oldest versions that torch writes. The runtimes for Python, the web and Node all load them.
 _OPSET, _IR_VERSION = 18, 8
 
 
-class Outputs(NamedTuple):
+class ModuleOutputs(NamedTuple):
     """What a module returns. Any `hidden_logits` are (rows, players, numbers, numbers)."""
 
     logits: Tensor
     values: Tensor
     hidden_logits: Tensor | None
+    states: tuple[Tensor, ...] = ()
 
 
-class TorchNetwork:
-    """A module from observations and masks to logits and values, as a `NetworkBot` can run it."""
+class TorchNetwork(Network):
+    """A module from observations and masks to logits and values, for the game of `observer`.
+
+    One with an `initial_state` also takes states, and returns the next ones.
+    """
 
     def __init__(
-        self,
-        module: nn.Module,
-        rules: Rules,
-        version: int | None,
-        objectives: tuple[str, ...] = (),
-        features: Features | None = None,
+        self, module: nn.Module, rules: Rules, observer: Observer, objectives: tuple[str, ...] = ()
     ) -> None:
-        self.observer = observer = observer_for(rules, version, features)
-        self.module, self.objectives = module, objectives
-        self.observation_version, self.features = observer.version, observer.features
-        self._sizes = observer.size, rules.action_count
+        self.module, self.shown, self.objectives = module, observer.shown, objectives
+        self.own_rules, self.reads_score = rules, met_a_match(objectives, (rules,))
+        self.initial_state = _initial_state_of(module)
+        self._observer, self._fives = observer, rules.fives
         self._planes = rules.players, rules.max_pip + 1, rules.max_pip + 1
-        self._as_round = None if reads_score(objectives) else _AsRound(observer, rules)
         self._graph: ModelProto | None = None
 
     def misfit(self, rules: Rules) -> str | None:
-        """Why the network cannot play `rules`, if it cannot."""
-        observer = observer_for(rules, self.observation_version or None, self.features or None)
-        needed = observer.size, rules.action_count
-        if needed == self._sizes:
-            return None
-        return f"its inputs and actions are {self._sizes}, and these rules have {needed}"
+        fix = "train it on these rules"
+        return size_misfit(rules, self.shown, self._observer.size, self._observer.actions, fix)
 
-    def forward(self, observations: Tensor, masks: Tensor) -> Outputs:
+    def forward(self, observations: Tensor, masks: Tensor, *states: Tensor) -> ModuleOutputs:
         """The module's outputs, in whatever mode it is. It may write on its inputs."""
         name, rows = _name_of(self.module), len(masks)
         try:
-            answer = self.module(observations.clone(), masks.clone())
+            answer = self.module(*(each.clone() for each in (observations, masks, *states)))
         except FAULTS as error:
             raise InvalidBot(f"{name} raised {blame(error)}") from error
         parts = answer if isinstance(answer, tuple | list) else [answer]
@@ -83,58 +75,74 @@ class TorchNetwork:
                 f"for {rows} rows, {name} must return logits {tuple(masks.shape)} and values "
                 f"{(rows,)}, not {' and '.join(map(str, shapes))}"
             )
+        logits, values = parts[0].float(), parts[1].float().reshape(-1)
+        if states:
+            if shapes[2:] != [states[0].shape]:
+                raise InvalidBot(
+                    f"{name} has an initial_state, so for {rows} rows it must return states "
+                    f"{tuple(states[0].shape)} after its values, not {[*shapes, 'none'][2]}"
+                )
+            return ModuleOutputs(logits, values, None, (parts[2].float(),))
         planes = rows, *self._planes
         if shapes[2:] not in ([], [planes], [(rows, math.prod(self._planes))]):
             raise InvalidBot(
                 f"for {rows} rows, {name} must return hidden_logits {planes}, a plane for each "
                 f"other hand and one for the tiles in no hand, not {shapes[2]}"
             )
-        hidden_logits = parts[2].float().reshape(planes) if parts[2:] else None
-        return Outputs(parts[0].float(), parts[1].float().reshape(-1), hidden_logits)
+        return ModuleOutputs(
+            logits, values, parts[2].float().reshape(planes) if parts[2:] else None
+        )
 
-    def run(self, observations: Floats, masks: NDArray[np.int8]) -> Outputs:
+    def run(self, observations: Floats, masks: Masks, *states: Floats) -> ModuleOutputs:
         """The module's outputs as it plays."""
-        seen, legal = self._on_device(observations, masks)
         with torch.no_grad(), evaluating(self.module):
-            return self.forward(self._as_round(seen) if self._as_round else seen, legal)
+            return self.forward(*self._on_device(observations, masks, *states))
 
-    def evaluate(self, observations: Floats, masks: NDArray[np.int8]) -> tuple[Floats, Floats]:
-        """The logit of every action and the value, for each row."""
-        logits, values, _ = self.run(observations, masks)
-        return np.where(masks, logits.numpy(force=True), np.float32(ILLEGAL)), values.numpy(
-            force=True
-        ).copy()
+    def to_onnx(
+        self, observations: Floats, masks: Masks, *, takes_wins: bool = False, final: bool = False
+    ) -> ModelProto:
+        """The module with its present weights. Tracing takes seconds, so it is done only once.
 
-    def to_onnx(self, observations: Floats, masks: NDArray[np.int8]) -> ModelProto:
-        """The module with its present weights. Tracing takes seconds, so it is done only once."""
-        outputs = self.run(observations, masks)  # so that it has made any assignment to its weights
+        A graph holds no rule of play, so one that `takes_wins` must be shown `move_wins`. A
+        `final` graph is simplified, so more runtimes load it, but it can take no later weights.
+        """
+        inputs: Arrays = observations, masks, *self.first_states(len(masks))
+        outputs = self.run(*inputs)  # so that it has made any assignment to its weights
+        cover = None if self.reads_score else ScoreCover.of(self._observer, self._fives)
         planes = None if outputs.hidden_logits is None else self._planes
-        masked = _Masked(self.module, self._as_round, planes)
+        whole = _Exportable(self.module, cover, self._observer.slices if takes_wins else {}, planes)
         if self._graph is None:
-            self._check_pure(observations, masks)
-            self._graph = _trace(masked, self._on_device(observations, masks))
-        tensors = tensors_of(masked, every_name=True)
+            self._check_pure(*inputs)
+            names = [*OUTPUTS[: len(inputs)], *["hidden_logits"] * bool(planes)]
+            self._graph = _trace(whole, self._on_device(*inputs), names, final)
+        tensors = tensors_of(whole, every_name=True)
         for weight in self._graph.graph.initializer:
             if weight.name in tensors:
                 raw = tensors[weight.name].reshape(-1).contiguous().view(torch.uint8)
                 weight.raw_data = raw.numpy(force=True).tobytes()  # NumPy has no bfloat16
         return self._graph
 
-    def _check_pure(self, observations: Floats, masks: NDArray[np.int8]) -> None:
+    def _forward(self, observations: Floats, masks: Masks, *states: Floats) -> Outputs:
+        outputs = self.run(observations, masks, *states)
+        logits = np.where(masks, outputs.logits.numpy(force=True), np.float32(ILLEGAL))
+        return logits, *(it.numpy(force=True).copy() for it in (outputs.values, *outputs.states))
+
+    def _check_pure(self, *inputs: NDArray[Any]) -> None:
         """Refuse a module whose answer for a row depends on anything but that row."""
 
         def answers(seed: int, rows: int) -> Floats:
             with torch.random.fork_rng(devices=[]):
                 torch.default_generator.manual_seed(seed)
-                return np.column_stack(self.evaluate(observations[:rows], masks[:rows]))
+                return np.column_stack(self._forward(*(each[:rows] for each in inputs)))
 
-        first = answers(0, len(masks))
-        for (seed, rows), fault in (
-            ((0, len(masks)), "keeps state between calls: give it all that it needs as inputs"),
-            ((1, len(masks)), "is random in eval mode: add noise only if self.training"),
-            ((0, len(masks) // 2), "mixes the rows of a batch, and each is a game of its own"),
+        rows = len(inputs[0])
+        first = answers(0, rows)
+        for seed, some, fault in (
+            (0, rows, "keeps state between calls: give it an initial_state, and pass states on"),
+            (1, rows, "is random in eval mode: add noise only if self.training"),
+            (0, rows // 2, "mixes the rows of a batch, and each is a game of its own"),
         ):
-            if not np.allclose(answers(seed, rows), first[:rows], 1e-3, 1e-3, equal_nan=True):
+            if not np.allclose(answers(seed, some), first[:some], 1e-3, 1e-3, equal_nan=True):
                 raise InvalidBot(f"{_name_of(self.module)} {fault}")
 
     def _on_device(self, *arrays: NDArray[Any]) -> tuple[Tensor, ...]:
@@ -189,42 +197,51 @@ def _name_of(module: nn.Module) -> str:
     return type(uncompiled(module)).__name__
 
 
-class _AsRound:
-    """Shows each round of a match as a single round, to a network that knows no other."""
-
-    def __init__(self, observer: Observer, rules: Rules) -> None:
-        hidden = np.isin(np.arange(observer.size), match_entries(observer.slices))
-        # Only the scores can be above 0 in a single round, so any other entry marks a match.
-        marks = hidden.copy()
-        marks[observer.slices.get("scores", slice(0))] = False
-        self._marks = torch.from_numpy(np.flatnonzero(marks))
-        # Where nothing marks one, scores that training never showed are always hidden.
-        self._hidden = torch.from_numpy(hidden & (marks.any() or not rules.fives))
-
-    def __call__(self, observations: Tensor) -> Tensor:
-        hidden = self._hidden.to(observations.device)
-        if len(self._marks):
-            hidden = hidden & (observations[:, self._marks].sum(1, keepdim=True) > 0)
-        return observations.masked_fill(hidden, 0)
+def _initial_state_of(module: nn.Module) -> Floats | None:
+    if (given := getattr(module, "initial_state", None)) is None:
+        return None
+    with suppress(TypeError, ValueError, RuntimeError):
+        state = torch.as_tensor(given, dtype=torch.float32)
+        if state.ndim == 1 and len(state) and state.isfinite().all():
+            return state.numpy(force=True).copy()
+    raise InvalidBot(
+        f"the initial_state of {_name_of(module)} must be one vector of finite numbers, not "
+        f"{short_repr(given)}: join several, such as an LSTM's two, with torch.cat"
+    )
 
 
-class _Masked(nn.Module):
-    """Gives the outputs that every exported file has, and any `hidden_logits` as `planes`."""
+class _Exportable(nn.Module):
+    """Gives the outputs that every exported file has, and any `hidden_logits` as `planes`.
+
+    Given the observation's `slices`, it never declines a play that wins the match at once.
+    """
 
     def __init__(
-        self, module: nn.Module, as_round: _AsRound | None, planes: tuple[int, ...] | None
+        self,
+        module: nn.Module,
+        cover: ScoreCover | None,
+        slices: dict[str, slice],
+        planes: tuple[int, ...] | None,
     ) -> None:
         super().__init__()
-        self.module, self._as_round, self._planes = module, as_round, planes
-        self.outputs = ["logits", "value", *["hidden_logits"] * bool(planes)]
+        self.module, self._slices, self._planes = module, slices, planes
+        self._cover = cover and cover._replace(
+            marks=torch.tensor(cover.marks), hidden=torch.tensor(cover.hidden)
+        )
 
-    def forward(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, ...]:
+    def forward(
+        self, observation: Tensor, mask: Tensor, state: Tensor | None = None
+    ) -> tuple[Tensor, ...]:
         illegal = mask == 0
-        seen = self._as_round(observation) if self._as_round else observation.clone()
+        if at := self._slices:
+            wins = observation[:, at["move_wins"]] * observation[:, at["is_match"]] * ~illegal
+            illegal = illegal | (wins < wins.amax(1, keepdim=True))
+        seen = self._cover.over(observation) if self._cover else observation.clone()
         with _FixedWeights():
-            logits, values, *rest = self.module(seen, mask.clone())
-        hidden = [rest[0].float().reshape(-1, *self._planes)] if self._planes else []
-        return logits.float().masked_fill(illegal, ILLEGAL), values.float().reshape(-1), *hidden
+            outputs = self.module(seen, mask.clone(), *([] if state is None else [state.clone()]))
+        logits, values, *rest = (each.float() for each in outputs)
+        rest = [rest[0].reshape(-1, *self._planes)] if self._planes else rest
+        return logits.masked_fill(illegal, ILLEGAL), values.reshape(-1), *rest
 
 
 class _FixedWeights(torch.overrides.TorchFunctionMode):
@@ -237,26 +254,31 @@ class _FixedWeights(torch.overrides.TorchFunctionMode):
         return args[0].detach() if func == data.__get__ else func(*args, **kwargs or {})
 
 
-def _trace(masked: _Masked, examples: tuple[Tensor, ...]) -> ModelProto:
+def _trace(
+    whole: _Exportable, examples: tuple[Tensor, ...], outputs: list[str], optimize: bool
+) -> ModelProto:
     try:
-        with evaluating(masked), _quietly():
+        with evaluating(whole), _quietly():
             program = torch.onnx.export(
-                masked,
+                whole,
                 examples,
-                input_names=["observation", "mask"],
-                output_names=masked.outputs,
-                dynamic_shapes=({0: "batch"}, {0: "batch"}),
+                input_names=INPUTS[: len(examples)],
+                output_names=outputs,
+                dynamic_shapes=({0: "batch"},) * len(examples),
                 opset_version=_OPSET,
-                optimize=False,  # or weights would be folded together. A runtime does that anyway
+                optimize=optimize,
                 verbose=False,
             )
     except torch.onnx.OnnxExporterError as error:
         cause = described(error.__cause__ or error).splitlines()[0][:300]
         raise InvalidBot(
-            f"torch cannot write {_name_of(masked.module)} as ONNX ({cause}). Keep forward "
+            f"torch cannot write {_name_of(whole.module)} as ONNX ({cause}). Keep forward "
             "to torch's operations, with torch.where in place of an if on a tensor's values"
         ) from error
     assert program
+    for made in (each for node in program.model.graph for each in node.outputs):
+        if made.name in outputs and not made.is_graph_output():
+            made.name = f"{made.name}_within"  # torch has a `value` of its own, as in `addcmul`
     model: ModelProto = program.model_proto
     model.ir_version = _IR_VERSION
     for part in parts_of(model):

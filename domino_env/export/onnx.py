@@ -6,10 +6,14 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from domino_env._util.files import PathLike, write_atomically
 from domino_env._util.parsing import decode, parse
+from domino_env._util.version import __version__
+from domino_env.bots.expert import expert_router
 from domino_env.bots.loading import BotSpec, load_bot
-from domino_env.bots.network import NetworkBot, VersionedNetwork, points_unit
+from domino_env.bots.network import NetworkBot, points_unit
 from domino_env.bots.protocol import Bot
 from domino_env.errors import DominoError, InvalidBot
 from domino_env.export.checking import (
@@ -17,30 +21,49 @@ from domino_env.export.checking import (
     Exported,
     check_outputs,
     earlier_output,
+    inputs_of,
     outputs_of,
     sample_views,
 )
 from domino_env.export.source import game_for, own_games, read_source
-from domino_env.export.vectors import observed, telling_views
+from domino_env.export.vectors import telling_views
 from domino_env.features.catalogue import read_features
-from domino_env.features.observers import Features, Observer, observer_for
+from domino_env.features.observers import (
+    Features,
+    Floats,
+    Shown,
+    observer_for,
+    observer_of,
+)
 from domino_env.game.view import PlayerView
 from domino_env.networks.files import BotFile
 from domino_env.networks.forward import ILLEGAL
+from domino_env.networks.network import Arrays, Masks, Network, Outputs, ScoreCover
 from domino_env.networks.onnx import (
     DESCRIPTION_KEY,
     FORMAT,
     FORMAT_WITH_FEATURES,
+    FORMAT_WITH_MEMORY,
+    INPUTS,
+    OUTPUTS,
     PRODUCER,
     OnnxNetwork,
+    parts_of,
 )
 from domino_env.networks.router import grown
-from domino_env.networks.symmetric import Floats, Symmetric
+from domino_env.networks.symmetric import Symmetric
 from domino_env.rules.rules import Rules, RulesLike, as_rules
 from domino_env.rules.tiles import all_moves
 
 if TYPE_CHECKING:
     from torch import nn
+
+_COVER = (
+    ("MatMul", "observation", "cover.marks", "cover.marked"),
+    ("Greater", "cover.marked", "cover.least", "cover.is_match"),
+    ("And", "cover.is_match", "cover.hidden", "cover.cleared"),
+    ("Where", "cover.cleared", "cover.0", "observation", "cover.seen"),
+)
 
 
 def export_onnx(
@@ -56,7 +79,8 @@ def export_onnx(
     Without `rules` it is for a trained bot's own games, or else for the draw game.
 
     `bot` may be a torch module, from observations and masks to logits and values. That is given
-    the `features`, or else the `observation_version`, which by default is that of the rules.
+    the `features`, or else the `observation_version`, which by default is that of the rules. One
+    with an `initial_state` also takes states, and returns the next ones.
     """
     path = Path(out)
     if path.suffix.lower() != ".onnx":
@@ -72,22 +96,23 @@ def export_onnx(
         draft = _from_module(bot, game, observation_version, features)
     else:
         draft = _from_bot(load_bot(bot), rules, observation_version)  # type: ignore[arg-type]
-    reads = "named features" if draft.features else f"observation version {draft.version}"
-    if observation_version not in (None, draft.version):
+    game, shown = draft.games[0], draft.shown
+    reads = f"observation version {shown}" if isinstance(shown, int) else "named features"
+    if observation_version not in (None, shown):
         raise InvalidBot(f"the export must read {reads}: leave observation_version out")
-    if features is not None and read_features(features, draft.games[0]) != draft.features:
+    if features is not None and read_features(features, game) != shown:
         raise InvalidBot(f"the export must read the bot's own {reads}: leave features out")
-    exported, views = _described(draft), sample_views(draft.games[0], POSITIONS)
-    wanted = draft.outputs(draft.source, views, draft.takes_wins)
-    largest = check_outputs(draft.outputs(exported, views), wanted)
+    exported, views = _described(draft), sample_views(game, POSITIONS)
+    states, wanted = draft.answers(views)
+    largest = check_outputs(outputs_of(exported, views, *states), wanted)
     write_atomically(path, exported.model.SerializeToString())
     write_atomically(beside, exported.model.metadata_props[0].value)
     return Exported((path, beside), "onnxruntime", len(views), largest)
 
 
-def seal(model: Any, network: VersionedNetwork, *games: Rules) -> OnnxNetwork:
+def seal(model: Any, network: Network, *games: Rules) -> OnnxNetwork:
     """`model`, described as `network` for these `games`, if it passes its own test vectors."""
-    return _described(_Draft(model, list(games), network, network.observation_version))
+    return _described(_Draft(model, list(games), network, network.shown))
 
 
 class _Draft(NamedTuple):
@@ -95,25 +120,16 @@ class _Draft(NamedTuple):
 
     model: Any
     games: list[Rules]
-    source: VersionedNetwork
-    version: int | None  # of the observation. The source may read an earlier one than the graph
+    source: Network
+    shown: Shown  # to the graph. The source may read an earlier version
     takes_wins: bool = False
 
-    @property
-    def features(self) -> tuple[str, ...]:
-        """What the graph reads, if that is not a version."""
-        return getattr(self.source, "features", ())
-
-    @property
-    def observer(self) -> Observer:
-        return observer_for(self.games[0], self.version or None, self.features or None)
-
-    def outputs(
-        self, network: VersionedNetwork, views: list[PlayerView], takes_wins: bool = False
-    ) -> tuple[Floats, Floats]:
-        if self.features:
-            return network.evaluate(*observed(views, self.observer))
-        return outputs_of(network, views, takes_wins=takes_wins)
+    def answers(self, views: list[PlayerView]) -> tuple[Outputs, Outputs]:
+        """Any states to give with `views`, and what the graph should then answer."""
+        states = self.source.first_states(len(views))
+        if states:  # the first row keeps the initial state, and each other follows the row before
+            states[0][1:] = outputs_of(self.source, views, *states)[2][:-1]
+        return states, outputs_of(self.source, views, *states, takes_wins=self.takes_wins)
 
 
 def _described(draft: _Draft) -> OnnxNetwork:
@@ -129,11 +145,11 @@ def _from_module(
 
     module = on_cpu(uncompiled(module))
     if isinstance(shape := getattr(module, "architecture", None), Symmetric):  # ours, in torch
-        draft = _from_weights(BotFile(shape, module.weights()), [rules], version)  # type: ignore[operator]
-        return draft._replace(source=TorchNetwork(module, rules, shape.observation_version))
-    network = TorchNetwork(module, rules, version, features=features)
-    model = network.to_onnx(*observed(sample_views(rules, 64), network.observer))
-    return _Draft(model, [rules], network, network.observation_version)
+        file = BotFile(shape, module.weights(), (rules,))  # type: ignore[operator]
+        source = TorchNetwork(module, rules, file.observer(rules))
+        return _from_weights(file, [rules], version)._replace(source=source)
+    network = TorchNetwork(module, rules, observer_for(rules, version, features))
+    return _Draft(network.to_onnx(*_examples(network, rules)), [rules], network, network.shown)
 
 
 def _from_bot(bot: Bot, rules: RulesLike | None, version: int | None) -> _Draft:
@@ -149,34 +165,55 @@ def _from_bot(bot: Bot, rules: RulesLike | None, version: int | None) -> _Draft:
     return _from_weights(router.general, games, version, takes_wins=bot.takes_wins)
 
 
-def _from_file(name: str, network: OnnxNetwork, games: list[Rules]) -> _Draft:
-    from domino_env.export.graphs import hide_score
+def _from_weights(
+    source: BotFile, games: list[Rules], version: int | None, *, takes_wins: bool = False
+) -> _Draft:
+    """A bot file goes through torch, as a user's module does."""
+    from domino_env.export.modules import TorchNetwork
+    from domino_env.networks.torch import module_of
 
-    # A graph that we built holds only what its own games need. One that torch traced is whole.
-    misfit = network.misfit if network.model.producer_name == PRODUCER else network.size_misfit
-    if misfit(games[0]):
+    # A graph holds no rule of play, and only version 2 has the facts about each move.
+    file, needs_facts = source, takes_wins or any(game.fives for game in games)
+    if source.shown == 1 and isinstance(source.architecture, Symmetric):
+        file = grown(source) if needs_facts or version == 2 else source
+    if takes_wins and file.shown == 1:
+        raise InvalidBot("a flat network of observation version 1 cannot take wins in ONNX")
+    network = TorchNetwork(module_of(file), games[0], file.observer(games[0]))
+    network.reads_score = source.reads_score
+    model = network.to_onnx(*_examples(network, games[0]), takes_wins=takes_wins, final=True)
+    model.producer_name, model.producer_version = PRODUCER, __version__
+    return _Draft(model, games, source, file.shown, takes_wins)
+
+
+def _from_file(name: str, network: OnnxNetwork, games: list[Rules]) -> _Draft:
+    # A graph of our own network holds only what its own games need. A user's is whole.
+    if (network.misfit if network.is_built_in else network.size_misfit)(games[0]):
         raise InvalidBot(
             f"{name} is a finished graph, which cannot be changed to fit these rules: "
             "export the bot that it came from, or train one on them"
         )
     model = copy.deepcopy(network.model)
-    if network.is_shown_rounds:
-        hide_score(model, network.observation_version, network.inputs)
-    return _Draft(model, games, network, network.observation_version)
+    if not network.reads_score and "reads_score" not in network.description:
+        _cover_score(model, ScoreCover.of(network.observer(games[0]), games[0].fives))
+    return _Draft(model, games, network, network.shown, network.takes_wins)
 
 
-def _from_weights(
-    source: BotFile, games: list[Rules], version: int | None, *, takes_wins: bool = False
-) -> _Draft:
-    from domino_env.export.graphs import build_model  # only this format needs the onnx package
+def _cover_score(model: Any, cover: ScoreCover) -> None:
+    """Put `cover.over` in front of a stored graph, which may not have it."""
+    from onnx import NodeProto, helper, numpy_helper
 
-    network, needs_facts = source, takes_wins or any(game.fives for game in games)
-    if source.observation_version == 1 and isinstance(source.architecture, Symmetric):
-        network = grown(source) if needs_facts or version == 2 else source
-    if takes_wins and network.observation_version == 1:
-        raise InvalidBot("a flat network of observation version 1 cannot take wins in ONNX")
-    model = build_model(network, games[0], takes_wins=takes_wins)
-    return _Draft(model, games, source, network.observation_version, takes_wins)
+    for node in (part for part in parts_of(model) if isinstance(part, NodeProto)):
+        node.input[:] = ["cover.seen" if name == "observation" else name for name in node.input]
+    least, zero = np.array([[-cover.always], [0]], np.float32)
+    arrays = {"marks": cover.marks[:, None], "least": least, "hidden": cover.hidden > 0, "0": zero}
+    for name, array in arrays.items():
+        model.graph.initializer.append(numpy_helper.from_array(array, f"cover.{name}"))
+    for place, (operator, *inputs, output) in enumerate(_COVER):
+        model.graph.node.insert(place, helper.make_node(operator, inputs, [output]))
+
+
+def _examples(network: Network, rules: Rules) -> tuple[Floats, Masks]:
+    return inputs_of(sample_views(rules, 64), network.shown)
 
 
 def _is_model(data: bytes) -> bool:
@@ -198,40 +235,39 @@ def _is_description(data: bytes) -> bool:
 
 
 def _describe(draft: _Draft) -> dict[str, Any]:
-    rules, observer = draft.games[0], draft.observer
+    rules, source, named = draft.games[0], draft.source, isinstance(draft.shown, tuple)
+    observer = observer_of(draft.shown, rules.max_pip, rules.action_count, rules.players)
     views = telling_views(rules, observer)
-    observations, masks = observed(views, observer)
-    logits, values = draft.outputs(draft.source, views, draft.takes_wins)
-    size, actions, slices = observer.size, rules.action_count, observer.slices
-    outputs = {
-        "logits": {"type": "float32", "shape": ["batch", actions], "illegal": ILLEGAL},
-        "value": {"type": "float32", "shape": ["batch"], "points_unit": points_unit(rules)},
+    states, answers = draft.answers(views)
+    given: Arrays = *inputs_of(views, draft.shown), *states
+    inputs = dict(zip(INPUTS, given, strict=False))
+    outputs = dict(zip(OUTPUTS, answers, strict=False))
+    ports: dict[str, dict[str, Any]] = {
+        name: {"type": array.dtype.name, "shape": ["batch", *array.shape[1:]]}
+        for name, array in (inputs | outputs).items()
     }
-    if any(output.name == "hidden_logits" for output in draft.model.graph.output):
-        planes = rules.players, rules.max_pip + 1, rules.max_pip + 1
-        outputs["hidden_logits"] = {"type": "float32", "shape": ["batch", *planes]}
+    ports["logits"]["illegal"], ports["value"]["points_unit"] = ILLEGAL, points_unit(rules)
+    planes = rules.players, rules.max_pip + 1, rules.max_pip + 1
+    ports["hidden_logits"] = {"type": "float32", "shape": ["batch", *planes]}
+    made = {port.name for port in draft.model.graph.output}
     return {
-        "format": FORMAT_WITH_FEATURES if observer.features else FORMAT,
+        "format": FORMAT_WITH_MEMORY if states else FORMAT_WITH_FEATURES if named else FORMAT,
         "observation_version": observer.version or None,
-        **({"features": observer.features} if observer.features else {}),
+        **({"features": observer.features} if named else {}),
+        **({"initial_state": states[0][0].tolist()} if states else {}),
         "rules": rules.to_dict(),
         "games": [game.to_dict() for game in dict.fromkeys(draft.games)],
-        "inputs": {
-            "observation": {"type": "float32", "shape": ["batch", size]},
-            "mask": {"type": "int8", "shape": ["batch", actions]},
-        },
-        "outputs": outputs,
-        "objectives": draft.source.objectives,
+        "house_rules": sorted(expert_router().house_rules),
+        "inputs": {name: ports[name] for name in inputs},
+        "outputs": {name: port for name, port in ports.items() if name in made},
+        "objectives": source.objectives,
+        "reads_score": source.reads_score,
+        "takes_wins": draft.takes_wins,
         "actions": _action_names(rules),
-        "observation": {name: [part.start, part.stop] for name, part in slices.items()},
+        "observation": {name: [part.start, part.stop] for name, part in observer.slices.items()},
         "test_vectors": [
-            {
-                "position": view.to_dict(),
-                "observation": observations[row].tolist(),
-                "mask": masks[row].tolist(),
-                "logits": logits[row].tolist(),
-                "value": float(values[row]),
-            }
+            {"position": view.to_dict()}
+            | {name: array[row].tolist() for name, array in (inputs | outputs).items()}
             for row, view in enumerate(views)
         ],
     }

@@ -7,7 +7,7 @@ from domino_env.bots.loading import BotSpec, load_bot, own_game
 from domino_env.bots.network import NetworkBot
 from domino_env.bots.protocol import Bot, name_of, own_rules
 from domino_env.errors import InvalidBot
-from domino_env.networks.router import SpecialistRouter, router_of
+from domino_env.networks.router import Route, Router, router_of
 from domino_env.rules.rules import Rules, RulesLike, as_rules
 
 
@@ -25,7 +25,7 @@ def own_games(bot: Bot) -> tuple[Rules, ...]:
     return (own_game([bot]), *network.rules) if own_rules(bot) else ()
 
 
-def read_source(spec: BotSpec, rules: Rules | None) -> tuple[NetworkBot, SpecialistRouter]:
+def read_source(spec: BotSpec, rules: Rules | None) -> tuple[NetworkBot, Router]:
     """The bot, and its networks. With `rules`, only the one that plays them."""
     bot = load_bot(spec)
     if not isinstance(bot, NetworkBot):
@@ -41,4 +41,4 @@ def read_source(spec: BotSpec, rules: Rules | None) -> tuple[NetworkBot, Special
     if rules is None:
         return bot, router
     bot.check_fit(rules)
-    return bot, SpecialistRouter(router.network_for([rules]))
+    return bot, Router([Route(router.player_of(rules))])

@@ -8,12 +8,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from domino_env.bots.protocol import Masks
 from domino_env.errors import IllegalMove
+from domino_env.export.checking import inputs_of
 from domino_env.features.observers import Observer
 from domino_env.game.game import Game
 from domino_env.game.view import PlayerView
-from domino_env.networks.symmetric import Floats
 from domino_env.rules.rules import Rules
 from domino_env.rules.tiles import Move
 
@@ -28,21 +27,11 @@ def telling_views(rules: Rules, observer: Observer) -> list[PlayerView]:
     starts = [part.start for part in observer.slices.values()]
     unset, views = np.ones(len(starts), np.bool_), []
     for index, view in enumerate(itertools.islice(_random_views(rules), _LOOKED_AT)):
-        is_set = np.logical_or.reduceat(_observe(view, observer), starts)
+        is_set = np.logical_or.reduceat(inputs_of([view], observer.shown)[0][0], starts)
         if (unset & is_set).any() or (index + 1) % (_LOOKED_AT // _SPREAD) == 0:
             unset &= ~is_set
             views.append(view)
     return views
-
-
-def observed(views: list[PlayerView], observer: Observer) -> tuple[Floats, Masks]:
-    """The observations and masks of positions under one set of rules."""
-    observations = np.stack([_observe(view, observer) for view in views])
-    return observations, np.stack([view.action_mask() for view in views])
-
-
-def _observe(view: PlayerView, observer: Observer) -> Floats:
-    return view.observation(observer.version or None, features=observer.features or None)
 
 
 def _random_views(rules: Rules) -> Iterator[PlayerView]:

@@ -1,11 +1,6 @@
 """What a seat can tell would follow its play. A network is slow to learn to look this far ahead.
 
-When fives score there are nine hints, in threes:
-
-- the plays that the mover's other tiles would have: how many, how many score, and their points;
-- the same for the next seat's replies, each counted by the chance that it holds the tile;
-- averaged over those replies: their points, the most that the mover could then score, and whether
-  it could play at all.
+In trains, that is the longest chain that its hand could lay. When fives score, it is nine hints.
 """
 
 from typing import Any, TypeAlias
@@ -19,12 +14,6 @@ from domino_env._engine.layouts import _lay_spinner, lost_by_covering, points_fo
 from domino_env._engine.moves import DOUBLE, DRAW, PLAIN, TRAIN, read_play
 from domino_env._engine.state import MAX_TILES, Buffer, Hand, Options, Table
 from domino_env.rules.options import MAX_PIP
-
-# The longest chain that a hand could lay on a train. Of equally long ones, the heaviest counts.
-#
-# Finding it is exponential in the hand, so a search stops after a fixed number of steps. The answer
-# then still depends on the hand alone, and is a chain that can be laid.
-
 
 Chain: TypeAlias = Any
 
@@ -41,7 +30,12 @@ _PATH = np.zeros(1, np.dtype([("rest", "i2", LANES), ("forks", "i4", MAX_TILES)]
 
 @compiled
 def find_chain(hand: Hand, start: int, chain: Chain) -> None:
-    """Fill `chain` with its size, its tiles, and the number that its first tile leaves open."""
+    """Fill `chain` with its size, its tiles, and the number that its first tile leaves open.
+
+    Of equally long chains, the heaviest counts. Finding it is exponential in the hand, so the
+    search stops after a fixed number of steps. The answer then still depends on the hand alone, and
+    is a chain that can be laid.
+    """
     path = scratch_copy(_PATH[0])
     rest = path.rest
     for number in range(LANES):
@@ -95,6 +89,11 @@ def chain_after(table: Table, hand: Hand, chain: Chain, move: int) -> int:
     return int(later.size)
 
 
+# The hints come in threes:
+# - the plays that the mover's other tiles would have: how many, how many score, and their points;
+# - the same for the next seat's replies, each counted by the chance that it holds the tile;
+# - averaged over those replies: their points, the most that the mover could then score, and
+#   whether it could play at all.
 HINTS = 3 * 3
 POINTS_UNIT = 16
 # In the averages, a reply that scores is this much likelier, and any unseen tile might be drawn.

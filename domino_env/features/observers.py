@@ -1,9 +1,13 @@
-"""`Observer`: a list of features, or a version, made ready for games of one shape."""
+"""`Observer`: a list of features made ready for games of one shape, and the loops that write it.
+
+A version is a name for such a list. `observer_for` reads the arguments that choose one, and all
+else passes the `Observer` on.
+"""
 
 import functools
-import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,7 +22,6 @@ from domino_env._engine.state import Buffer, Hand, Match, Table
 from domino_env._util.validation import whole
 from domino_env.errors import DominoError
 from domino_env.features import history, v1, v2
-from domino_env.features.as_round import MATCH_ENTRIES, hide_score
 from domino_env.features.catalogue import (
     FACTS,
     HISTORY,
@@ -34,12 +37,13 @@ from domino_env.features.history import write_history
 from domino_env.features.lookahead import NO_CHAIN
 from domino_env.features.move_facts import write_facts
 from domino_env.features.position import write_basics, write_extras
-from domino_env.rules.options import OPTIONS
+from domino_env.rules.options import MAX_PIP, OPTIONS
 from domino_env.rules.rules import Rules, RulesLike, as_rules
 
 NEWEST = 2
 
 Features: TypeAlias = str | Sequence[str]
+Shown: TypeAlias = int | tuple[str, ...]  # a version, or what `read_features` gave
 Floats = NDArray[np.float32]
 
 _NO_MASK = np.zeros(0, np.int8)
@@ -58,6 +62,11 @@ class Observer:
     axes: Axes
     slices: dict[str, slice]
     offsets: Buffer
+
+    @property
+    def shown(self) -> Shown:
+        """What it is made from, whatever the game."""
+        return self.version or self.features
 
     @property
     def moves(self) -> int:
@@ -116,8 +125,7 @@ class Observer:
         return history.new_logs(len(games)) if logs is None else logs
 
     def __reduce__(self) -> tuple[Any, ...]:
-        shown = self.version or self.features
-        return observer_of, (shown, self.axes.numbers - 1, self.actions, self.axes.seats)
+        return observer_of, (self.shown, self.axes.numbers - 1, self.actions, self.axes.seats)
 
 
 def read_version(rules: Rules, version: object = None) -> int:
@@ -138,9 +146,7 @@ def version_misfit(rules: Rules, version: int) -> str | None:
     return None
 
 
-def size_misfit(
-    rules: Rules, shown: int | tuple[str, ...], inputs: int, actions: int, fix: str
-) -> str | None:
+def size_misfit(rules: Rules, shown: Shown, inputs: int, actions: int, fix: str) -> str | None:
     """Why a network of these sizes, for a version or for features, cannot play `rules`."""
     if isinstance(shown, int) and (reason := version_misfit(rules, shown)):
         return reason
@@ -163,13 +169,24 @@ def observer_for(rules: Rules, version: object = None, features: object = None) 
     return observer_of(names, rules.max_pip, rules.action_count, rules.players)
 
 
-@functools.lru_cache(maxsize=1024)
-def observer_of(
-    shown: int | tuple[str, ...], max_pip: int, actions: int, players: int = 0
+def shared_observer(
+    games: Sequence[Rules], version: object = None, features: object = None
 ) -> Observer:
+    """`observer_for` several games with one set. It shows them all, and fits the largest."""
+    if features is None:
+        shown: Shown = max(read_version(rules, version) for rules in games)
+    else:
+        observer_for(games[0], version, features)  # which refuses both at once
+        shown = read_features(features, *games)
+    actions, players = max(each.action_count for each in games), max(each.players for each in games)
+    return observer_of(shown, games[0].max_pip, actions, players)
+
+
+@functools.lru_cache(maxsize=1024)
+def observer_of(shown: Shown, max_pip: int, actions: int, players: int = 0) -> Observer:
     """The observer of games with this set, and at most so many actions and players.
 
-    `shown` is a version, which has its own number of seats, or what `read_features` gave.
+    A version has its own number of seats.
     """
     if isinstance(shown, tuple):
         version, features, names = 0, shown, shown
@@ -185,17 +202,21 @@ def observer_of(
     return Observer(version, features, size, actions, axes, slices, offsets)
 
 
-def as_rounds(observations: NDArray[np.float32], version: int) -> NDArray[np.float32]:
-    """Rows of observations, in which each round of a match shows as a single round.
+@functools.lru_cache(maxsize=1024)
+def numbers_in(version: int, size: int, actions: int) -> int:
+    """How many numbers the set has, if a game has such observations and masks, or else 0."""
+    for numbers in range(3, MAX_PIP + 2):
+        if version == 1 and actions not in (numbers**2 + 2, 2 * numbers**2 + 2):
+            continue
+        if size == observer_of(version, numbers - 1, actions).size:
+            return numbers
+    return 0
 
-    Anything that cannot be such rows is left for the network to refuse.
-    """
-    seen, entries = np.asarray(observations), MATCH_ENTRIES[version]
-    if seen.ndim != 2 or seen.shape[1] < v1.size(2) or not seen[:, entries[0]].any():
-        return seen
-    seen = np.array(seen, np.float32, order="C")
-    hide_score(seen, version == 1)
-    return seen
+
+@functools.lru_cache(maxsize=1024)
+def version_of(size: int, actions: int) -> int:
+    """The version in which some game has such observations and masks, or else 0."""
+    return next((version for version in (1, 2) if numbers_in(version, size, actions)), 0)
 
 
 def observation_slices(
@@ -212,22 +233,43 @@ def observation_slices(
     given = max_pip if rules is None else rules
     if given is None:
         raise DominoError("observation_slices needs rules, as in observation_slices('draw')")
-    if not isinstance(given, int | numbers.Integral):
+    if not isinstance(given, int | Integral):
         return dict(observer_for(as_rules(given), version, features).slices)
     if version not in (None, 1) or features is not None:
         raise DominoError("these slices depend on more than max_pip: pass the rules")
     return v1.slices(OPTIONS["max_pip"].read("max_pip", given))
 
 
-# Writing a whole observation.
-#
-# `offsets` is an array of one `OFFSETS` record. `None` stands for version 1, whose offsets are
-# constants: Numba then compiles nothing that only other lists need.
+def as_rounds(tables: Buffer) -> Buffer:
+    """Copies of `tables` for a network that has never met a match: see `hide_score`."""
+    copies = np.empty(len(tables), tables.dtype)
+    copy_as_rounds(tables, copies)
+    return copies
+
+
+@compiled
+def copy_as_rounds(tables: Buffer, copies: Buffer) -> None:
+    for row in range(len(tables)):
+        copies[row] = tables[row]
+        hide_score(copies[row])
+
+
+@compiled
+def hide_score(table: Table) -> None:
+    """Make a round of a match a single round, so that no feature can tell of the match."""
+    if table.rules.target:
+        table.rules.target = 0
+        for side in range(len(table.scores)):
+            table.scores[side] = 0
 
 
 @compiled
 def observe(table: Table, hand: Hand, seat: int, log: Buffer, offsets: Buffer, out: Buffer) -> None:
-    """Write every entry of the observation of `seat`, which holds `hand`."""
+    """Write every entry of the observation of `seat`, which holds `hand`.
+
+    `offsets` is an array of one `OFFSETS` record. `None` stands for version 1, whose offsets are
+    constants: Numba then compiles nothing that only other lists need.
+    """
     if offsets is None:
         v1.observe(table, hand, seat, out)
     else:
@@ -277,7 +319,10 @@ def observe_rows(
 def hidden_planes(
     matches: Buffer, rows: Buffer, seats: Buffer, players: int, max_pip: int
 ) -> NDArray[np.float32]:
-    """For one seat in each of `rows`: the other hands clockwise, and last the tiles in no hand."""
+    """For one seat in each of `rows`: the other hands clockwise, and last the tiles in no hand.
+
+    The seat cannot see these. They are labels for its beliefs, or the input of a critic.
+    """
     planes = np.empty((len(rows), players * (max_pip + 1) ** 2), np.float32)
     _write_planes(matches, rows, seats, planes)
     return planes.reshape(len(rows), players, max_pip + 1, max_pip + 1)

@@ -3,8 +3,8 @@
 from domino_env.learn.config import TrainingConfig, TrainingGame
 from domino_env.learn.exploitation import Exploitation, exploit
 from domino_env.learn.models import NetworkSpec
-from domino_env.learn.symmetric import SymmetricNetwork
 from domino_env.learn.trainer import resume, train
+from domino_env.networks.torch import SymmetricNetwork
 
 __all__ = [
     "Exploitation",

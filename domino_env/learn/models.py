@@ -17,29 +17,28 @@ from torch import Tensor, nn
 from domino_env._util.files import write_atomically
 from domino_env._util.validation import located, short_repr
 from domino_env.bots.loading import import_named, load_bot
-from domino_env.bots.network import Network
 from domino_env.bots.protocol import FAULTS
 from domino_env.errors import InvalidConfig
-from domino_env.export.checking import sample_views
+from domino_env.export.checking import inputs_of, sample_views
 from domino_env.export.modules import TorchNetwork, blame, evaluating, tensors_of
 from domino_env.export.onnx import seal
-from domino_env.export.vectors import observed
 from domino_env.features.observers import Features, observer_for, observer_of
 from domino_env.learn.config import TrainingConfig, name_of_network
 from domino_env.learn.runs import RunFolder
-from domino_env.learn.symmetric import SymmetricNetwork
 from domino_env.networks.files import MAX_BYTES, BotFile
 from domino_env.networks.forward import ACTION, MOVE_SIZE, POSITION, read_tables_v1, read_tables_v2
 from domino_env.networks.known import Known
+from domino_env.networks.network import Network
 from domino_env.networks.router import router_of
 from domino_env.networks.symmetric import Floats, Symmetric
+from domino_env.networks.torch import SymmetricNetwork
 from domino_env.rules.rules import Rules, RulesLike, as_rules
 
 _MAX_WEIGHT_BYTES = MAX_BYTES - 2**20  # the rest is for the metadata
 _MOST_GRAPHS = 64
 
 # From what some seats know to the logit of each of their legal actions, and their values.
-Policy = Callable[[Known], tuple[Floats, Floats]]
+Policy = Callable[[Known], tuple[Floats, ...]]
 _Play = Callable[[int, int, list[Tensor]], list[Tensor]]
 
 
@@ -215,7 +214,7 @@ class _Ours(Model):
         """On a processor the compiled network is quicker than torch."""
         if self._replay:
             return functools.partial(self._evaluate, self._replay)
-        return self.player().evaluate_known
+        return functools.partial(self.player().evaluate_known, Rules())  # any rules will do
 
     def player(self, tensors: Mapping[str, Tensor] | None = None) -> BotFile:
         config, tensors = self._config, tensors or tensors_of(self.module)
@@ -234,7 +233,7 @@ class _Theirs(Model):
         super().__init__(config, device)
         self._spec = spec_of(config)
         self._observer = config.observer(self._spec.rules)
-        self._examples = observed(sample_views(self._spec.rules, 64), self._observer)
+        self._examples = inputs_of(sample_views(self._spec.rules, 64), self._observer.shown)
         self._network = self._build()
         self.predicts_hidden = self._network.run(*self._examples).hidden_logits is not None
         if self.predicts_hidden and len({each.players for each in config.fixed_rules}) > 1:
@@ -252,7 +251,7 @@ class _Theirs(Model):
 
     def score(self, max_pip: int, inputs: list[Tensor]) -> Scores:
         seen, masks, row, action = inputs
-        logits, values, hidden_logits = self._network.forward(seen, masks)
+        logits, values, hidden_logits, _ = self._network.forward(seen, masks)
         return Scores(row, action, logits[row, action], values, hidden_logits)
 
     def policy(self) -> Policy:
@@ -294,8 +293,7 @@ class _Theirs(Model):
                 raise InvalidConfig(
                     f"{name} gave {short_repr(module)}, which is not a torch.nn.Module"
                 )
-            version, features = self._observer.arguments.values()
-            network = TorchNetwork(module, spec.rules, version, config.objectives, features)
+            network = TorchNetwork(module, spec.rules, self._observer, config.objectives)
             network.evaluate(*self._examples)  # which also sizes any lazy layers
         if {each.dtype for each in module.parameters() if each.requires_grad} != {torch.float32}:
             raise InvalidConfig(f"{name} must have parameters to train, and all of them float32")

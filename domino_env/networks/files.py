@@ -9,13 +9,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
+from domino_env._engine.state import Buffer
 from domino_env._util.files import PathLike, read_bytes, write_atomically
 from domino_env._util.parsing import parse
 from domino_env._util.validation import (
@@ -28,16 +29,22 @@ from domino_env._util.validation import (
     whole,
 )
 from domino_env.errors import DominoError, InvalidBot, InvalidRules
-from domino_env.features.observers import NEWEST, as_rounds, observer_of, size_misfit
+from domino_env.features.observers import Floats, size_misfit, version_of
 from domino_env.networks.forward import ILLEGAL, Layers
 from domino_env.networks.known import Known
+from domino_env.networks.network import (
+    Masks,
+    Network,
+    Outputs,
+    check_observation_version,
+    met_a_match,
+    read_objectives,
+)
 from domino_env.networks.symmetric import (
-    Floats,
     Symmetric,
     Weights,
-    evaluate_known,
     evaluate_observed,
-    version_of,
+    evaluate_tables,
 )
 from domino_env.rules.rules import Rules
 
@@ -58,11 +65,18 @@ class Flat:
     activation: Literal["tanh", "relu"]
     observation_version: int = 1
 
+    def widths(self) -> dict[str, tuple[int, ...]]:
+        """Those of each head, from its inputs to its outputs."""
+        return {
+            "policy": (self.inputs, *self.policy, self.actions),
+            "value": (self.inputs, *self.value, 1),
+        }
+
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """The shape of each weight. A matrix is stored as (outputs, inputs)."""
         shapes: dict[str, tuple[int, ...]] = {}
-        for head, widths in (("policy", (*self.policy, self.actions)), ("value", (*self.value, 1))):
-            for layer, (inputs, outputs) in enumerate(itertools.pairwise((self.inputs, *widths))):
+        for head, widths in self.widths().items():
+            for layer, (inputs, outputs) in enumerate(itertools.pairwise(widths)):
                 shapes[f"{head}.{layer}.weight"] = outputs, inputs
                 shapes[f"{head}.{layer}.bias"] = (outputs,)
         return shapes
@@ -72,9 +86,7 @@ class Flat:
         fix = "use the max_pip and layout that it was trained on"
         return size_misfit(rules, self.observation_version, self.inputs, self.actions, fix)
 
-    def evaluate(
-        self, weights: Weights, observations: Floats, masks: NDArray[np.int8]
-    ) -> tuple[Floats, Floats]:
+    def evaluate(self, weights: Weights, observations: Floats, masks: Masks) -> Outputs:
         """The logit of every action and the value, for each row."""
 
         def head(name: str, hidden_layers: int) -> Floats:
@@ -98,13 +110,8 @@ _METADATA = ("format", "observation_version", "architecture", "objectives", "rul
 
 
 @dataclass(frozen=True, eq=False)
-class BotFile:
-    """All that a bot file holds.
-
-    `objectives` lists what it trained for, and so what its value predicts: `points` in a round, and
-    a match's `equity` or its `win`. With none, the value is in the units of whatever trained it.
-    `rules` are those it trained on.
-    """
+class BotFile(Network):
+    """All that a bot file holds."""
 
     architecture: Symmetric | Flat
     weights: Weights
@@ -153,7 +160,7 @@ class BotFile:
         """Save the bot, atomically."""
         fields = {
             "format": FORMAT,
-            "observation_version": self.observation_version,
+            "observation_version": self.shown,
             "architecture": self.describe_architecture(),
             "objectives": self.objectives,
             "rules": [rules.to_dict() for rules in self.rules],
@@ -169,57 +176,42 @@ class BotFile:
         shape = dataclasses.asdict(self.architecture)
         return {"kind": kind, **{name: shape[name] for name in _shape_fields(_KINDS[kind])}}
 
-    @property
-    def observation_version(self) -> int:
-        """The version of the observation that the network reads."""
+    @cached_property
+    def shown(self) -> int:  # type: ignore[override]
         return self.architecture.observation_version
 
-    @property
-    def own_rules(self) -> Rules | None:
+    @cached_property
+    def own_rules(self) -> Rules | None:  # type: ignore[override]
         """The first game that it trained on, with the target that a run on rounds sets aside."""
         with suppress(LookupError, TypeError, InvalidRules):
             return Rules.from_dict(self.training["config"]["games"][0]["rules"])
         return next(iter(self.rules), None)
 
     @cached_property
-    def reads_score(self) -> bool:
-        """Whether it has met a match. If not, it is shown each round of one as a single round."""
-        return reads_score(self.objectives, self.rules)
+    def reads_score(self) -> bool:  # type: ignore[override]
+        return met_a_match(self.objectives, self.rules)
 
     def misfit(self, rules: Rules) -> str | None:
-        """Why the network cannot play `rules`, if it cannot."""
         return self.architecture.misfit(rules)
 
-    def evaluate(self, observations: Floats, masks: NDArray[np.int8]) -> tuple[Floats, Floats]:
-        """The logit of every action and the value, for each row."""
-        if not self.reads_score:
-            observations = as_rounds(observations, self.observation_version)
+    def player_of(self, rules: Rules) -> Self:
+        return self
+
+    def _read_tables(self, rules: Rules, tables: Buffer, known: Known, *_: Floats) -> Outputs:
+        if isinstance(self.architecture, Flat):
+            return super()._read_tables(rules, tables, known)
+        return evaluate_tables(self.layers, self.shown, tables, known)
+
+    def _forward(self, observations: Floats, masks: Masks, *_: Floats) -> Outputs:
         if isinstance(self.architecture, Flat):
             return self.architecture.evaluate(self.weights, observations, masks)
-        return evaluate_observed(self.layers, self.observation_version, observations, masks)
-
-    def evaluate_known(self, known: Known) -> tuple[Floats, Floats]:
-        """`evaluate`, from tables and hands."""
-        if isinstance(self.architecture, Flat):
-            observer = observer_of(self.observation_version, known.max_pip, known.masks.shape[1])
-            return self.evaluate(known.observations(observer), known.masks)
-        return evaluate_known(self.layers, self.observation_version, known, self.reads_score)
+        return evaluate_observed(self.layers, self.shown, observations, masks)
 
     @cached_property
     def layers(self) -> Layers:
         """A symmetric network's weights, as compiled code takes them."""
         assert isinstance(self.architecture, Symmetric)
         return self.architecture.pack(self.weights)
-
-
-def check_observation_version(version: object) -> int:
-    """Refuse a network that reads an observation which this release cannot write."""
-    if type(version) is not int or not 1 <= version <= NEWEST:
-        raise InvalidBot(
-            f"it reads observation version {short_repr(version)}, and this release has versions "
-            f"1 to {NEWEST}: upgrade domino-env"
-        )
-    return version
 
 
 def known_version(inputs: int, actions: int) -> int:
@@ -230,19 +222,6 @@ def known_version(inputs: int, actions: int) -> int:
             "train on the environment's own observation"
         )
     return version
-
-
-def read_objectives(names: object) -> tuple[str, ...]:
-    """What a network's value predicts, as a file lists it."""
-    objectives = listed(names, "objectives", 2)
-    return tuple(one_of(name, ("points", "equity", "win"), "objective") for name in objectives)
-
-
-def reads_score(objectives: tuple[str, ...], rules: tuple[Rules, ...] = ()) -> bool:
-    """Whether a network that trained so may have met a match."""
-    if objectives:
-        return objectives != ("points",)
-    return not rules or any(each.target for each in rules)
 
 
 def parse_safetensors(data: bytes) -> Tensors:

@@ -1,4 +1,8 @@
-"""The symmetric network's forward pass. A few positions go together, to share loads of weights."""
+"""The symmetric network's compiled forward pass.
+
+It reads a row for each position, and a row of facts for each legal move. A few positions go
+together, to share loads of weights.
+"""
 
 import math
 from typing import NamedTuple
@@ -10,61 +14,50 @@ from domino_env._compiler.intrinsics import HAS_AVX_512, block_product, scratch_
 from domino_env._compiler.jit import compiled, outlined
 from domino_env._engine.actions import action_of, move_of
 from domino_env._engine.legal import NO_MOVES, list_legal
-from domino_env._engine.state import SMALL_MATCH, SPINNER, Buffer, Hand, Match, Table
+from domino_env._engine.state import SMALL_MATCH, SPINNER, Buffer, Match
 from domino_env.features import move_facts, v1, v2
 from domino_env.features.lookahead import NO_CHAIN
+from domino_env.features.move_facts import UNITS
 from domino_env.features.position import SUM_UNIT
 
 FIVES_FLAG = v1.RULE_FLAGS.index(("fives", True))
 V1_FACTS = move_facts.MOVE_POINTS
-UNITS = move_facts.UNITS
-POSITION, ACTION, MOVE_SIZE = range(
-    move_facts.FACTS, move_facts.FACTS + 3
-)  # a move's row ends with these two
+# A move's row ends with these two.
+POSITION, ACTION, MOVE_SIZE = range(move_facts.FACTS, move_facts.FACTS + 3)
 
 _FIVES = v1.RULES + FIVES_FLAG
 _BLANK = np.zeros(1, SMALL_MATCH)  # which seats all that version 1 shows
 
 
 @compiled
-def read_v1(table: Table, hand: Hand, position: int, seen: Buffer, moves: Buffer) -> int:
-    """Write what the seat to move sees, and a row of `moves` for each that is legal. Count them."""
-    legal = scratch_copy(NO_MOVES[0]).moves
-    v1.observe(table, hand, table.turn, seen)
-    room = scratch_copy(move_facts.NO_ROOM[0]).room[:]
-    count, share = list_legal(table, hand, legal), move_facts.find_room(table, hand, room)
-    for index in range(count):
-        move_facts.describe_plainly(table, hand, legal[index] + 0, room, share, moves[index])
-        moves[index, POSITION], moves[index, ACTION] = position, action_of(table, legal[index] + 0)
-    return count
-
-
-@compiled
-def read_v2(table: Table, hand: Hand, position: int, seen: Buffer, moves: Buffer) -> int:
-    """`read_v1`, for a network that reads version 2."""
-    legal, chain = scratch_copy(NO_MOVES[0]).moves, scratch_copy(NO_CHAIN[0])
-    v2.write_position(table, hand, table.turn, chain, seen)
-    room = scratch_copy(move_facts.NO_ROOM[0]).room[:]
-    count, share = list_legal(table, hand, legal), move_facts.find_room(table, hand, room)
-    for index in range(count):
-        move_facts.describe_move(table, hand, chain, legal[index] + 0, room, share, moves[index])
-        moves[index, POSITION], moves[index, ACTION] = position, action_of(table, legal[index] + 0)
-    return count
-
-
-@compiled
 def read_tables_v1(tables: Buffer, hands: Buffer, seen: Buffer, moves: Buffer) -> int:
+    """Write what each mover sees, and a row of `moves` for each that is legal. Count those."""
+    legal, room = scratch_copy(NO_MOVES[0]).moves, scratch_copy(move_facts.NO_ROOM[0]).room[:]
     count = 0
     for row in range(len(tables)):
-        count += read_v1(tables[row], hands[row], row, seen[row], moves[count:])
+        table, hand = tables[row], hands[row]
+        v1.observe(table, hand, table.turn, seen[row])
+        share = move_facts.find_room(table, hand, room)
+        for move in legal[: list_legal(table, hand, legal)]:
+            move_facts.describe_plainly(table, hand, move + 0, room, share, moves[count])
+            moves[count, POSITION], moves[count, ACTION] = row, action_of(table, move + 0)
+            count += 1
     return count
 
 
 @compiled
 def read_tables_v2(tables: Buffer, hands: Buffer, seen: Buffer, moves: Buffer) -> int:
-    count = 0
+    """The same for version 2. It is apart so that a network of version 1 never compiles it."""
+    legal, room = scratch_copy(NO_MOVES[0]).moves, scratch_copy(move_facts.NO_ROOM[0]).room[:]
+    count, chain = 0, scratch_copy(NO_CHAIN[0])
     for row in range(len(tables)):
-        count += read_v2(tables[row], hands[row], row, seen[row], moves[count:])
+        table, hand = tables[row], hands[row]
+        v2.write_position(table, hand, table.turn, chain, seen[row])
+        share = move_facts.find_room(table, hand, room)
+        for move in legal[: list_legal(table, hand, legal)]:
+            move_facts.describe_move(table, hand, chain, move + 0, room, share, moves[count])
+            moves[count, POSITION], moves[count, ACTION] = row, action_of(table, move + 0)
+            count += 1
     return count
 
 
@@ -86,9 +79,8 @@ def plain_facts(numbers: int) -> Buffer:
     """The facts before the sum, for each action of a spinner game. They need no position."""
     actions = np.arange(2 * numbers**2 + 2)
     blank = np.zeros((1, v1.size(numbers - 1)), np.float32)
-    return facts_in(1, numbers, blank, actions * 0, actions)[:, : move_facts.MOVE_SUM].astype(
-        np.int64
-    )
+    facts = facts_in(1, numbers, blank, actions * 0, actions)
+    return facts[:, : move_facts.MOVE_SUM].astype(np.int64)
 
 
 @compiled

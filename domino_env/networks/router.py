@@ -1,72 +1,107 @@
-"""`SpecialistRouter`: general networks, with specialists that take over on their own games."""
+"""`Router`: several networks as one, with a table that says which plays which rules.
+
+`checkpoints/expert.toml` is such a table, and explains the form.
+"""
 
 import dataclasses
 import functools
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
+from domino_env._util.parsing import read_data
+from domino_env._util.validation import check_format, fields_of, located
+from domino_env.errors import InvalidBot
+from domino_env.features.observers import Floats, Observer, read_version
 from domino_env.networks.files import BotFile
+from domino_env.networks.known import Known
+from domino_env.networks.network import Masks, Network, Outputs
 from domino_env.networks.symmetric import grow
 from domino_env.rules.rules import FIELDS, Rules
 
+FORMAT = 1
+_REMEMBERED = 4096  # games: random mixes never end
 
-@dataclass(frozen=True, eq=False)
-class SpecialistRouter:
-    """Rules go to the specialist that trained on the nearest, if only `house_rules` differ.
 
-    The others go to `general`, or else to the first of `fallbacks` that trained on their layout.
-    """
+class Route(NamedTuple):
+    """A row of the table: a network, and the rules that it takes. With no limit it takes all."""
 
-    general: BotFile
-    specialists: tuple[BotFile, ...] = ()
-    fallbacks: tuple[BotFile, ...] = ()
-    house_rules: frozenset[str] = frozenset()
-    _by_game: dict[Rules, BotFile] = field(default_factory=dict, init=False, repr=False)
+    network: BotFile
+    games: tuple[Rules, ...] = ()
+    layout: str | None = None
+    version: int | None = None
+    file: str = ""
 
-    @property
-    def objectives(self) -> tuple[str, ...]:
-        """What the value predicts."""
-        return self.general.objectives
+    def distance(self, rules: Rules, house_rules: frozenset[str]) -> float:
+        """The fewest house rules from one of its games to `rules`. Infinity declines them."""
+        if self.layout not in (None, rules.layout):
+            return math.inf
+        if self.version not in (None, read_version(rules)):
+            return math.inf
+        if not self.games:
+            return len(FIELDS)
+        changes = ({f for f in FIELDS if getattr(rules, f) != getattr(g, f)} for g in self.games)
+        return min((len(each) for each in changes if each <= house_rules), default=math.inf)
 
-    @property
-    def observation_version(self) -> int | None:
-        """The version that it reads. With fallbacks it reads either, so that is up to the rules."""
-        return None if self.fallbacks else self.general.observation_version
 
-    def misfit(self, rules: Rules) -> str | None:
-        """Why the router cannot play `rules`, if it cannot."""
-        return self.general.misfit(rules) and self._general_for(rules).misfit(rules)
+class Router(Network):
+    """Gives each game to the nearest of its `routes`, or to the first of several as near."""
+
+    def __init__(self, routes: Iterable[Route], house_rules: Iterable[str] = ()) -> None:
+        self.routes, self.house_rules = tuple(routes), frozenset(house_rules)
+        # The network that stands for them all, as where a run on several games starts from it.
+        self.general = min(self.routes, key=lambda route: bool(route.games or route.layout)).network
+        self.objectives = self.general.objectives
+        versions = {route.network.shown for route in self.routes}
+        self.shown = versions.pop() if len(versions) == 1 else 0  # 0 leaves it to the rules
+        self._players: dict[Rules, BotFile] = {}
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """Open a table, and the bot files beside it that it names."""
+        table = read_data(path, InvalidBot)
+        with located(path, InvalidBot):
+            check_format(table["format"], FORMAT)
+            routes = [_read_route(row, path.parent) for row in table["networks"]]
+        return cls(routes, table["house_rules"])
+
+    def route_for(self, rules: Rules) -> Route | None:
+        """The row that takes `rules`, if any does."""
+        distances = [route.distance(rules, self.house_rules) for route in self.routes]
+        return self.routes[distances.index(min(distances))] if min(distances) < math.inf else None
+
+    def player_of(self, rules: Rules) -> BotFile:
+        if (network := self._players.get(rules)) is None:
+            if len(self._players) > _REMEMBERED:
+                self._players.clear()
+            route = self.route_for(rules)
+            network = route.network if route else self.general
+            if route and route.games and network.misfit(rules):
+                network = grown(network)  # a house rule that only version 2 shows
+            self._players[rules] = network
+        return network
 
     def network_for(self, games: Iterable[Rules | None]) -> BotFile:
         """The network that plays all of `games`, or else the general one."""
         chosen = {self.player_of(rules) if rules else self.general for rules in games}
         return chosen.pop() if len(chosen) == 1 else self.general
 
-    def player_of(self, rules: Rules) -> BotFile:
-        """The network that plays `rules`."""
-        if (network := self._by_game.get(rules)) is None:
-            if len(self._by_game) > 4096:  # random mixes never end
-                self._by_game.clear()
-            network = self._by_game[rules] = self._player_for(rules)
-        return network
+    def misfit(self, rules: Rules) -> str | None:
+        return self.player_of(rules).misfit(rules)
 
-    def _player_for(self, rules: Rules) -> BotFile:
-        general = self._general_for(rules)
-        nearest, fewest = general, len(FIELDS)
-        for specialist in self.specialists:
-            # Rules that version 1 shows stay with version 1, which their exports must read.
-            if specialist.observation_version <= general.observation_version:
-                for trained in specialist.rules:
-                    changes = {f for f in FIELDS if getattr(rules, f) != getattr(trained, f)}
-                    if changes <= self.house_rules and len(changes) < fewest:
-                        nearest, fewest = specialist, len(changes)
-        return grown(nearest) if nearest is not general and nearest.misfit(rules) else nearest
+    def observer(self, rules: Rules) -> Observer:
+        return self.player_of(rules).observer(rules)
 
-    def _general_for(self, rules: Rules) -> BotFile:
-        for network in self.fallbacks if self.general.misfit(rules) else ():
-            if any(trained.layout == rules.layout for trained in network.rules):
-                return network
-        return self.general
+    def evaluate_known(self, rules: Rules, known: Known, *states: Floats) -> Outputs:
+        return self.player_of(rules).evaluate_known(rules, known)
+
+    def _forward(self, observations: Floats, masks: Masks, *states: Floats) -> Outputs:
+        raise InvalidBot(
+            "it picks its network by the rules, so it needs more than observations: "
+            "use choose(view), or BatchGame.bot_actions"
+        )
 
 
 @functools.lru_cache(maxsize=64)
@@ -76,9 +111,24 @@ def grown(network: BotFile) -> BotFile:
     return dataclasses.replace(network, architecture=architecture, weights=grow(network.weights))
 
 
-def router_of(bot: object) -> SpecialistRouter | None:
+def router_of(bot: object) -> Router | None:
     """The networks of a bot that has bot files behind it."""
     network = getattr(bot, "network", None)
     if isinstance(network, BotFile):
-        return SpecialistRouter(network)
-    return network if isinstance(network, SpecialistRouter) else None
+        return Router([Route(network, version=1 if network.shown == 1 else None)])
+    return network if isinstance(network, Router) else None
+
+
+def _read_route(row: object, folder: Path) -> Route:
+    fields = fields_of(row, ("file", "games", "layout", "version", "reads_score"), ("file",))
+    network = BotFile.read(folder / fields["file"])
+    if not fields.pop("reads_score", True):
+        network = dataclasses.replace(network, objectives=("points",))
+    games = tuple(rules for game in fields.pop("games", ()) for rules in _spelt_out(game))
+    return Route(network, games, **fields)
+
+
+def _spelt_out(game: dict[str, Any]) -> Iterator[Rules]:
+    choices = (value if isinstance(value, list) else [value] for value in game.values())
+    for values in itertools.product(*choices):
+        yield Rules.from_dict(dict(zip(game, values, strict=True)))

@@ -1,20 +1,18 @@
-"""The number-symmetric network, without torch. `learn.symmetric` is the same network in torch.
+"""The number-symmetric network, without torch. `networks.torch` is the same network in torch.
 
 Relabelling the numbers changes nothing in dominoes but the pip count. So the network keeps one
 vector per number and treats them all alike, and the same weights play with a set of any size.
 """
 
-import functools
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env.errors import DominoError
+from domino_env._engine.state import Buffer
 from domino_env.features import move_facts, v1, v2
-from domino_env.features.as_round import hide_score
 from domino_env.features.observers import observer_of, version_misfit
 from domino_env.networks.forward import (
     INPUTS,
@@ -31,13 +29,12 @@ from domino_env.networks.forward import (
     read_tables_v2,
 )
 from domino_env.networks.known import Known
+from domino_env.networks.network import Masks, Outputs, observer_in
 from domino_env.rules.options import MAX_PIP
 from domino_env.rules.rules import Rules
 
 Floats = NDArray[np.float32]
 Weights = Mapping[str, Floats]
-# From observations and masks to the logit of every action and the value, for each row.
-Evaluate = Callable[[Floats, NDArray[np.int8]], tuple[Floats, Floats]]
 
 # How many numbers the set has, by the size of its observation in version 1.
 V1_NUMBERS = {v1.size(max_pip): max_pip + 1 for max_pip in range(2, MAX_PIP + 1)}
@@ -107,38 +104,25 @@ class Symmetric:
         )
 
 
-def evaluate_observed(
-    layers: Layers, version: int, observations: Floats, masks: NDArray[np.int8]
-) -> tuple[Floats, Floats]:
+def evaluate_observed(layers: Layers, version: int, observations: Floats, masks: Masks) -> Outputs:
     """The logits and the values, for a caller that has only observations."""
-    seen, legal = (
-        np.ascontiguousarray(observations, np.float32),
-        np.ascontiguousarray(masks, np.int8),
-    )
-    in_rows = seen.ndim == legal.ndim == 2 and len(seen) == len(legal)
-    if not (numbers := in_rows and numbers_in(version, seen.shape[1], legal.shape[1])):
-        raise DominoError(
-            f"no game has observations {seen.shape} and masks {legal.shape} in version {version}"
-        )
-    moves = facts_in(version, numbers, seen, *legal.nonzero())
-    return _forward(layers, version, numbers, seen, moves, legal.shape[1])
+    observer = observer_in(version, observations, masks)
+    seen, numbers = np.ascontiguousarray(observations, np.float32), observer.axes.numbers
+    moves = facts_in(version, numbers, seen, *np.nonzero(masks))
+    return _forward(layers, version, numbers, seen, moves, observer.actions)
 
 
-def evaluate_known(
-    layers: Layers, version: int, known: Known, reads_score: bool
-) -> tuple[Floats, Floats]:
-    """The logits and the values, with no facts written for the actions that are not legal."""
-    seen = np.empty((len(known.tables), observer_of(version, known.max_pip, 0).size), np.float32)
+def evaluate_tables(layers: Layers, version: int, tables: Buffer, known: Known) -> Outputs:
+    """The same from `tables`, with no facts written for the actions that are not legal."""
+    seen = np.empty((len(tables), observer_of(version, known.max_pip, 0).size), np.float32)
     moves = np.empty((known.count_legal(), MOVE_SIZE), np.float32)
-    (read_tables_v1 if version == 1 else read_tables_v2)(known.tables, known.hands, seen, moves)
-    if not reads_score:
-        hide_score(seen, version == 1)
+    (read_tables_v1 if version == 1 else read_tables_v2)(tables, known.hands, seen, moves)
     return _forward(layers, version, known.max_pip + 1, seen, moves, known.masks.shape[1])
 
 
 def _forward(
     layers: Layers, version: int, numbers: int, seen: Floats, moves: Floats, actions: int
-) -> tuple[Floats, Floats]:
+) -> Outputs:
     rows = len(seen)
     logits, values = np.empty((rows, actions), np.float32), np.empty(rows, np.float32)
     space = _space_for_one(layers, numbers) if rows == 1 else new_space(layers, numbers, rows)
@@ -154,23 +138,6 @@ def _space_for_one(layers: Layers, numbers: int) -> Floats:
         spaces[key] = new_space(layers, numbers, 1)
     spaces[key].fill(0)
     return spaces[key]
-
-
-@functools.lru_cache(maxsize=1024)
-def numbers_in(version: int, size: int, actions: int) -> int:
-    """How many numbers the set has, if a game has such observations and masks, or else 0."""
-    for numbers in range(3, MAX_PIP + 2):
-        if version == 1 and actions not in (numbers**2 + 2, 2 * numbers**2 + 2):
-            continue
-        if size == observer_of(version, numbers - 1, actions).size:
-            return numbers
-    return 0
-
-
-@functools.lru_cache(maxsize=1024)
-def version_of(size: int, actions: int) -> int:
-    """The version in which some game has such observations and masks, or else 0."""
-    return next((version for version in INPUTS if numbers_in(version, size, actions)), 0)
 
 
 def grow(weights: Weights) -> Weights:

@@ -11,6 +11,7 @@ from domino_env.export import export_onnx
 from domino_env.export.checking import inputs_of, sample_views
 from domino_env.export.modules import TorchNetwork, tensors_of
 from domino_env.export.onnx import seal
+from domino_env.features.observers import observer_for
 from domino_env.learn import NetworkSpec
 
 EXAMPLES = inputs_of(sample_views(Rules(), 8))
@@ -100,14 +101,15 @@ def test_a_compiled_module_is_exported_without_compiling_it(tmp_path):
 
     module = Net()
     export_onnx(torch.compile(module, backend=backend), tmp_path / "a.onnx")
-    wanted = TorchNetwork(module, Rules(), 1).evaluate(*EXAMPLES)[0]
+    wanted = TorchNetwork(module, Rules(), observer_for(Rules())).evaluate(*EXAMPLES)[0]
     assert np.abs(load_bot(tmp_path / "a.onnx").evaluate(*EXAMPLES)[0] - wanted).max() < 1e-5
 
 
 def test_a_run_writes_the_newest_weights_of_compiled_parts_for_all_its_games():
     module = Net()
     module.body = torch.compile(module.body, backend="eager")
-    network = TorchNetwork(torch.compile(module, backend="eager"), Rules(), 1, ("points",))
+    compiled = torch.compile(module, backend="eager")
+    network = TorchNetwork(compiled, Rules(), observer_for(Rules()), ("points",))
     network.to_onnx(*EXAMPLES)
     for tensor in tensors_of(module).values():
         tensor.mul_(2)

@@ -21,8 +21,9 @@ from helpers import DATA, ROOT, random_play, run
 from domino_env import DominoError, InvalidBot, PlayerView, Rules, load_bot
 from domino_env.arena import compare
 from domino_env.bots.protocol import own_rules
-from domino_env.export import export_js, export_onnx, graphs
+from domino_env.export import export_js, export_onnx
 from domino_env.export.checking import inputs_of, outputs_of, sample_views
+from domino_env.networks.files import ACTIVATIONS
 from domino_env.networks.symmetric import Symmetric
 
 SAMPLE = DATA / "formats" / "bot-1.onnx"
@@ -64,7 +65,7 @@ def test_the_file_is_valid_and_describes_itself(cases):
     path = cases[0][0]
     model = onnx.load(path)
     onnx.checker.check_model(model, full_check=True)
-    assert (model.ir_version, model.opset_import[0].version) == (8, 17)
+    assert (model.ir_version, model.opset_import[0].version) == (8, 18)
     assert str(ROOT).encode() not in path.read_bytes()
     description = json.loads(path.with_suffix(".onnx.json").read_text())
     assert description == json.loads(model.metadata_props[0].value)
@@ -171,7 +172,7 @@ def test_a_bots_own_games_are_the_default(capsys, tmp_path):
 
 def test_an_export_that_differs_from_its_source_is_not_written(tmp_path, monkeypatch):
     bot = write_random_bot(tmp_path / "bot.safetensors", FLAT)
-    monkeypatch.setitem(graphs._ACTIVATIONS, "tanh", "Relu")
+    monkeypatch.setitem(ACTIVATIONS, "tanh", ACTIVATIONS["relu"])
     with pytest.raises(InvalidBot):
         export_onnx(bot, tmp_path / "bot.onnx")
     assert list(tmp_path.iterdir()) == [bot]
@@ -246,7 +247,7 @@ def fill_weights(value):
     ("damage", "cause"),
     [
         (lambda model: setattr(model.metadata_props[0], "value", "[]"), "description is damaged"),
-        (redescribe(format=4), "upgrade domino-env"),
+        (redescribe(format=5), "upgrade domino-env"),
         (redescribe(observation_version=3), "observation version 3"),
         (redescribe(rules={"preset": "cross"}), "damaged"),
         (redescribe(format=2, games=[{"players": 1}]), "games: players must be"),

@@ -16,6 +16,7 @@ from domino_env import BatchGame, InvalidBot, InvalidConfig, Rules, load_bot
 from domino_env.export import export_onnx
 from domino_env.export.checking import sample_views
 from domino_env.export.modules import TorchNetwork, tensors_of
+from domino_env.features.observers import observer_for
 from domino_env.learn import NetworkSpec, TrainingConfig, resume, train
 from domino_env.learn.runs import RunFolder, read_lines
 
@@ -72,7 +73,8 @@ def test_a_run_names_its_features_and_its_bot_reads_them(tmp_path, capsys):
 @pytest.mark.parametrize("features", ["compact", ["hand", "scores"]])
 def test_a_network_that_trained_on_rounds_is_not_shown_the_score(features):
     module = Plain(NetworkSpec.of(GAME, features=features))
-    network = TorchNetwork(module, Rules.preset(GAME), None, ("points",), features)
+    observer = observer_for(Rules.preset(GAME), features=features)
+    network = TorchNetwork(module, Rules.preset(GAME), observer, ("points",))
     views = [view for view in sample_views(Rules.preset(GAME), 60) if any(view.scores)]
     rules = {"rules": {"preset": GAME, "target": 0}, "scores": [0, 0]}
     rounds = [type(view).from_dict(view.to_dict() | rules) for view in views]

@@ -13,9 +13,9 @@ from domino_env._util import files
 from domino_env.export import export_onnx
 from domino_env.export.checking import inputs_of, sample_views
 from domino_env.export.modules import tensors_of
-from domino_env.features.observers import as_rounds
 from domino_env.learn import NetworkSpec, SymmetricNetwork, TrainingConfig, models, resume, train
 from domino_env.learn.runs import Checkpoint, RunFolder
+from domino_env.networks.network import ScoreCover, observer_in
 
 SMALL = [f"--with={each}" for each in ("workers=1", "tables=16", "updates=2", "evaluate_rounds=0")]
 
@@ -27,7 +27,9 @@ def assert_plays_as(bot, module, rules):
     )
     observations, masks = inputs_of(views, version)
     if bot.network.objectives == ("points",):
-        observations = as_rounds(observations, version)
+        observations = ScoreCover.of(observer_in(version, observations, masks), False).over(
+            observations
+        )
     with torch.no_grad():
         logits, values = module.eval()(torch.tensor(observations), torch.tensor(masks))
     played = bot.evaluate(*inputs_of(views, bot.observation_version))

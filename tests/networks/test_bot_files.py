@@ -145,7 +145,7 @@ def test_a_truncated_bot_file_is_refused(path, tmp_path, keep):
         ("expert:temprature=1", "did you mean 'temperature'"),
         ("expert:temperature=-1", "0 or more"),
         ("no_such_module:make", "No module named"),
-        ("builtins:object", "no choose or choose_batch method"),
+        ("builtins:object", "no choose, choose_batch"),
         (7, "not a bot"),
     ],
 )

@@ -1,6 +1,8 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
-from helpers import TABLES
+from helpers import ROOT, TABLES
 
 from domino_env import DominoError, Game, Rules, load_bot
 from domino_env.batch.runner import MatchRunner
@@ -9,7 +11,7 @@ from domino_env.export.checking import inputs_of, sample_views
 from domino_env.game.view import known_in
 from domino_env.networks.files import BotFile
 from domino_env.networks.known import Known
-from domino_env.networks.router import SpecialistRouter
+from domino_env.networks.router import Route, Router
 from domino_env.networks.symmetric import Symmetric
 
 ROUND = Rules.preset("draw", target=0)
@@ -22,7 +24,7 @@ def network(seed, *rules):
 
 
 GENERAL, SPECIALIST = network(0), network(1, ROUND, Rules.preset("block-partnership"))
-PANEL = SpecialistRouter(GENERAL, (SPECIALIST,))
+PANEL = Router([Route(SPECIALIST, SPECIALIST.rules), Route(GENERAL)])
 
 
 def test_a_specialist_plays_only_the_rules_that_it_trained_on():
@@ -70,7 +72,7 @@ def test_a_network_reads_a_table_as_it_reads_the_observation(preset, players):
     for view in sample_views(rules, 12):
         seen, masks = inputs_of([view], network.observation_version)
         tables, hand = known_in(view)
-        found = network.evaluate_known(Known(rules.max_pip, tables, hand[None], masks))
+        found = network.evaluate_known(rules, Known(rules.max_pip, tables, hand[None], masks))
         assert all(map(np.array_equal, found, network.evaluate(seen, masks)))
 
 
@@ -88,15 +90,41 @@ def test_the_expert_needs_more_than_observations():
 
 def test_the_first_of_two_specialists_takes_the_game_that_they_share():
     narrow = network(2, ROUND)
-    router = SpecialistRouter(GENERAL, (narrow, SPECIALIST))
+    router = Router([Route(narrow, narrow.rules), *PANEL.routes])
     assert [router.network_for([rules]) for rules in SPECIALIST.rules] == [narrow, SPECIALIST]
 
 
 def test_expert_v1_gives_each_game_to_its_narrowest_specialist_and_uses_them_all():
     router = load_bot("expert-v1").network
-    players = set()
-    for rules in {rules for each in router.specialists for rules in each.rules}:
-        players.add(player := router.network_for([rules]))
-        rivals = [each for each in router.specialists if rules in each.rules and each is not player]
+    specialists, players = [route.network for route in router.routes if route.games], set()
+    for rules in {rules for each in specialists for rules in each.rules}:
+        players.add(player := router.player_of(rules))
+        rivals = [each for each in specialists if rules in each.rules and each is not player]
+        assert rules in player.rules
         assert all(len(player.rules) < len(rival.rules) for rival in rivals)
-    assert players == set(router.specialists) != set()
+    assert players == set(specialists) != set()
+    assert all(set(route.games) <= set(route.network.rules) for route in router.routes)
+
+
+@pytest.mark.parametrize(
+    ("preset", "changes", "file"),
+    [
+        ("dominican", {"blocked_score": "opponents"}, "expert-caribbean"),
+        ("block-partnership", {"capicua": 25}, "expert-partnership"),  # the nearer of two rows
+        ("cuban", {"blocked_winner": "side"}, "expert"),  # version 1 shows it
+        ("cross", {"players": 4, "rounding": "down5"}, "expert-cross-4"),
+        ("mexican-train", {"hand_size": 7}, "general-trains"),
+        ("muggins", {"hand_size": 3}, "general-mixes"),
+    ],
+)
+def test_the_table_of_expert_says_which_file_plays(preset, changes, file):
+    route = load_bot("expert").network.route_for(Rules.preset(preset, **changes))
+    assert Path(route.file).stem == file
+
+
+def test_every_shipped_network_is_in_a_table_and_plays_some_preset():
+    files = {path.relative_to(ROOT / "checkpoints") for path in ROOT.glob("checkpoints/**/*.safe*")}
+    games = [Rules.preset(*table) for table in TABLES] + [Rules(players=5, hand_size=4)]
+    routers = [load_bot(name).network for name in ("expert", "expert-v1")]
+    routes = [router.route_for(rules) for router in routers for rules in games]
+    assert {Path(route.file) for route in routes if route} == files

@@ -16,7 +16,7 @@ from domino_env._engine.rng import extended
 from domino_env._engine.state import Buffer, Hand, Match, match_dtype
 from domino_env.bots.search.workspace import Workspace, best_of
 from domino_env.features import v1
-from domino_env.features.as_round import hide_score
+from domino_env.features.observers import copy_as_rounds
 from domino_env.networks.forward import (
     INPUTS,
     MOVE_SIZE,
@@ -113,13 +113,13 @@ def answer(evaluator: Evaluator, count: int, past: Buffer) -> None:
 
 @compilable
 def _run(evaluator: Evaluator, count: int) -> None:
-    seen, known = evaluator.observations[:count], (evaluator.tables[:count], evaluator.hands)
-    if evaluator.at.values == v1.VALUES:
-        moves = evaluator.moves[: read_tables_v1(*known, seen, evaluator.moves)]
-    else:
-        moves = evaluator.moves[: read_tables_v2(*known, seen, evaluator.moves)]
+    seen, tables = evaluator.observations[:count], evaluator.tables[:count]
     if not evaluator.reads_score:
-        hide_score(seen, evaluator.at.values == v1.VALUES)
+        copy_as_rounds(tables, tables)
+    if evaluator.at.values == v1.VALUES:
+        moves = evaluator.moves[: read_tables_v1(tables, evaluator.hands, seen, evaluator.moves)]
+    else:
+        moves = evaluator.moves[: read_tables_v2(tables, evaluator.hands, seen, evaluator.moves)]
     results = evaluator.logits, evaluator.values
     forward(
         evaluator.layers, evaluator.at, evaluator.numbers, seen, moves, evaluator.space, *results

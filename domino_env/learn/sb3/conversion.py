@@ -160,7 +160,7 @@ def _with_rules_seen(bot: BotFile, candidates: list[Rules], seen: Floats | None)
     The note on a model's space is not enough, since it outlasts a change of environment.
     """
     for rules in candidates:
-        if not bot.misfit(rules) and (seen is None or _shows(seen, rules, bot.observation_version)):
+        if not bot.misfit(rules) and (seen is None or _shows(seen, rules, bot.shown)):
             return dataclasses.replace(bot, rules=(rules,))
     return bot
 

@@ -12,9 +12,9 @@ from torch import Tensor
 from domino_env._util.validation import whole
 from domino_env.envs.common import FEATURES_NOTE
 from domino_env.errors import InvalidConfig
-from domino_env.learn.symmetric import SymmetricNetwork
+from domino_env.features.observers import version_of
 from domino_env.networks.files import MAX_LAYERS
-from domino_env.networks.symmetric import version_of
+from domino_env.networks.torch import SymmetricNetwork
 
 _IGNORED = ("net_arch", "activation_fn", "features_extractor_class")
 

@@ -1,26 +1,30 @@
-"""The number-symmetric network, in torch. `networks.symmetric` explains it."""
+"""The networks of bot files in torch, to learn and to be written as ONNX."""
 
 import functools
+import itertools
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
+from torch.compiler import is_exporting
 
+from domino_env._engine.state import Buffer
 from domino_env._util.files import PathLike
 from domino_env.features import move_facts, v1, v2
+from domino_env.features.observers import numbers_in
 from domino_env.features.position import SUM_UNIT
-from domino_env.networks.files import BotFile
+from domino_env.networks.files import BotFile, Flat
 from domino_env.networks.forward import (
     ILLEGAL,
     INPUTS,
     MAX_SUM,
     POSITION,
     REMAINDERS,
-    UNITS,
     V1_FACTS,
     facts_in,
     plain_facts,
 )
-from domino_env.networks.symmetric import V1_NUMBERS, Symmetric, Weights, grow, numbers_in
+from domino_env.networks.symmetric import V1_NUMBERS, Symmetric, Weights, grow
 
 
 class _Layer(nn.Module):
@@ -39,7 +43,10 @@ class _Layer(nn.Module):
 
 
 class SymmetricNetwork(nn.Module):
-    """Maps observations and masks, of a set of any size, to logits and values."""
+    """Maps observations and masks, of a set of any size, to logits and values.
+
+    `networks.symmetric` explains it.
+    """
 
     def __init__(self, width: int = 32, layers: int = 2, observation_version: int = 1) -> None:
         super().__init__()
@@ -68,19 +75,26 @@ class SymmetricNetwork(nn.Module):
         size, actions = int(observations.shape[1]), int(masks.shape[1])
         numbers = V1_NUMBERS[size] if self._at.facts == V1_FACTS else numbers_in(2, size, actions)
         game, each = self.read(observations, numbers)
-        row, action = masks.nonzero(as_tuple=True)
+        if is_exporting():  # every action is scored, so that no shape depends on the data
+            cells = torch.arange(masks.numel())
+            row, action = cells // actions, cells % actions
+        else:
+            row, action = masks.nonzero(as_tuple=True)
         facts = self._facts(observations, numbers, row, action)
         scores = self.score(observations, game, each, row, facts)
-        logits = scores.new_full(masks.shape, ILLEGAL).index_put((row, action), scores)
+        if is_exporting():
+            logits = scores.view(masks.shape).masked_fill(masks == 0, ILLEGAL)
+        else:
+            logits = scores.new_full(masks.shape, ILLEGAL).index_put((row, action), scores)
         return logits, self.value(game)[:, 0]
 
     def score_moves(self, positions: Tensor, moves: Tensor, numbers: int) -> tuple[Tensor, Tensor]:
-        """The logit of each move and the value of each position, as `facts` writes those.
+        """The logit of each move and the value of each position, as `forward` reads those.
 
         It never waits for a GPU.
         """
         at, (game, each) = self._at, self.read(positions, numbers)
-        plain = at.facts == V1_FACTS and positions.is_cpu and not positions[:, at.fives].any()
+        plain = at.facts == V1_FACTS and _can_look(positions) and not positions[:, at.fives].any()
         facts = moves[:, : move_facts.MOVE_SUM if plain else at.facts]
         scores = self.score(positions, game, each, moves[:, POSITION].long(), facts)
         return scores, self.value(game)[:, 0]
@@ -97,7 +111,7 @@ class SymmetricNetwork(nn.Module):
 
         game = self.read_game(observations[:, : at.values]).relu()
         fives = observations[:, at.fives, None, None]
-        if not fives.is_cpu or fives.any():  # to ask a GPU would be to wait for it
+        if not _can_look(fives) or fives.any():
             rows = torch.cat((rows, _remainders(rows) * fives), 1)
         features = rows.transpose(1, 2).flatten(0, 1)
         each = _per_number(self.read_numbers, features, self.tell_numbers(game))
@@ -117,7 +131,7 @@ class SymmetricNetwork(nn.Module):
         by_tile, by_game = self.weigh_move.weight.chunk(2, 1)
         in_game = nn.functional.linear(game, by_game, self.weigh_move.bias)
         moves = in_game.index_select(0, row) + self.kinds.index_select(0, kind)
-        all_plays = is_play.is_cpu and is_play.all()
+        all_plays = _can_look(is_play) and is_play.all()
         moves = torch.addmm(moves, tiles if all_plays else tiles * is_play, by_tile.T)
         if facts.shape[1] > move_facts.MOVE_SUM:
             sums = self.sums.index_select(
@@ -147,12 +161,47 @@ class SymmetricNetwork(nn.Module):
         at = self._at
         if at.facts != V1_FACTS:
             facts = seen[:, at.values + (at.rows + 2 * numbers) * numbers :]
-            return facts.reshape(len(seen), at.facts, -1)[row, :, action] * _units(seen.device)
-        if not seen[:, at.fives].any():
-            return _plain_facts(numbers, seen.device)[action]
+            by_action = facts.reshape(seen.shape[0], at.facts, -1)
+            return by_action[row, :, action] * _constant(seen.device, _units)
+        if is_exporting() or not seen[:, at.fives].any():
+            return _constant(seen.device, plain_facts, numbers)[action]
         # The engine looks ahead, so that is done on the processor whatever the device.
         arrays = (each.contiguous().numpy(force=True) for each in (seen, row, action))
         return torch.from_numpy(facts_in(1, numbers, *arrays)[:, :V1_FACTS]).to(seen.device)
+
+
+class FlatModule(nn.Module):
+    """A `Flat` network. Its logits are not masked."""
+
+    def __init__(self, shape: Flat) -> None:
+        super().__init__()
+        self._activation = getattr(torch, shape.activation)
+        self.policy, self.value = (
+            nn.ModuleList(nn.Linear(*sizes) for sizes in itertools.pairwise(widths))
+            for widths in shape.widths().values()
+        )
+
+    def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        return self._run(self.policy, observations), self._run(self.value, observations)
+
+    def _run(self, layers: nn.ModuleList, inputs: Tensor) -> Tensor:
+        for depth, layer in enumerate(layers):
+            inputs = layer(self._activation(inputs) if depth else inputs)
+        return inputs
+
+
+def module_of(file: BotFile) -> nn.Module:
+    """The network of a bot file."""
+    shape = file.architecture
+    with torch.random.fork_rng(devices=[]):  # its first weights must not use up the caller's luck
+        module = FlatModule(shape) if isinstance(shape, Flat) else SymmetricNetwork(**vars(shape))
+    module.load_state_dict({name: torch.tensor(value) for name, value in file.weights.items()})
+    return module
+
+
+def _can_look(tensor: Tensor) -> bool:
+    """Whether to skip work by its values. That would wait for a GPU, and a graph cannot do it."""
+    return tensor.is_cpu and not is_exporting()
 
 
 def _mean(each: Tensor) -> Tensor:
@@ -163,7 +212,7 @@ def _mean(each: Tensor) -> Tensor:
 def _remainders(rows: Tensor) -> Tensor:
     """The further rows that `REMAINDERS` describes."""
     sums = rows[:, v1.SUM_WITHOUT_END : v1.SUM_WITHOUT_DOUBLE + 1] * SUM_UNIT
-    numbers = torch.arange(rows.shape[2], device=rows.device).expand(len(rows), 1, -1)
+    numbers = torch.arange(rows.shape[2], device=rows.device).expand(rows.shape[0], 1, -1)
     remainders = torch.cat((numbers, sums.long()), 1) % 5
     return (remainders[:, :, None] == torch.arange(5, device=rows.device)[:, None]).flatten(1, 2)
 
@@ -178,13 +227,16 @@ def _per_number(linear: nn.Linear, inputs: Tensor, news: Tensor) -> Tensor:
     return (outputs + (news + linear.bias)[:, None]).relu_()
 
 
-@functools.cache
-def _plain_facts(numbers: int, device: torch.device) -> Tensor:
-    with torch.inference_mode(False):
-        return torch.tensor(plain_facts(numbers), device=device)
+def _units() -> Buffer:
+    return move_facts.UNITS
+
+
+def _constant(device: torch.device, make: Callable[..., Buffer], *arguments: int) -> Tensor:
+    """What `make` gives, kept on the device. An export's tensors are stand-ins, so are not kept."""
+    return torch.tensor(make(*arguments)) if is_exporting() else _kept(device, make, *arguments)
 
 
 @functools.cache
-def _units(device: torch.device) -> Tensor:
+def _kept(device: torch.device, make: Callable[..., Buffer], *arguments: int) -> Tensor:
     with torch.inference_mode(False):
-        return torch.tensor(UNITS, device=device)
+        return torch.tensor(make(*arguments), device=device)
