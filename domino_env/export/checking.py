@@ -2,10 +2,11 @@
 
 import json
 import random
+import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from domino_env._engine.winning import mask_wins
-from domino_env._util.files import check_writable, read_bytes
+from domino_env._util.files import check_writable, read_bytes, write_atomically
 from domino_env._util.validation import located
 from domino_env.errors import DominoError, InvalidBot
 from domino_env.features.observers import Floats, Shown
@@ -137,3 +138,41 @@ def run_in_node(files: Mapping[str, str | bytes], script: str, questions: Sequen
     if run.returncode:
         raise DominoError(f"the export failed in Node (it needs 18 or later): {run.stderr[-500:]}")
     return json.loads(run.stdout)
+
+
+Files = dict[str, str | bytes]
+
+STAMP = "Written by domino-env export."
+_COMMENTS = {".css": "/* {} */"} | dict.fromkeys((".html", ".md", ".svg"), "<!-- {} -->")
+_OPTIONAL = ("package.json", "README.md")  # a folder that has its own keeps them
+
+
+def stamped(name: str, text: str) -> str:
+    """`text`, under a comment that says where it came from."""
+    return _COMMENTS.get(Path(name).suffix, "// {}").format(STAMP) + "\n" + text
+
+
+def filled_in(text: str, blanks: Mapping[str, str]) -> str:
+    """`text`, with each `/* blank */` filled in."""
+    return re.sub(r"/\* (\w+) \*/", lambda blank: blanks[blank[1]], text)
+
+
+def has_room(folder: Path, name: str) -> bool:
+    """Whether to write a file. An earlier export's may be replaced, but no other."""
+    with located(f"cannot export into {folder}"):
+        earlier = earlier_output(folder / name)
+    if not earlier or STAMP.encode() in earlier[:500]:
+        return True
+    if name in _OPTIONAL:
+        return False
+    raise DominoError(f"{folder} has a {name} of its own: export into another folder")
+
+
+def write_files(folder: Path, files: Files, check: Callable[[], tuple[int, float]]) -> Exported:
+    """Write `files`, if all have room and `check` passes. Binary ones are named by a hash."""
+    names = [name for name in files if isinstance(files[name], bytes) or has_room(folder, name)]
+    positions, largest = check() if has_node() else (0, 0.0)
+    for name in names:
+        write_atomically(folder / name, files[name])
+    paths = tuple(folder / name for name in sorted(names))
+    return Exported(paths, "Node" if positions else None, positions, largest)

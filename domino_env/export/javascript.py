@@ -19,14 +19,19 @@ from domino_env.errors import InvalidBot
 from domino_env.export.checking import (
     POSITIONS,
     SEARCHED_POSITIONS,
+    STAMP,
     Exported,
+    Files,
     check_moves,
     difference,
+    filled_in,
+    has_room,
     run_in_node,
     sample_views,
+    stamped,
+    write_files,
 )
 from domino_env.export.constants import constants, rules_type, union
-from domino_env.export.folders import STAMP, Files, filled_in, has_room, stamped, write_files
 from domino_env.export.lineup import Lineup, Player, Repertoire, default_name
 from domino_env.export.memory import Segment
 from domino_env.game.view import PlayerView, known_in

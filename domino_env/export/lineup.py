@@ -1,7 +1,8 @@
 """The bots of a WebAssembly export, and their places in its memory."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,9 +12,9 @@ from domino_env.bots.builtin import STRATEGIES, CompiledBot
 from domino_env.bots.equity import EQUITY
 from domino_env.bots.expert import expert_router
 from domino_env.bots.heuristics import pick_one
-from domino_env.bots.loading import BUILT_IN, load_bot
+from domino_env.bots.loading import BUILT_IN, BotSpec, load_bot, own_game
 from domino_env.bots.network import NetworkBot
-from domino_env.bots.protocol import Bot, check_fit, name_of
+from domino_env.bots.protocol import Bot, check_fit, name_of, own_rules
 from domino_env.bots.search import analysis
 from domino_env.bots.search.evaluator import LANES, Evaluator
 from domino_env.bots.search.workspace import mix_in_view, new_workspace
@@ -21,13 +22,12 @@ from domino_env.bots.searchers import MasterBot, SearchBot
 from domino_env.errors import InvalidBot
 from domino_env.export import memory
 from domino_env.export.memory import FlatNetwork, Head, Memory, Segment
-from domino_env.export.source import own_games, read_source
 from domino_env.game.view import PlayerView, history_in, known_in, options_in
 from domino_env.networks.files import BotFile, Flat
 from domino_env.networks.forward import INPUTS, new_space
-from domino_env.networks.router import Router, router_of
+from domino_env.networks.router import Route, Router, router_of
 from domino_env.rules.options import MAX_PIP, MAX_PLAYERS
-from domino_env.rules.rules import Rules
+from domino_env.rules.rules import Rules, RulesLike, as_rules
 from domino_env.rules.tiles import Move
 
 TRAINED = "trained"  # a user's bot is named by its path, which an export should not give away
@@ -203,3 +203,36 @@ def _head(network: BotFile, name: str, widths: tuple[int, ...]) -> Head:
         for part in ("weight", "bias")
     ]
     return Head(np.array(widths, np.int32), np.concatenate(parts))
+
+
+def game_for(bot: Bot, rules: RulesLike | None) -> Rules:
+    """The game to export for: `rules`, or else the bot's own, or else the draw game."""
+    return own_game([bot]) if rules is None else as_rules(rules)
+
+
+def own_games(bot: Bot) -> tuple[Rules, ...]:
+    """The games that a trained bot was made for. One that is for every game has none."""
+    network: Any = getattr(bot, "network", None)
+    with suppress(AttributeError, LookupError, TypeError):
+        if any(isinstance(game["rules"], str) for game in network.training["config"]["games"]):
+            return ()  # it trained on random mixes too
+    return (own_game([bot]), *network.rules) if own_rules(bot) else ()
+
+
+def read_source(spec: BotSpec, rules: Rules | None) -> tuple[NetworkBot, Router]:
+    """The bot, and its networks. With `rules`, only the one that plays them."""
+    bot = load_bot(spec)
+    if not isinstance(bot, NetworkBot):
+        raise InvalidBot(
+            f"{name_of(bot)} is not a plain network, which is all that ONNX holds: export expert "
+            "or a trained bot, or use --format js or wasm for any built-in bot"
+        )
+    if not (router := router_of(bot)):
+        raise InvalidBot(
+            f"{bot.name} is already an export, or a network of your own design: use the bot file "
+            "that it came from, or run it as ONNX"
+        )
+    if rules is None:
+        return bot, router
+    bot.check_fit(rules)
+    return bot, Router([Route(router.player_of(rules))])

@@ -11,10 +11,9 @@ from pathlib import Path
 from domino_env._util.files import PathLike, shipped
 from domino_env.bots.loading import BUILT_IN, BotSpec
 from domino_env.export.catalogue import Json, catalogue
-from domino_env.export.checking import Exported
-from domino_env.export.folders import STAMP, Files, has_room, stamped, write_files
+from domino_env.export.checking import STAMP, Exported, Files, has_room, stamped, write_files
 from domino_env.export.javascript import NETWORK_FILE, Package, by_name, module_of, read_games
-from domino_env.export.source import game_for
+from domino_env.export.lineup import game_for
 from domino_env.rules.rules import Rules, RulesLike, nearest_preset
 
 _PACKAGE = "bot/"

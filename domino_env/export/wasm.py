@@ -23,9 +23,8 @@ from domino_env.export.checking import (
     run_in_node,
 )
 from domino_env.export.header import STAMP, header_for
-from domino_env.export.lineup import Lineup, default_name
+from domino_env.export.lineup import Lineup, default_name, game_for
 from domino_env.export.memory import NUMBERED_BOTS, SHARED, SHARED_AT, Segment
-from domino_env.export.source import game_for
 from domino_env.game.game import Game
 from domino_env.rules.rules import Rules, RulesLike
 

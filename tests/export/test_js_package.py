@@ -192,7 +192,7 @@ def test_an_interrupted_export_can_be_run_again(tmp_path, monkeypatch, without_n
         write_atomically(path, text)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("domino_env.export.folders.write_atomically", interrupted)
+        patch.setattr("domino_env.export.checking.write_atomically", interrupted)
         export_js("club", tmp_path)
     assert export_js("club", tmp_path).files == tuple(sorted(tmp_path.iterdir()))
 
