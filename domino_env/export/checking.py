@@ -1,4 +1,4 @@
-"""The checks before an export is written: what it would replace, and that it plays right."""
+"""Writing an export, once it is known to play right and to replace nothing but an earlier one."""
 
 import json
 import random
@@ -31,6 +31,14 @@ TOLERANCE = 1e-4
 _OTHER_MOVES = 0.04  # the share that may differ, because rounding can break a tie another way
 _LARGE = 10  # past this size the tolerance grows with the outputs, as rounding errors do
 
+# The files of a folder are stamped, so that an export replaces only its own.
+STAMP = "Written by domino-env export."
+_COMMENTS = {".css": "/* {} */"} | dict.fromkeys((".html", ".md", ".svg"), "<!-- {} -->")
+_OPTIONAL = ("package.json", "README.md")  # a folder that has its own keeps them
+
+Files = dict[str, str | bytes]
+Games = Mapping[str, tuple[Rules, ...]]
+
 
 @dataclass(frozen=True)
 class Exported:
@@ -41,6 +49,8 @@ class Exported:
     """What ran the export. Without Node it is `None`, and no position was checked."""
     positions: int
     largest_difference: float
+    games: Games
+    """The games that each bot was exported for, by its name. One with none plays all it fits."""
 
 
 def earlier_output(path: Path) -> bytes:
@@ -140,13 +150,6 @@ def run_in_node(files: Mapping[str, str | bytes], script: str, questions: Sequen
     return json.loads(run.stdout)
 
 
-Files = dict[str, str | bytes]
-
-STAMP = "Written by domino-env export."
-_COMMENTS = {".css": "/* {} */"} | dict.fromkeys((".html", ".md", ".svg"), "<!-- {} -->")
-_OPTIONAL = ("package.json", "README.md")  # a folder that has its own keeps them
-
-
 def stamped(name: str, text: str) -> str:
     """`text`, under a comment that says where it came from."""
     return _COMMENTS.get(Path(name).suffix, "// {}").format(STAMP) + "\n" + text
@@ -168,11 +171,13 @@ def has_room(folder: Path, name: str) -> bool:
     raise DominoError(f"{folder} has a {name} of its own: export into another folder")
 
 
-def write_files(folder: Path, files: Files, check: Callable[[], tuple[int, float]]) -> Exported:
+def write_files(
+    folder: Path, files: Files, check: Callable[[], tuple[int, float]], games: Games
+) -> Exported:
     """Write `files`, if all have room and `check` passes. Binary ones are named by a hash."""
     names = [name for name in files if isinstance(files[name], bytes) or has_room(folder, name)]
     positions, largest = check() if has_node() else (0, 0.0)
     for name in names:
         write_atomically(folder / name, files[name])
     paths = tuple(folder / name for name in sorted(names))
-    return Exported(paths, "Node" if positions else None, positions, largest)
+    return Exported(paths, "Node" if positions else None, positions, largest, games)

@@ -14,7 +14,7 @@ from domino_env._util.validation import short_repr
 from domino_env._util.version import __version__
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.network import NetworkBot
-from domino_env.bots.protocol import Bot
+from domino_env.bots.protocol import Player
 from domino_env.errors import InvalidBot
 from domino_env.export.checking import (
     POSITIONS,
@@ -32,7 +32,7 @@ from domino_env.export.checking import (
     write_files,
 )
 from domino_env.export.constants import constants, rules_type, union
-from domino_env.export.lineup import Lineup, Player, Repertoire, default_name
+from domino_env.export.lineup import Entrant, Lineup, Repertoire, default_name
 from domino_env.export.memory import Segment
 from domino_env.game.view import PlayerView, known_in
 from domino_env.networks.files import BotFile, Flat
@@ -72,7 +72,7 @@ def export_js(
     """
     has_room(Path(out), "bot.mjs")
     package = Package(by_name(bot, name, others or {}), read_games(rules))
-    return write_files(Path(out), package.files, package.check)
+    return write_files(Path(out), package.files, package.check, package.games)
 
 
 class Package:
@@ -82,17 +82,18 @@ class Package:
     """
 
     def __init__(
-        self, bots: Mapping[str, Bot], games: Sequence[Rules], *, for_table: bool = False
+        self, bots: Mapping[str, Player], games: Sequence[Rules], *, for_table: bool = False
     ) -> None:
         self.lineup = lineup = Lineup(bots, games, with_expert=for_table)
         fitting = {each: games or _games_that_fit(lineup.repertoires.get(each)) for each in bots}
-        self._games = {each: [g for g in fitting[each] if lineup.plays(each, g)] for each in bots}
+        self._tried = {each: [g for g in fitting[each] if lineup.plays(each, g)] for each in bots}
+        self.games = {each: lineup.games_of(each) for each in bots}
         self._for_table, self._file_names = for_table, dict[BotFile, str]()
         self.files: Files = {}
         binary = base64.b64encode(shipped("export/built/web.wasm").read_bytes()).decode()
-        data = constants(), _bots(lineup, self._games, self._place), {"BINARY": binary}
+        data = constants(), _bots(lineup, self._tried, self._place), {"BINARY": binary}
         texts = dict(zip(_DATA, map(module_of, data), strict=True))
-        blanks = _blanks(lineup, self._games[lineup.name][0])
+        blanks = _blanks(lineup, self._tried[lineup.name][0])
         for path in sorted(shipped("runtime/js").iterdir()):
             texts[path.name] = filled_in(path.read_text("utf-8"), blanks)
         self.files |= {name: stamped(name, text) for name, text in texts.items()}
@@ -106,7 +107,7 @@ class Package:
 
     def check(self) -> tuple[int, float]:
         """Compare the files with Python. Return how many positions, and the largest difference."""
-        checked = [_check_bot(self.files, self.lineup, *each) for each in self._games.items()]
+        checked = [_check_bot(self.files, self.lineup, *each) for each in self._tried.items()]
         return sum(count for count, _ in checked), max(largest for _, largest in checked)
 
     def _place(self, network: BotFile) -> dict[str, Any]:
@@ -124,7 +125,7 @@ def read_games(rules: RulesLike | Sequence[RulesLike] | None) -> list[Rules]:
     return list(dict.fromkeys(map(as_rules, listed)))  # type: ignore[arg-type]
 
 
-def by_name(bot: BotSpec, name: str | None, others: Mapping[str, BotSpec]) -> dict[str, Bot]:
+def by_name(bot: BotSpec, name: str | None, others: Mapping[str, BotSpec]) -> dict[str, Player]:
     """The bots of an export, the default one first."""
     first = load_bot(bot)
     name = default_name(first) if name is None else name
@@ -201,7 +202,7 @@ def _bots(
     return exports | {"PAGES": lineup.memory.pages}
 
 
-def _player(player: Player, router: dict[str, Any] | None) -> dict[str, Any]:
+def _player(player: Entrant, router: dict[str, Any] | None) -> dict[str, Any]:
     fields = {name: value for name, value in player._asdict().items() if value is not None}
     return fields | {"workspace": _segment(player.workspace), "router": router}
 

@@ -1,7 +1,7 @@
-"""The bots of a WebAssembly export, and their places in its memory."""
+"""The bots of an export: the games that they are for, and their places in a module's memory."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,28 +12,28 @@ from domino_env.bots.builtin import STRATEGIES, CompiledBot
 from domino_env.bots.equity import EQUITY
 from domino_env.bots.expert import expert_router
 from domino_env.bots.heuristics import pick_one
-from domino_env.bots.loading import BUILT_IN, BotSpec, load_bot, own_game
+from domino_env.bots.loading import BUILT_IN, load_bot, own_game
 from domino_env.bots.network import NetworkBot
-from domino_env.bots.protocol import Bot, check_fit, name_of, own_rules
+from domino_env.bots.protocol import Player
 from domino_env.bots.search import analysis
 from domino_env.bots.search.evaluator import LANES, Evaluator
 from domino_env.bots.search.workspace import mix_in_view, new_workspace
 from domino_env.bots.searchers import MasterBot, SearchBot
-from domino_env.errors import InvalidBot
+from domino_env.errors import InvalidBot, InvalidRules
 from domino_env.export import memory
 from domino_env.export.memory import FlatNetwork, Head, Memory, Segment
 from domino_env.game.view import PlayerView, history_in, known_in, options_in
 from domino_env.networks.files import BotFile, Flat
 from domino_env.networks.forward import INPUTS, new_space
-from domino_env.networks.router import Route, Router, router_of
+from domino_env.networks.router import Router, router_of
 from domino_env.rules.options import MAX_PIP, MAX_PLAYERS
-from domino_env.rules.rules import Rules, RulesLike, as_rules
+from domino_env.rules.rules import Rules, RulesLike, as_rules, nearest_preset, preset_tables
 from domino_env.rules.tiles import Move
 
 TRAINED = "trained"  # a user's bot is named by its path, which an export should not give away
 
 
-class Player(NamedTuple):
+class Entrant(NamedTuple):
     """A bot as `runtime.players.weigh` takes it, less the network for the game."""
 
     kind: int
@@ -63,28 +63,34 @@ class Lineup:
     """
 
     def __init__(
-        self, bots: Mapping[str, Bot], games: Sequence[Rules], *, with_expert: bool = False
+        self, bots: Mapping[str, Player], games: Sequence[Rules], *, with_expert: bool = False
     ) -> None:
+        for bot in bots.values():
+            if reason := _why_not_exportable(bot):
+                raise InvalidBot(f"{bot.name} {reason}")
         self.memory = Memory()
         self._workspaces: dict[int, Segment] = {}
         self._equity = np.zeros(1, EQUITY)
         self._evaluator: Evaluator | None = None
-        self.name = next(iter(bots))
+        self.name, self._games = next(iter(bots)), games
         self.has_expert = with_expert or any(map(_is_expert, bots.values()))
         others = [*STRATEGIES, "search", *("expert", "master") * self.has_expert]
         self._bots = {name: load_bot(name) for name in others} | dict(bots)
-        self.repertoires = {
-            name: _repertoire(bot, games) for name, bot in self._bots.items() if _guide(bot)
-        }
+        guides = {name: _guide(bot) for name, bot in self._bots.items()}
+        self.repertoires = {name: _repertoire(it, games) for name, it in guides.items() if it}
         for game in games:
             if not any(self.plays(name, game) for name in bots):
-                check_fit(bots[self.name], game)
+                bots[self.name].check_fit(game)
         self.players = {name: self._player(bot) for name, bot in self._bots.items()}
         self.analyst = _repertoire(load_bot("expert"), games) if self.has_expert else None
 
     def plays(self, name: str, rules: Rules) -> bool:
         """Whether the export's bot of this name plays `rules`."""
         return name not in self.repertoires or self.repertoires[name].plays(rules)
+
+    def games_of(self, name: str) -> tuple[Rules, ...]:
+        """The games that the export is for, as one bot plays it. With none it is for all."""
+        return tuple(self.repertoires[name].games if name in self.repertoires else self._games)
 
     def python_move(self, name: str, view: PlayerView, seed: int) -> Move:
         """The move that a call with `seed` should get from a bot, at no temperature."""
@@ -95,15 +101,14 @@ class Lineup:
             return MasterBot(seed, setting, bot.guide).choose(view)
         if kind == memory.SEARCH:
             return SearchBot(seed, setting).choose(view)
-        return NetworkBot(self.repertoires[name].router, name, takes_wins=bool(setting)).choose(
-            view
-        )
+        router = self.repertoires[name].router
+        return NetworkBot(router, name, takes_wins=bool(setting)).choose(view)
 
-    def raw_network(self, bot: Bot | None = None) -> Player:
-        """The player whose logits are the network's own, of `bot` or else of the default one."""
+    def raw_network(self, bot: Player | None = None) -> Entrant:
+        """The entrant whose logits are the network's own, of `bot` or else of the default one."""
         router = router_of(_guide(bot or self._bots[self.name]))
         is_flat = router and isinstance(router.general.architecture, Flat)
-        return Player(memory.FLAT if is_flat else memory.SYMMETRIC, 0, self._workspace(1))
+        return Entrant(memory.FLAT if is_flat else memory.SYMMETRIC, 0, self._workspace(1))
 
     def analysis_workspace(self) -> Segment | None:
         """The room that `analyse` needs, if the export has the network that it uses."""
@@ -131,12 +136,12 @@ class Lineup:
         )
         return self.memory.lay_out(evaluator, *layers)
 
-    def _player(self, bot: Bot) -> Player:
-        if isinstance(bot, CompiledBot):
-            return Player(memory.STRATEGY, bot.engine_strategy, self._workspace(1))
+    def _player(self, bot: Player) -> Entrant:
+        if bot.strategy is not None:
+            return Entrant(memory.STRATEGY, bot.strategy, self._workspace(1))
         if isinstance(bot, SearchBot):
             kind = memory.MASTER if isinstance(bot, MasterBot) else memory.SEARCH
-            return Player(kind, bot.rollouts, self._workspace(bot.rollouts))
+            return Entrant(kind, bot.rollouts, self._workspace(bot.rollouts))
         assert isinstance(bot, NetworkBot)
         return self.raw_network(bot)._replace(
             setting=int(bot.takes_wins), temperature=bot.temperature
@@ -149,36 +154,82 @@ class Lineup:
         return self._workspaces[rollouts]
 
 
-def default_name(bot: Bot) -> str:
+def default_name(bot: Player) -> str:
     """What an export calls a bot that was given no name."""
-    return name_of(bot) if name_of(bot) in BUILT_IN else TRAINED
+    return bot.name if bot.name in BUILT_IN else TRAINED
 
 
-def is_built_in(bot: Bot) -> bool:
+def is_built_in(bot: Player) -> bool:
     """Whether an export of `expert` has all that `bot` needs."""
-    return type(bot) in (CompiledBot, SearchBot) or (
-        type(bot) in (NetworkBot, MasterBot) and _is_expert(bot)
-    )
+    return not _why_not_exportable(bot) and (not _guide(bot) or _is_expert(bot))
 
 
-def _guide(bot: Bot) -> Bot | None:
+def game_for(bot: Player, rules: RulesLike | None) -> Rules:
+    """The game to export for: `rules`, or else the bot's own, or else the draw game."""
+    return own_game([bot]) if rules is None else as_rules(rules)
+
+
+def own_games(bot: Player) -> tuple[Rules, ...]:
+    """The games that a trained bot was made for. One that is for every game has none."""
+    network: Any = getattr(_guide(bot), "network", None)
+    with suppress(AttributeError, LookupError, TypeError):
+        if any(isinstance(game["rules"], str) for game in network.training["config"]["games"]):
+            return ()  # it trained on random mixes too
+    return (own_game([bot]), *network.rules) if network and bot.own_rules else ()
+
+
+def games_with(bot: Player, fields: Mapping[str, Any]) -> list[Rules]:
+    """Each game that `bot` is for, with `fields` changed, if that makes a game that it fits."""
+    presets = sorted(Rules.presets(), key=len)
+    games = []
+    for game in own_games(bot) or (it for name in presets for it in preset_tables(name).values()):
+        preset, differing = nearest_preset(game)  # so that `players` brings its own hand size
+        kept = {name: getattr(game, name) for name in ("players", *differing) if name != "target"}
+        with suppress(InvalidRules, InvalidBot):
+            bot.check_fit(changed := as_rules(preset, **kept | dict(fields)))
+            games.append(changed)
+    with suppress(InvalidRules, InvalidBot) if games else nullcontext():  # else it names the cause
+        bot.check_fit(usual := own_game([bot], **fields))
+        games.insert(0, usual)
+    return games
+
+
+def _guide(bot: Player) -> NetworkBot | None:
     """The bot whose networks `bot` needs, if it needs any."""
-    if type(bot) is MasterBot:
-        return bot.guide
-    if type(bot) not in (NetworkBot, CompiledBot, SearchBot):
-        raise InvalidBot(
-            f"{name_of(bot)} is Python code, which cannot be exported: export a built-in or a "
-            "trained bot, teach it to one with train --teacher, or use the bot or serve command"
-        )
-    return bot if type(bot) is NetworkBot else None
+    guide = bot.guide if isinstance(bot, MasterBot) else bot
+    return guide if isinstance(guide, NetworkBot) else None
 
 
-def _is_expert(bot: Bot) -> bool:
+def _is_expert(bot: Player) -> bool:
     return router_of(_guide(bot)) is expert_router()
 
 
-def _repertoire(bot: Bot, games: Sequence[Rules]) -> Repertoire:
-    guide, router = read_source(_guide(bot) or bot, None)
+def _why_not_exportable(bot: Player) -> str | None:
+    """Why the compiled engine cannot play as `bot` does, if it cannot."""
+    teach = "teach it to a built-in network with train --teacher"
+    if bot.blank_memory is not None:
+        return (
+            "has a memory, and this format answers each position by itself: export a torch module "
+            "with an initial_state as ONNX, which carries its state"
+        )
+    if type(bot) not in (NetworkBot, CompiledBot, SearchBot, MasterBot):
+        return (
+            "is Python code, which cannot be exported: export a built-in or a trained bot, "
+            f"{teach}, or use the bot or serve command"
+        )
+    if isinstance(bot, MasterBot) and bot.model:
+        return "has a model of the other sides, which only Python can ask: leave model out"
+    if (guide := _guide(bot)) and not router_of(guide):
+        return (
+            "is already an export, or a network of your own design: use the bot file that it came "
+            f"from, {teach}, or run it as ONNX"
+        )
+    return None
+
+
+def _repertoire(guide: NetworkBot, games: Sequence[Rules]) -> Repertoire:
+    router = router_of(guide)
+    assert router
     fitting = [game for game in games or own_games(guide) if not router.misfit(game)]
     if games and not fitting:
         guide.check_fit(games[0])
@@ -203,36 +254,3 @@ def _head(network: BotFile, name: str, widths: tuple[int, ...]) -> Head:
         for part in ("weight", "bias")
     ]
     return Head(np.array(widths, np.int32), np.concatenate(parts))
-
-
-def game_for(bot: Bot, rules: RulesLike | None) -> Rules:
-    """The game to export for: `rules`, or else the bot's own, or else the draw game."""
-    return own_game([bot]) if rules is None else as_rules(rules)
-
-
-def own_games(bot: Bot) -> tuple[Rules, ...]:
-    """The games that a trained bot was made for. One that is for every game has none."""
-    network: Any = getattr(bot, "network", None)
-    with suppress(AttributeError, LookupError, TypeError):
-        if any(isinstance(game["rules"], str) for game in network.training["config"]["games"]):
-            return ()  # it trained on random mixes too
-    return (own_game([bot]), *network.rules) if own_rules(bot) else ()
-
-
-def read_source(spec: BotSpec, rules: Rules | None) -> tuple[NetworkBot, Router]:
-    """The bot, and its networks. With `rules`, only the one that plays them."""
-    bot = load_bot(spec)
-    if not isinstance(bot, NetworkBot):
-        raise InvalidBot(
-            f"{name_of(bot)} is not a plain network, which is all that ONNX holds: export expert "
-            "or a trained bot, or use --format js or wasm for any built-in bot"
-        )
-    if not (router := router_of(bot)):
-        raise InvalidBot(
-            f"{bot.name} is already an export, or a network of your own design: use the bot file "
-            "that it came from, or run it as ONNX"
-        )
-    if rules is None:
-        return bot, router
-    bot.check_fit(rules)
-    return bot, Router([Route(router.player_of(rules))])

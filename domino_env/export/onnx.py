@@ -19,7 +19,7 @@ from domino_env._util.version import __version__
 from domino_env.bots.expert import expert_router
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.network import NetworkBot, points_unit
-from domino_env.bots.protocol import Bot
+from domino_env.bots.protocol import Player
 from domino_env.errors import DominoError, IllegalMove, InvalidBot
 from domino_env.export.checking import (
     POSITIONS,
@@ -30,7 +30,7 @@ from domino_env.export.checking import (
     outputs_of,
     sample_views,
 )
-from domino_env.export.lineup import game_for, own_games, read_source
+from domino_env.export.lineup import TRAINED, default_name, game_for, own_games
 from domino_env.features.catalogue import read_features
 from domino_env.features.observers import (
     Features,
@@ -64,6 +64,10 @@ from domino_env.rules.tiles import Move, all_moves
 if TYPE_CHECKING:
     from torch import nn
 
+# For the test vectors
+_LOOKED_AT = 4000
+_SPREAD = 4  # so many more are taken at even steps, for the later stages of a match
+_MISPLAYS = 0.05
 _COVER = (
     ("MatMul", "observation", "cover.marks", "cover.marked"),
     ("Greater", "cover.marked", "cover.least", "cover.is_match"),
@@ -99,9 +103,10 @@ def export_onnx(
     torch = sys.modules.get("torch")  # whoever has a module has imported it
     if torch and isinstance(bot, torch.nn.Module):
         game = as_rules("draw" if rules is None else rules)
-        draft = _from_module(bot, game, observation_version, features)
+        name, draft = TRAINED, _from_module(bot, game, observation_version, features)
     else:
-        draft = _from_bot(load_bot(bot), rules, observation_version)  # type: ignore[arg-type]
+        player = load_bot(bot)  # type: ignore[arg-type]
+        name, draft = default_name(player), _from_bot(player, rules, observation_version)
     game, shown = draft.games[0], draft.shown
     reads = f"observation version {shown}" if isinstance(shown, int) else "named features"
     if observation_version not in (None, shown):
@@ -113,7 +118,7 @@ def export_onnx(
     largest = check_outputs(outputs_of(exported, views, *states), wanted)
     write_atomically(path, exported.model.SerializeToString())
     write_atomically(beside, exported.model.metadata_props[0].value)
-    return Exported((path, beside), "onnxruntime", len(views), largest)
+    return Exported((path, beside), "onnxruntime", len(views), largest, {name: exported.rules})
 
 
 def seal(model: Any, network: Network, *games: Rules) -> OnnxNetwork:
@@ -158,17 +163,24 @@ def _from_module(
     return _Draft(network.to_onnx(*_examples(network, rules)), [rules], network, network.shown)
 
 
-def _from_bot(bot: Bot, rules: RulesLike | None, version: int | None) -> _Draft:
+def _from_bot(bot: Player, rules: RulesLike | None, version: int | None) -> _Draft:
+    if not isinstance(bot, NetworkBot):
+        raise InvalidBot(
+            f"{bot.name} is not a plain network, which is all that ONNX holds: export expert, a "
+            "trained bot or a torch module, or use --format js or wasm for any built-in bot"
+        )
+    if bot.temperature:
+        raise InvalidBot("an ONNX file holds no temperature: drop it, and divide the logits by it")
     first = game_for(bot, rules)
     games = [first, *(own_games(bot) if rules is None else ())]
-    if isinstance(bot, NetworkBot) and bot.temperature:
-        raise InvalidBot("an ONNX file holds no temperature: drop it, and divide the logits by it")
-    if isinstance(bot, NetworkBot) and isinstance(bot.network, OnnxNetwork):
-        return _from_file(bot.name, bot.network, games)
-    bot, router = read_source(bot, first)
+    if isinstance(network := bot.network.player_of(first), OnnxNetwork):
+        return _from_file(bot.name, network, games)
+    if not isinstance(network, BotFile):
+        raise InvalidBot(f"{bot.name} has no file behind it: export its torch module")
+    bot.check_fit(first)
     shape = first.max_pip, first.action_count
     games = [game for game in games if (game.max_pip, game.action_count) == shape]
-    return _from_weights(router.general, games, version, takes_wins=bot.takes_wins)
+    return _from_weights(network, games, version, takes_wins=bot.takes_wins)
 
 
 def _from_weights(
@@ -288,14 +300,9 @@ def _action_names(rules: Rules) -> list[str]:
     return [*plays, "draw", "pass"]
 
 
-_LOOKED_AT = 4000
-_SPREAD = 4  # so many more are taken at even steps, for the later stages of a match
-_MISPLAYS = 0.05
-
-
 @functools.lru_cache(maxsize=16)
 def telling_views(rules: Rules, observer: Observer) -> list[PlayerView]:
-    """Positions on turn, for an export's test vectors. They are the same every time."""
+    """Test vectors: a few positions, always the same, that set every feature that play can."""
     starts = [part.start for part in observer.slices.values()]
     unset, views = np.ones(len(starts), np.bool_), []
     for index, view in enumerate(itertools.islice(_random_views(rules), _LOOKED_AT)):

@@ -51,7 +51,8 @@ def export_site(
     presets = [_home_of(game)[0] for game in chosen] or Rules.presets()
     about: Json = {"opponent": lineup.name, "served": [], "seed": None, "offline": True}
     files = table_files(package, catalogue(names, plays, games, presets) | about)
-    exported = write_files(folder, _versioned(files, package.file_for(games[0])), package.check)
+    files = _versioned(files, package.file_for(games[0]))
+    exported = write_files(folder, files, package.check, package.games)
     _clear_earlier_exports(folder, exported.files)
     return exported
 

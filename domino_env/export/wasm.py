@@ -74,7 +74,9 @@ def export_wasm(bot: BotSpec, out: PathLike, rules: RulesLike | None = None) -> 
     positions = _check(module(0.0), lineup, game) if has_node() else 0
     write_atomically(path, module(lineup.players[lineup.name].temperature or 0.0))
     write_atomically(header, header_for(game))
-    return Exported((path, header), "Node" if positions else None, positions, 0.0)
+    return Exported(
+        (path, header), "Node" if positions else None, positions, 0.0, {lineup.name: (game,)}
+    )
 
 
 def _start(lineup: Lineup, rules: Rules, network: int, temperature: float) -> Iterator[Segment]:

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 
 import numpy as np
+import onnxruntime
 import pytest
 from helpers import ROOT, V1_TABLES
 
@@ -16,6 +17,7 @@ from domino_env.export.checking import inputs_of, sample_views
 from domino_env.export.lineup import strategy_move
 from domino_env.features import v1
 from domino_env.networks.files import BotFile, Flat
+from domino_env.networks.onnx import INPUTS
 from domino_env.networks.symmetric import Symmetric
 
 JS = ROOT / "tests" / "js"
@@ -74,13 +76,32 @@ def write_random_bot(path, architecture, *games):
     return path
 
 
+def as_round(view):
+    """The same position in a single round."""
+    single = {"rules": view.rules.replace(target=0).to_dict(), "scores": [0] * view.rules.sides}
+    return PlayerView.from_dict(view.to_dict() | single)
+
+
+def graph_of(path):
+    """What an ONNX file answers by itself, with nothing of ours around it."""
+    session = onnxruntime.InferenceSession(path)
+    return lambda *inputs: session.run(None, dict(zip(INPUTS, inputs, strict=False)))
+
+
 def assert_ignores_the_score(evaluate, rules, version):
-    # A last tile is left out, because `move_wins` says whether it wins the match.
+    # A last tile is left out, because only a table can tell whether it would win a single round.
     views = [view for view in sample_views(rules, 100) if any(view.scores) and view.hand[1:]]
-    single = {"rules": rules.replace(target=0).to_dict(), "scores": [0] * rules.sides}
-    rounds = [PlayerView.from_dict(view.to_dict() | single) for view in views]
-    got, wanted = (evaluate(*inputs_of(each, version)) for each in (views, rounds))
+    got, wanted = (evaluate(*inputs_of(each, version)) for each in (views, [*map(as_round, views)]))
     assert np.column_stack(got) == pytest.approx(np.column_stack(wanted), abs=1e-5)
+
+
+@functools.cache
+def last_tiles():
+    """Positions of `draw-free` in which going out would win a single round, but not the match."""
+    views = sample_views(Rules.preset("draw-free", target=1000, hand_size=2), 400)
+    views = [view for view in views if len(view.hand) == 1 and len(view.legal_moves()) > 1]
+    assert len(views) > 10
+    return views
 
 
 def python_move(spec, view, seed):

@@ -1,3 +1,4 @@
+import functools
 import json
 import random
 import subprocess
@@ -5,13 +6,13 @@ from itertools import islice
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 from exporting import (
     ARCHITECTURES,
     FLAT,
     JS,
     assert_ignores_the_score,
+    graph_of,
     preset_views,
     require_package,
     write_random_bot,
@@ -20,7 +21,6 @@ from helpers import DATA, ROOT, random_play, run
 
 from domino_env import DominoError, InvalidBot, PlayerView, Rules, load_bot
 from domino_env.arena import compare
-from domino_env.bots.protocol import own_rules
 from domino_env.export import export_js, export_onnx
 from domino_env.export.checking import inputs_of, outputs_of, sample_views
 from domino_env.networks.files import ACTIVATIONS
@@ -29,16 +29,31 @@ from domino_env.networks.symmetric import Symmetric
 SAMPLE = DATA / "formats" / "bot-1.onnx"
 
 
+DOMINICAN = Rules.preset("dominican", target=0)
+
+
 @pytest.fixture(scope="module")
-def cases(tmp_path_factory):
+def expert_file(tmp_path_factory):
+    """The export of `expert` for some rules. Tracing takes seconds, so the tests share them."""
+
+    @functools.cache
+    def expert_file(rules):
+        path = tmp_path_factory.mktemp("exported") / "mon domino é.onnx"
+        return export_onnx("expert", path, rules).files[0]
+
+    return expert_file
+
+
+@pytest.fixture(scope="module")
+def cases(expert_file):
     """A file for each network and size of game, with its presets' positions and their logits."""
     by_file, cases, expert = {}, [], load_bot("expert")
-    for rules, views in preset_views().items():
+    usual = [Rules.preset(name) for name in ("draw", "cross", "all-fives")]  # others use these too
+    for rules, views in sorted(preset_views().items(), key=lambda it: it[0] not in usual):
         file = expert.network.network_for([rules]), rules.max_pip, rules.action_count
         by_file.setdefault(file, []).extend(views)
     for views in by_file.values():
-        path = tmp_path_factory.mktemp("exported") / "mon domino é.onnx"
-        export_onnx("expert", path, views[0].rules)
+        path = expert_file(views[0].rules)
         network = expert.network.player_of(views[0].rules)
         logits, _ = outputs_of(network, views, takes_wins=True)
         cases.append((path, *inputs_of(views, 2), logits))
@@ -90,8 +105,8 @@ def test_the_file_is_valid_and_describes_itself(cases):
         (Rules.preset("mexican-train"), {"passed", "marked", "chaining", "move_wins"}),
     ],
 )
-def test_the_test_vectors_set_every_feature_that_play_does(tmp_path, rules, rare):
-    description = json.loads(export_onnx("expert", tmp_path / "a.onnx", rules).files[1].read_text())
+def test_the_test_vectors_set_every_feature_that_play_does(expert_file, rules, rare):
+    description = json.loads(expert_file(rules).with_suffix(".onnx.json").read_text())
 
     def features(observations):
         parts = description["observation"].items()
@@ -109,20 +124,21 @@ def test_an_exported_file_plays_as_its_source_does(capsys, tmp_path, architectur
     assert run(capsys, "export", source, "--format", "onnx", "--out", path)[0] == 0
     pair = compare([path, source], "draw", rounds=1200, seed=0, workers=2).pairs[0]
     assert pair.points == pytest.approx(0, abs=0.1)
-    view = sample_views(Rules(), 1)[0]
-    assert load_bot(path).value(view) == pytest.approx(load_bot(source).value(view), abs=1e-3)
+    inputs = inputs_of(sample_views(Rules(), 4))
+    got, wanted = (load_bot(each).evaluate(*inputs)[1] for each in (path, source))
+    assert got == pytest.approx(wanted, abs=1e-3)
     with pytest.raises(InvalidBot, match="export the bot again"):
         compare([path, source], "cross", rounds=2)
 
 
-@pytest.mark.parametrize("name", ["all-fives", "dominican"])
-def test_expert_never_declines_a_play_that_wins_the_match(tmp_path, name):
-    export_onnx("expert", tmp_path / "a.onnx", Rules.preset(name, target=0))
-    exported, expert, declined = load_bot(tmp_path / "a.onnx"), load_bot("expert"), 0
+@pytest.mark.parametrize("rules", [Rules.preset("all-fives"), DOMINICAN], ids=["fives", "out"])
+def test_expert_never_declines_a_play_that_wins_the_match(expert_file, rules):
+    exported, expert, declined = load_bot(expert_file(rules)), load_bot("expert"), 0
     for target in (0, 10):
-        views = sample_views(Rules.preset(name, target=target), 1500)
+        views = sample_views(rules.replace(target=target), 1500)
         wanted = [view.action(expert.choose(view)) for view in views]
         assert exported.choose_batch(*inputs_of(views, 2)).tolist() == wanted
+        assert [view.action(exported.choose(view)) for view in views] == wanted
         logits, _ = outputs_of(expert.network.player_of(views[0].rules), views)
         declined += (logits.argmax(1) != wanted).sum()
     assert declined  # by the network alone
@@ -141,14 +157,11 @@ def test_a_network_of_version_1_reads_the_move_facts_where_fives_score(tmp_path,
     assert load_bot(tmp_path / "a.onnx").observation_version == version
 
 
-def test_a_file_plays_only_its_own_game_to_any_target(tmp_path):
-    export_onnx("expert", tmp_path / "a.onnx", "dominican")
-    bot, trains = (
-        load_bot(tmp_path / "a.onnx"),
-        Rules.preset("mexican-train", 6, max_pip=6, hand_size=3),
-    )
-    assert trains.action_count == own_rules(bot).action_count
-    bot.check_fit(Rules.preset("dominican", target=0))
+def test_a_file_plays_only_its_own_game_with_any_house_rules(expert_file, tmp_path):
+    bot = load_bot(expert_file(DOMINICAN))
+    trains = Rules.preset("mexican-train", 6, max_pip=6, hand_size=3)
+    assert trains.action_count == bot.own_rules.action_count
+    bot.check_fit(Rules.preset("dominican", blocked_score="opponents"))
     with pytest.raises(InvalidBot, match="players = 4, not 6: export the bot again with --rules"):
         bot.check_fit(trains)
     with pytest.raises(InvalidBot, match="export the bot that it came from"):
@@ -157,14 +170,11 @@ def test_a_file_plays_only_its_own_game_to_any_target(tmp_path):
 
 def test_a_bots_own_games_are_the_default(capsys, tmp_path):
     games = [Rules.preset(name) for name in ("block-partnership", "draw", "all-fives")]
-    source, path = (
-        write_random_bot(tmp_path / "a.safetensors", Symmetric(8, 1), *games),
-        tmp_path / "a.onnx",
-    )
+    source, path = write_random_bot(tmp_path / "a.safetensors", FLAT, *games), tmp_path / "a.onnx"
     for flags, wanted in [
         ([], games[:2]),  # the third has other actions
         (["--set", "target=7"], [games[0].replace(target=7)]),
-        (["--rules", "cross"], [Rules.preset("cross")]),
+        (["--rules", "block"], [Rules.preset("block")]),
     ]:
         assert run(capsys, "export", source, "--format", "onnx", "--out", path, *flags)[0] == 0
         assert list(load_bot(path).network.rules) == wanted
@@ -186,43 +196,40 @@ def test_what_cannot_be_exported_is_refused(tmp_path):
         export_onnx(bot, out, "cross")
     with pytest.raises(InvalidBot, match="temperature"):
         export_onnx("expert:temperature=1", out)
-    with pytest.raises(InvalidBot, match="already an export"):
+    with pytest.raises(InvalidBot, match=r"already an export.* train --teacher"):
         export_js(SAMPLE, tmp_path / "js")
 
 
 @pytest.mark.parametrize("name", ["bot-1.onnx", "bot-2.onnx"])
 def test_each_format_still_plays(name):
     bot = load_bot(SAMPLE.with_name(name))
-    for view in sample_views(own_rules(bot), 10):
+    for view in sample_views(bot.own_rules, 10):
         assert bot.choose(view) in view.legal_moves()
     with pytest.raises(InvalidBot, match="export the bot again with --rules"):
-        bot.check_fit(own_rules(bot).replace(next_lead="first_seat"))
+        bot.check_fit(bot.own_rules.replace(next_lead="first_seat"))
 
 
 def test_a_stored_run_plays_all_that_fit_and_sees_each_round_as_a_single_one(tmp_path):
     stored = DATA / "formats" / "run-1-own-network"
-    rules = own_rules(load_bot(stored)).replace(next_lead="first_seat", target=100)
+    rules = load_bot(stored).own_rules.replace(next_lead="first_seat", target=100)
     export_onnx(stored, tmp_path / "again.onnx", rules)
     for bot in map(load_bot, (stored, tmp_path / "again.onnx")):
         bot.check_fit(rules)
         assert_ignores_the_score(bot.evaluate, rules, bot.observation_version)
+    assert_ignores_the_score(graph_of(tmp_path / "again.onnx"), rules, bot.observation_version)
 
 
 @pytest.mark.parametrize("architecture", [FLAT, Symmetric(8, 1, 2)], ids=str)
 def test_the_graph_hides_the_score_from_a_network_that_trained_on_rounds(tmp_path, architecture):
     source = write_random_bot(tmp_path / "a", architecture, Rules(target=0))
     export_onnx(source, tmp_path / "a.onnx")
-    session = onnxruntime.InferenceSession(tmp_path / "a.onnx")
-
-    def evaluate(observations, masks):
-        return session.run(None, {"observation": observations, "mask": masks})
-
-    assert_ignores_the_score(evaluate, Rules(), architecture.observation_version)
+    assert_ignores_the_score(
+        graph_of(tmp_path / "a.onnx"), Rules(), architecture.observation_version
+    )
 
 
-def test_an_export_of_expert_values_a_match_as_expert_does(tmp_path):
-    export_onnx("expert", tmp_path / "a.onnx", "dominican")
-    exported, expert = load_bot(tmp_path / "a.onnx"), load_bot("expert")
+def test_an_export_of_expert_values_a_match_as_expert_does(expert_file):
+    exported, expert = load_bot(expert_file(DOMINICAN)), load_bot("expert")
     for view in sample_views(Rules.preset("dominican"), 100)[::5]:
         assert exported.value(view) == pytest.approx(expert.value(view), abs=1e-4)
 
@@ -268,7 +275,7 @@ def test_a_changed_file_is_refused_with_the_cause(tmp_path, damage, cause):
 
 def test_a_file_with_damaged_bytes_is_refused_or_still_plays(tmp_path):
     data, rng, path = SAMPLE.read_bytes(), random.Random(0), tmp_path / "damaged.onnx"
-    view, refused = sample_views(own_rules(load_bot(SAMPLE)), 1)[0], 0
+    view, refused = sample_views(load_bot(SAMPLE).own_rules, 1)[0], 0
     for trial in range(150):
         at = rng.randrange(len(data))
         path.write_bytes(data[:at] + (rng.randbytes(1) + data[at + 1 :] if trial % 5 else b""))
@@ -301,4 +308,4 @@ def test_an_earlier_export_is_replaced(tmp_path):
     for rules in ("draw", "block"):
         description = json.loads(export_onnx(bot, path, rules).files[1].read_text())
         assert description["rules"] == Rules.preset(rules).to_dict()
-        assert own_rules(load_bot(path)) == Rules.preset(rules)
+        assert load_bot(path).own_rules == Rules.preset(rules)

@@ -22,6 +22,7 @@ from domino_env.bots import analyse
 from domino_env.bots.loading import BUILT_IN
 from domino_env.export import export_wasm
 from domino_env.export.memory import NUMBERED_BOTS
+from domino_env.networks.symmetric import Symmetric
 from runtime import freshness
 
 BLOCK = Rules.preset("block", target=30)
@@ -131,9 +132,12 @@ def test_one_seed_gives_each_position_luck_of_its_own(tmp_path):
     assert sum(firsts) / len(firsts) == pytest.approx(0.5, abs=0.1)
 
 
-def test_a_bots_own_game_is_the_default(tmp_path):
+@pytest.mark.parametrize("spec", ["{}", "master:rollouts=5,network={}"])
+def test_a_bots_own_game_is_the_default(capsys, tmp_path, spec):
     rules = Rules.preset("block-partnership")
-    export_wasm(write_random_bot(tmp_path / "bot", FLAT, rules), tmp_path / "bot.wasm")
+    bot = spec.format(write_random_bot(tmp_path / "bot", Symmetric(8, 1), rules))
+    printed = run(capsys, "export", bot, "--format", "wasm", "--out", tmp_path / "bot.wasm")[1]
+    assert "It is for block-partnership with 4 players." in printed
     module = start(tmp_path / "bot.wasm")
     module.new_game(1)
     assert listed(module.tile, 3) == [16 * high + low for high, low in Game(rules, 1).hands[3]]

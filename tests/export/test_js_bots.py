@@ -3,7 +3,17 @@
 import dataclasses
 
 import pytest
-from exporting import FLAT, ask, outcome, python_move, require_node, write_random_bot
+from exporting import (
+    FLAT,
+    as_round,
+    ask,
+    last_tiles,
+    outcome,
+    python_move,
+    require_node,
+    write_random_bot,
+)
+from helpers import run
 from test_js_positions import POSITION
 
 from domino_env import PlayerView, Rules, load_bot
@@ -11,7 +21,7 @@ from domino_env.bots import analyse, match_equity
 from domino_env.bots.loading import BUILT_IN
 from domino_env.export import export_js
 from domino_env.export.checking import outputs_of, sample_views
-from domino_env.networks.files import BotFile
+from domino_env.networks.files import BotFile, Flat
 from domino_env.networks.symmetric import Symmetric
 
 GAMES = ("draw", "cross", "all-fives", "dominican", "mexican-train", "chicken-foot")
@@ -142,15 +152,64 @@ FIRST_MOVE = """([rules, options], bot) => {
 }"""
 
 
-def test_an_export_of_one_game_refuses_another(tmp_path):
+def test_an_export_of_one_game_plays_its_house_rules_and_refuses_another(tmp_path):
     require_node()
     export_js("expert", tmp_path, "draw")
     played = [["draw", {}], [{"target": 0}, {}], ["mexican-train", {"bot": "club"}]]
+    played += [[{"blocked_score": "opponents", "capicua": 25}, {"bot": "master"}]]
     others = [["block-partnership", {}], ["cross", {"bot": "master"}]]
     *answers, teams, cross = ask(tmp_path, FIRST_MOVE, played + others)
-    assert answers == [True] * 3
+    assert answers == [True] * 4
     assert "players = 2, not 4: export the bot again with --rules" in teams["message"]
     assert cross["error"] == "InvalidPosition"
+
+
+def test_javascript_follows_the_table_of_expert(expert):
+    bot, games = load_bot("expert"), [Rules.preset("cuban", blocked_winner="side")]
+    for preset in ("dominican", "block-partnership"):
+        for changes in ({"capicua": 0}, {"capicua": 25}, {"blocked_score": "opponents"}):
+            games += [Rules.preset(preset, target=target, **changes) for target in (0, 100, 150)]
+    games += [route.games[-1] for route in bot.network.routes if route.games]
+    games += [Rules.preset(name, hand_size=3) for name in ("mexican-train", "muggins")]
+    assert {bot.network.route_for(rules) for rules in games} == set(bot.network.routes)
+    views = [sample_views(rules, 3)[-1] for rules in games]
+    values = ask(expert, "(it, bot) => bot.probabilities(it)", [view.to_dict() for view in views])
+    for view, got in zip(views, values, strict=True):
+        wanted = {str(move): chance for move, chance in bot.probabilities(view).items()}
+        assert got == pytest.approx(wanted, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "architecture",
+    [Flat(1752, 51, (8,), (), "tanh", 2), Symmetric(8, 1, 2)],
+    ids=["flat", "symmetric"],
+)
+def test_a_network_that_trained_on_rounds_is_not_told_which_moves_win_the_match(
+    tmp_path, architecture
+):
+    require_node()
+    views = last_tiles()
+    source = write_random_bot(tmp_path / "a", architecture, views[0].rules.replace(target=0))
+    export_js(source, tmp_path / "bot")
+    bot, rounds = load_bot(source), [*map(as_round, views)]
+    assert [*map(bot.probabilities, views)] == [*map(bot.probabilities, rounds)]
+    positions = [view.to_dict() for view in views + rounds]
+    logits = ask(tmp_path / "bot", "(it, bot) => bot.evaluate(it).logits", positions)
+    assert logits[: len(views)] == logits[len(views) :]
+
+
+def test_players_changes_each_bots_own_games(capsys, tmp_path):
+    require_node()
+    draw, cross = (
+        write_random_bot(tmp_path / name, Symmetric(8, 1), Rules.preset(name, target=0))
+        for name in ("draw", "cross")
+    )
+    flags = "--players", 3, "--format", "js", "--out", tmp_path / "bot"
+    asked = [[{"preset": name, "players": 3}, {"bot": "b"}] for name in ("cross", "muggins")]
+    assert "cross with 3 players" in run(capsys, "export", f"a={draw}", f"b={cross}", *flags)[1]
+    assert [it is True for it in ask(tmp_path / "bot", FIRST_MOVE, asked)] == [True, False]
+    assert "more games" in run(capsys, "export", "b=expert", *flags)[1]
+    assert ask(tmp_path / "bot", FIRST_MOVE, asked) == [True, True]
 
 
 @pytest.mark.parametrize("mixes", [[], [{"rules": "random"}]])

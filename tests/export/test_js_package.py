@@ -136,6 +136,8 @@ def test_a_package_holds_several_bots_and_games_and_each_network_once(capsys, tm
     [
         ("club club --format js", "two bots are called 'club'"),
         ("club a=casual a=greedy --format js", "two bots are called 'a'"),
+        ("master:model=greedy --format js", "leave model out"),
+        ("expert-v1 --set capicua=25 --format js", "cannot show capicua"),
         ("club casual --format wasm", "wasm holds one unnamed bot and one game"),
         ("expert --rules draw --rules cross --format onnx", "onnx holds one unnamed bot"),
     ],
@@ -195,6 +197,19 @@ def test_an_interrupted_export_can_be_run_again(tmp_path, monkeypatch, without_n
         patch.setattr("domino_env.export.checking.write_atomically", interrupted)
         export_js("club", tmp_path)
     assert export_js("club", tmp_path).files == tuple(sorted(tmp_path.iterdir()))
+
+
+@pytest.mark.parametrize("kind", ["js", "site", "wasm"])
+def test_an_export_that_cannot_be_written_says_why(capsys, tmp_path, kind):
+    resource = pytest.importorskip("resource")
+    arguments = "export", "club", "--rules=draw", "--format", kind, "--out", tmp_path / f"a.{kind}"
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, limits[1]))
+    try:
+        status, _, err = run(capsys, *arguments)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (status, "File too large" in err) == (2, True)
 
 
 def test_names_alone_do_not_make_a_folder_an_export(tmp_path):

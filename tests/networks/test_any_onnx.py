@@ -54,6 +54,20 @@ def test_a_file_with_our_inputs_and_outputs_plays(tmp_path, preset, version, opt
         bot.check_fit(Rules.preset("cross"))
 
 
+def test_a_file_with_a_state_starts_from_zeros_and_must_give_the_next(tmp_path):
+    inputs = inputs_of(sample_views(Rules(), 2))
+    model, path = linear_model(inputs[0].shape[1], 51), tmp_path / "a.onnx"
+    model.graph.input.append(helper.make_tensor_value_info("state", TensorProto.FLOAT, ["n", 3]))
+    onnx.save(model, path)
+    with pytest.raises(InvalidBot, match="state and next_state if it has memory"):
+        load_bot(path)
+    model.graph.node.append(helper.make_node("Exp", ["state"], ["next_state"]))
+    model.graph.output.append(helper.make_tensor_value_info("next_state", TensorProto.FLOAT, None))
+    onnx.save(model, path)
+    network = load_bot(path).network
+    assert network.evaluate(*inputs, *network.first_states(2))[2].tolist() == [[1, 1, 1]] * 2
+
+
 def test_a_file_that_names_its_features_is_given_them(tmp_path):
     rules, features = Rules.preset("draw"), ["hand", "history:6"]
     views, model = sample_views(rules, 20), linear_model(49 + 30, 51)

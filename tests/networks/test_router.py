@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -128,3 +129,11 @@ def test_every_shipped_network_is_in_a_table_and_plays_some_preset():
     routers = [load_bot(name).network for name in ("expert", "expert-v1")]
     routes = [router.route_for(rules) for router in routers for rules in games]
     assert {Path(route.file) for route in routes if route} == files
+
+
+def test_the_manual_lists_the_files_of_experts_table():
+    page = (ROOT / "docs" / "bots.md").read_text().split("## `expert`\n")[1].split("\n#")[0]
+    listed = re.findall(r"^\| `([\w-]+)` \|.*\| (yes|no) \|$", page, re.M)
+    routes = load_bot("expert").network.routes
+    wanted = [(Path(it.file).stem, "yes" if it.network.reads_score else "no") for it in routes]
+    assert listed == wanted
