@@ -2,6 +2,7 @@
 
 from domino_env.arena.comparison import compare, crossplay
 from domino_env.arena.datasets import collect
+from domino_env.arena.exploitability import Exploitation, exploit
 from domino_env.arena.findings import Pair, Standing
 from domino_env.arena.results import Comparison, ComparisonFailed, CrossPlay
 
@@ -9,9 +10,11 @@ __all__ = [
     "Comparison",
     "ComparisonFailed",
     "CrossPlay",
+    "Exploitation",
     "Pair",
     "Standing",
     "collect",
     "compare",
     "crossplay",
+    "exploit",
 ]

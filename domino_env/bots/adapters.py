@@ -85,8 +85,7 @@ class _Adapter(Player):
         # Without a temperature, probabilities may be only an opinion about the best move.
         if not (getattr(self, "temperature", 0) and hasattr(self, "probabilities")):
             return super().policy(turns, tries)
-        odds = self.answer(turns, weighed=True).probabilities
-        return np.asarray(odds / odds.sum(1, keepdims=True))
+        return self.stated_policy(turns)
 
     def values(self, turns: Turns) -> NDArray[np.float64]:
         if not callable(value := getattr(self._bot, "value", None)):

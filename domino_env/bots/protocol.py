@@ -128,6 +128,11 @@ class Player:
             counts[varied] += more * self.policy(turns.take(varied), more)
         return np.asarray(counts / counts.sum(1, keepdims=True))
 
+    def stated_policy(self, turns: Turns) -> Chances:
+        """Its probabilities, made to add up to 1."""
+        odds = self.answer(turns, weighed=True).probabilities
+        return np.asarray(odds / odds.sum(1, keepdims=True))
+
     def values(self, turns: Turns) -> NDArray[np.float64]:
         """What each seat expects: the net points to come in a round, or a match's win reward."""
         raise InvalidBot(f"{self.name} has no value: use a trained bot, or one with value(view)")

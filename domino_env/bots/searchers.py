@@ -8,6 +8,7 @@ from domino_env._engine.refusals import NO_DEAL
 from domino_env._engine.rng import streams
 from domino_env._engine.state import MAX_MOVES, Buffer, Hand
 from domino_env._util.validation import whole
+from domino_env.bots.builtin import CompiledBot
 from domino_env.bots.expert import expert_router
 from domino_env.bots.matches import equity_of
 from domino_env.bots.mixtures import members_of, shares_of
@@ -45,6 +46,8 @@ class SearchBot(Player):
     """
 
     name = "search"
+    guide: Player = CompiledBot("heuristic", 0)
+    """The bot whose move it makes unless search finds a better one."""
 
     def __init__(self, seed: int | None = None, rollouts: int = 400) -> None:
         self.rollouts = whole(rollouts, "rollouts", 1, MAX_ROLLOUTS)

@@ -23,7 +23,7 @@ from domino_env.cli.options import (
     read_rules,
     read_settings,
 )
-from domino_env.cli.training import MatchesOption, MinutesOption, NetworkOption, TuneOption
+from domino_env.cli.training import MatchesOption, NetworkOption, TuneOption
 from domino_env.errors import DominoError
 from domino_env.rules.rules import name_of_game
 
@@ -252,40 +252,51 @@ def exploit(
     rules: RulesOption = None,
     players: PlayersOption = None,
     settings: SetOption = None,
+    method: Annotated[
+        Any,
+        typer.Option(
+            metavar="search|exact|train",
+            parser=str,
+            help="[default: search, or train with --out, --network or --with]",
+        ),
+    ] = None,
     matches: MatchesOption = False,
-    minutes: MinutesOption = None,
-    rounds: Annotated[int, typer.Option(metavar="N", help="Fresh rounds to measure on.")] = 100_000,
+    minutes: Annotated[
+        float | None, typer.Option(metavar="M", help="[default: 3 to search, 1 to train]")
+    ] = None,
+    rounds: Annotated[
+        int | None, typer.Option(metavar="N", help="Fresh rounds to measure on.")
+    ] = None,
+    hands: Annotated[
+        int | None, typer.Option(metavar="N", help="Hands to solve.  [default: 48, or all if few]")
+    ] = None,
     seed: SeedOption = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the response here.")] = None,
     network: NetworkOption = None,
     tuning: TuneOption = None,
     as_json: JsonOption = False,
+    workers: _Workers = None,
 ) -> None:
-    """Train a best response to a bot, and report what it gains."""
-    from domino_env import learn
+    """Say how much a response that knows a bot's policy takes from it."""
+    from domino_env import arena
 
-    changes = read_settings(tuning, "--with", minutes=minutes, seed=seed, network=network)
+    game = read_rules(rules, players, settings, [bot])
     with termination_as_ctrl_c(), results_only():  # whatever the bot prints is not a result
-        result = learn.exploit(
+        result = arena.exploit(
             bot,
-            read_rules(rules, players, settings, [bot]),
+            game,
+            method=method,
             matches=matches,
+            minutes=minutes,
             rounds=rounds,
+            hands=hands,
             seed=seed or 0,
             out=out,
-            settings=changes,
+            settings=read_settings(tuning, "--with", network=network),
+            workers=workers,
         )
     if as_json:
-        print(json.dumps({"format": 1, "bot": bot, **dataclasses.asdict(result)}))
-        return
-    style, games = ("+.1%", "matches") if matches else ("+.2f", "rounds")
-    gain, low, high = (format(figure, style) for figure in (result.gain, *result.gain_ci))
-    what = (
-        f"wins {gain} of matches over an even share" if matches else f"gains {gain} points a round"
-    )
-    print(
-        f"A response to {bot} {what} "
-        f"(95%: {low} to {high}, over {result.matches or result.rounds:,} fresh {games}).\n"
-        f"That is a lower bound: {'the run was cut short, and ' * result.interrupted}"
-        "a better response may exist."
-    )
+        facts = {"format": 1, "bot": bot, "rules": game.to_dict()}
+        print(json.dumps(facts | dataclasses.asdict(result)))
+    else:
+        print(result.in_words(bot, game))
