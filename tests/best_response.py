@@ -102,7 +102,8 @@ def _value(worlds, seat, policy, perfect_when_open=False):
     total, alike = 0.0, defaultdict(list)
     for world in worlds:
         if world.game.over:
-            total += world.chance * (world.game.scores[seat] - world.game.scores[1 - seat])
+            lead = world.game.scores[seat] - world.game.scores[1 - seat]
+            total += world.chance * (-lead if world.game.rules.lowest_wins else lead)
         else:
             alike[world.game.view(seat)].append(world)
     value = functools.partial(_value, seat=seat, policy=policy, perfect_when_open=perfect_when_open)

@@ -65,7 +65,8 @@ class _Adapter(Player):
         try:
             if check := getattr(self._bot, "check_fit", None):
                 check(rules)
-        except DominoError:
+        except DominoError as error:
+            error.code = "other_game"
             raise
         except FAULTS as error:
             raise InvalidBot(f"{self.name} raised {described(error)} in check_fit") from error

@@ -1,14 +1,15 @@
 """Mixtures: several bots as one, of which each episode draws one."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from domino_env._util.validation import real, short_repr
-from domino_env.bots.protocol import Answers, Player, Turns
+from domino_env.bots.protocol import Player, Turns
 from domino_env.errors import InvalidBot
+from domino_env.game.view import PlayerView
 from domino_env.rules.rules import Rules
 
 MAX_MEMBERS = 1000
@@ -36,7 +37,10 @@ class Mixture(Player):
         for member in self.members:
             member.check_fit(rules)
 
-    def answer(self, turns: Turns, weighed: bool = False) -> Answers:
+    def turn_of(self, view: PlayerView) -> Turns:
+        self.check_lone()
+
+    def check_lone(self) -> NoReturn:
         raise InvalidBot(
             "a mixture draws a member for each episode, so it plays only where many games are "
             "played, as in compare, train or an environment: name one of its members here"

@@ -135,7 +135,7 @@ class NetworkBot(Player):
     def check_fit(self, rules: Rules) -> None:
         """Raise `InvalidBot` if the bot cannot play `rules`."""
         if reason := self.network.misfit(rules):
-            raise InvalidBot(f"{self.name} does not fit the rules: {reason}")
+            raise InvalidBot(f"{self.name} does not fit the rules: {reason}", code="other_game")
 
     def evaluate(self, observations: Floats, masks: Masks, *states: Floats) -> Outputs:
         """Logits and raw values for a batch. Illegal actions get a huge negative logit."""

@@ -164,14 +164,19 @@ class Player:
         known = Known(view.rules.max_pip, tables, hand[None], view.action_mask()[None], logs)
         return Turns(view.rules, known, lambda _: view)
 
-    def memories_in(self, turns: Turns) -> Buffer:
-        """Those of `turns`, for a player that cannot answer without them."""
-        if turns.memories is None:
+    def check_lone(self) -> None:
+        """Raise `InvalidBot` if it cannot answer positions that come one by one, from any game."""
+        if self.blank_memory is not None:
             raise InvalidBot(
                 f"{self.name} has a memory, and a position alone does not say what it has seen: "
                 "seat it where whole games are kept, as in compare, play or an environment, "
                 "or give each seat its own bot.start(rules, seat)"
             )
+
+    def memories_in(self, turns: Turns) -> Buffer:
+        """Those of `turns`, for a player that cannot answer without them."""
+        if turns.memories is None:
+            self.check_lone()
         return turns.memories
 
     def __repr__(self) -> str:

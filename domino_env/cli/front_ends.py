@@ -30,6 +30,7 @@ def bot(
 
     with results_only() as answers, private_input() as requests:
         player = load_bot(spec, seed)
+        player.check_lone()
         for line in _lines(requests, MAX_REQUEST_BYTES):
             try:
                 if len(line) > MAX_REQUEST_BYTES:

@@ -70,18 +70,20 @@ class Roster:
     def __init__(self, bots: Mapping[str, Bot]) -> None:
         self.names = list(bots)
         self.bots = {name: load_bot(bot) for name, bot in bots.items()}
+        for bot in self.bots.values():
+            bot.check_lone()
         self._queues = {name: Queue(name, bot.is_stateless) for name, bot in self.bots.items()}
         self._check_fit = functools.lru_cache(1024)(
             lambda name, rules: self.bots[name].check_fit(rules)
         )
 
     def plays(self, name: str, rules: Rules) -> bool:
-        """Whether the bot of this name plays `rules`, from positions alone."""
+        """Whether the bot of this name plays `rules`."""
         try:
             self._check_fit(name, rules)
         except DominoError:
             return False
-        return self.bots[name].blank_memory is None
+        return True
 
     async def answer(self, name: object, view: PlayerView) -> dict[str, Any]:
         """The answer of the bot of this name, or without one, of the first bot."""
