@@ -9,6 +9,7 @@ import { drawTile } from "./tiles.js";
 import { plural } from "./words.js";
 
 const SMALLEST_PIP = 1.85; // pixels of radius; any less, and tiles show numerals
+const SIGN_HEIGHT = 16; // pixels
 const SHORT = 700; // pixels; on a screen no higher, the felt is wider than it is tall
 const BARE = { rules: { max_pip: 0 }, layout: { tiles: [], ends: [] }, moves: [], facts: [], marked: [] };
 
@@ -88,7 +89,9 @@ function place() {
   $("camera").style.setProperty("--spread", spread);
   $("camera").classList.toggle("small", catalogue.faces[scene.rules.max_pip].radius * unit < SMALLEST_PIP);
   const starts = shapes.trains.map(({ start }) => onScreen(start));
-  const tight = starts.length > 0 && starts[1][1] - starts[0][1] < TIGHT_LANE - 0.01;
+  const lane = starts.length ? starts[1][1] - starts[0][1] : Infinity;
+  const tight = lane < TIGHT_LANE - 0.01;
+  $("view").classList.toggle("cramped", lane < SIGN_HEIGHT);
   $("signs").classList.toggle("tight", tight);
   starts.forEach(([x, y], at) => {
     const corner = tight ? [2, y - 8] : [Math.max(4, x + 4), y - Math.max(unit, 11) - 18];

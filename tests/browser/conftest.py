@@ -136,7 +136,17 @@ def site_folder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def site(host, site_folder):
+    """Its service worker does nothing, since only the tests of hosting need an offline copy."""
+
+    def send_no_worker(request):
+        if is_worker := request.path.endswith("offline.js"):
+            request.send_response(200)
+            request.send_header("Content-Type", "text/javascript")
+            request.end_headers()
+        return is_worker
+
     with host(site_folder, max_age=3600) as server:
+        server.trouble = send_no_worker
         yield f"{server.address}/games/table/"
 
 

@@ -4,20 +4,21 @@ import itertools
 import json
 import os
 import random
+import time
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.expected_conditions import staleness_of
-from selenium.webdriver.support.ui import Select, WebDriverWait
+from selenium.webdriver.support.ui import Select
 
 from domino_env import Game, Rules
 
 IS_FIREFOX = os.environ.get("DOMINO_BROWSER") == "firefox"
 LAPTOP, PHONE, SHORT_PHONE = (1280, 800), (390, 844), (390, 720)
 # Small phones under the browser's own bars, and phones on their sides.
-SMALL_SCREENS = [(375, 553), (320, 568), (375, 667), (568, 320), (667, 331), (844, 390)]
+SMALL_SCREENS = [(375, 553), (320, 568), (375, 667), (360, 710), (568, 320), (844, 390)]
 on_every_screen = pytest.mark.parametrize(
     "page", [LAPTOP, PHONE, SHORT_PHONE], ids=["laptop", "phone", "short phone"], indirect=True
 )
@@ -124,7 +125,12 @@ class Page:
         return self.read(selector, "element.getBoundingClientRect().toJSON()")
 
     def until(self, condition):
-        return WebDriverWait(self.browser, 60, 0.03).until(lambda _: condition())
+        """Its first true value. It asks less often as time goes by, to leave the page a core."""
+        began = time.monotonic()
+        while not (found := condition()):
+            assert (waited := time.monotonic() - began) < 60, "it never happened"
+            time.sleep(0.02 + waited / 4)
+        return found
 
     def settled(self):
         """Wait until the person has something to do, and say what the game waits for."""
@@ -136,7 +142,7 @@ class Page:
         """As the browser's button does. Firefox's driver would bypass the service worker."""
         old = self.one("html")
         self.run("location.reload()")
-        WebDriverWait(self.browser, 60, 0.03).until(staleness_of(old))
+        self.until(lambda: staleness_of(old)(self.browser))
 
     def resize(self, size):
         if IS_FIREFOX:
