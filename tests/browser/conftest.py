@@ -169,22 +169,32 @@ def visit(browser):
     """Opens a new visitor's table, with bots that move at once. Its console must stay clear."""
     pages = []
 
-    def visiting(address, size=LAPTOP):
-        pages.append(page := Page(browser, address))
+    def visiting(address, size=LAPTOP, is_shared=False):
+        pages.append(page := Page(browser, address, is_shared))
         page.resize(size)
         browser.console()
-        browser.get(address)
+        if not (is_shared and page.run("return window.isCleared")):
+            browser.get(address)
         page.until(lambda: page.all("#setup[open]"))
-        page.run("pace.value = 0; pace.onchange()")
+        page.run("pace.value = 0; pace.onchange(); window.isCleared = false")
         return page
 
     yield visiting
     for page in pages:
-        page.run("Storage.prototype.setItem = () => {}; localStorage.clear()")  # bots may play on
+        page.clear()
         assert [line for line in browser.console() if page.expected not in line] == []
 
 
 @pytest.fixture
 def page(visit, site, request):
-    """The exported table, on a laptop unless a test is marked `on_every_screen`."""
-    return visit(site, getattr(request, "param", LAPTOP))
+    """The exported table, on a laptop unless a test is marked `on_every_screen`.
+
+    Loading it is most of a test's cost, so one test hands it on to the next where it can.
+    """
+    return visit(site, getattr(request, "param", LAPTOP), is_shared=True)
+
+
+@pytest.fixture
+def new_page(visit, site):
+    """A table of its own, for a test that changes its scripts or counts on its timers."""
+    return visit(site)

@@ -91,13 +91,35 @@ def can_play(moment):
     return any("-" in move for move in moment.legal)
 
 
+# Back to the empty table. It leaves the match first, because bots may play on and store it again.
+CLEAR = """const done = arguments[0];
+const goTo = (hash) => new Promise((resolve) => {
+  addEventListener("hashchange", resolve, { once: true });
+  location.hash = hash;
+});
+goTo("match=none").then(() => (localStorage.clear(), goTo("table="))).then(() => {
+  document.querySelectorAll("#problems button").forEach((dismiss) => dismiss.click());
+  document.querySelectorAll(".points").forEach((points) => points.remove());
+  document.body.dispatchEvent(new MouseEvent("click", { detail: 1, clientX: -99 }));
+  reveal.ariaPressed = false;
+  done((window.isCleared = true));
+});"""
+
+
 class Page:
     _names = itertools.count()
 
-    def __init__(self, browser, address):
-        self.browser, self.address = browser, address
+    def __init__(self, browser, address, is_shared=False):
+        self.browser, self.address, self.is_shared = browser, address, is_shared
         self.expected = "\0"  # what a line of the console may say
         self._prefix = "" if (path := urlsplit(address).path) == "/" else path
+
+    def clear(self):
+        """Leave nothing for the next test. Only a new page forgets what the form was told."""
+        if self.is_shared and not self.run(f"return localStorage['{self._prefix}draft']"):
+            self.browser.execute_async_script(CLEAR)
+        else:
+            self.run("Storage.prototype.setItem = () => {}; localStorage.clear()")
 
     def all(self, selector):
         return self.browser.find_elements("css selector", selector)

@@ -83,8 +83,8 @@ def test_a_record_that_names_no_game_gets_the_nearest(page, tmp_path):
     assert house_rules(page) == (["How to play Five Up"], ["Points or rounds: 70"])
 
 
-def test_every_single_change_is_listed_or_refused_in_a_players_words(page):
-    listed, refusals = page.browser.execute_async_script(MODULES % EVERY_CHANGE)
+def test_every_single_change_is_listed_or_refused_in_a_players_words(new_page):
+    listed, refusals = new_page.browser.execute_async_script(MODULES % EVERY_CHANGE)
     assert len(listed) > 500
     assert all(listed)
     assert len(refusals) > 10

@@ -133,24 +133,24 @@ def test_a_second_tab_follows_the_first(page):
     page.until(lambda: page.labels("#yours .tile") == after)
 
 
-def test_the_first_move_asks_for_lasting_storage_and_the_menu_states_the_limit(page):
-    page.run("window.asked = 0; navigator.storage.persist = async () => (asked += 1)")
-    page.skip_to(can_play, "block")
-    assert page.run("return asked") == 0
+def test_the_first_move_asks_for_lasting_storage_and_the_menu_states_the_limit(new_page):
+    new_page.run("window.asked = 0; navigator.storage.persist = async () => (asked += 1)")
+    new_page.skip_to(can_play, "block")
+    assert new_page.run("return asked") == 0
     for _ in range(2):
-        page.move()
-        page.settled()
-    assert page.run("return asked") == 1
-    page.one("#more").click()
-    assert "Safari" in page.texts("#limit")[0]
+        new_page.move()
+        new_page.settled()
+    assert new_page.run("return asked") == 1
+    new_page.one("#more").click()
+    assert "Safari" in new_page.texts("#limit")[0]
 
 
-def test_a_browser_that_stores_nothing_plays_and_says_so(page):
-    page.run("Storage.prototype.setItem = () => { throw new Error('full') }")
-    page.fill("block", 2)
-    page.one("#start").click()
-    page.settled()
-    page.move()
-    page.settled()
-    assert len(page.all("#yours .tile")) == 6
-    assert "cannot keep the match" in page.texts("#problems")[0]
+def test_a_browser_that_stores_nothing_plays_and_says_so(new_page):
+    new_page.run("Storage.prototype.setItem = () => { throw new Error('full') }")
+    new_page.fill("block", 2)
+    new_page.one("#start").click()
+    new_page.settled()
+    new_page.move()
+    new_page.settled()
+    assert len(new_page.all("#yours .tile")) == 6
+    assert "cannot keep the match" in new_page.texts("#problems")[0]

@@ -145,12 +145,12 @@ def test_pan_and_zoom(own_tab, page):
     assert page.texts("#fit")
 
 
-def test_the_table_plays_without_what_safari_lacked_in_2023(page):
-    page.run("delete Element.prototype.checkVisibility")
-    page.skip_to(can_play, "block")
-    page.press(Keys.ENTER, Keys.ENTER)
-    page.settled()
-    assert len(page.all("#yours .tile")) == 6
+def test_the_table_plays_without_what_safari_lacked_in_2023(new_page):
+    new_page.run("delete Element.prototype.checkVisibility")
+    new_page.skip_to(can_play, "block")
+    new_page.press(Keys.ENTER, Keys.ENTER)
+    new_page.settled()
+    assert len(new_page.all("#yours .tile")) == 6
     styles = "".join(path.read_text() for path in shipped("runtime/table").glob("*.css"))
     assert 2 * styles.count("-webkit-user-select") == styles.count("user-select") > 0
 

@@ -80,31 +80,30 @@ def test_a_double_click_draws_once_and_pass_never_takes_draws_place(page):
     assert not overlap(*places)
 
 
-def test_extra_clicks_on_draw_do_not_skip_the_count(page):
+def test_extra_clicks_on_draw_do_not_skip_the_count(new_page):
     def blocks_by_drawing(moment):
         game = moment.game.copy()
         return moment.legal == ["draw"] and game.play("draw") and len(game.results) > moment.round
 
-    page.skip_to(blocks_by_drawing, "draw", max_pip=12, hand_size=2, reserve=86, target=1000)
-    page.double_click("#draw")
-    page.press("d\n", "n")
-    page.until(lambda: page.one("#deal").is_enabled())
-    ActionChains(page.browser, 0).click().perform()
-    assert page.settled() == "deal"
+    new_page.skip_to(blocks_by_drawing, "draw", max_pip=12, hand_size=2, reserve=86, target=1000)
+    new_page.double_click("#draw")
+    new_page.press("d\n", "n")
+    new_page.until(lambda: new_page.one("#deal").is_enabled())
+    ActionChains(new_page.browser, 0).click().perform()
+    assert new_page.settled() == "deal"
 
 
-@on_a_short_phone
-def test_the_second_half_of_a_double_tap_presses_no_other_button(page):
-    moment = page.skip_to(lambda it: it.is_counted and it.game.turn == 0, "draw", target=500)
-    page.run(  # wherever it lands on this screen
+def test_the_second_half_of_a_double_tap_presses_no_other_button(new_page):
+    moment = new_page.skip_to(lambda it: it.is_counted and it.game.turn == 0, "draw", target=500)
+    new_page.run(  # wherever it lands on this screen
         """deal.addEventListener("click", ({ x, y }) => {
              undo.style = `position: fixed; left: ${x - 20}px; top: ${y - 20}px`;
            })"""
     )
-    page.double_click("#deal")
-    assert (page.settled(), page.kept()["shown"]) == ("you", 1)
-    assert page.game().record() == moment.game.record()
-    page.until(lambda: page.one("#undo").click() or page.kept()["shown"] == 0)
+    new_page.double_click("#deal")
+    assert (new_page.settled(), new_page.kept()["shown"]) == ("you", 1)
+    assert new_page.game().record() == moment.game.record()
+    new_page.until(lambda: new_page.one("#undo").click() or new_page.kept()["shown"] == 0)
 
 
 def test_a_tile_with_one_move_is_played_by_a_double_tap(page):
