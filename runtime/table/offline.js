@@ -20,6 +20,11 @@ async function fetched(file, integrity) {
   return response;
 }
 
+async function fetchedPage() {
+  const response = await fetched("index.html");
+  return { text: await response.text(), headers: response.headers };
+}
+
 /** Keep `files`, which has the hash of each, or "", by its path. */
 async function keep(files) {
   const cache = await caches.open(CACHE);
@@ -29,8 +34,9 @@ async function keep(files) {
 
 /** The host's `page`, and the files that it needs `first`, which are now kept, and `later`. */
 async function newest(toAnswer, toSend) {
-  const page = await within(toAnswer, fetched("index.html").then((response) => response.text()));
-  const [folder] = page.match(VERSION) ?? [];
+  const { text, headers } = await within(toAnswer, fetchedPage());
+  const page = new Response(text, { headers }); // made anew, since a browser refuses one that was redirected
+  const [folder] = text.match(VERSION) ?? [];
   if (!folder) return { page }; // the site has made way for another
   const list = `${folder}files.json`;
   const keepFirst = async () => {
@@ -46,12 +52,9 @@ function within(milliseconds, work) {
   return Promise.race([work, new Promise((_, reject) => setTimeout(reject, milliseconds))]);
 }
 
-// A browser refuses a page that was redirected, so it is always made anew.
-const responseOf = (page) => new Response(page, { headers: { "Content-Type": "text/html; charset=utf-8" } });
-
 async function visit(request) {
   try {
-    return responseOf((await newest(TO_ANSWER, TO_SEND)).page);
+    return (await newest(TO_ANSWER, TO_SEND)).page;
   } catch {
     return (await caches.match(KEPT_PAGE)) ?? fetch(request);
   }
@@ -60,9 +63,10 @@ async function visit(request) {
 /** The kept version gives way only to one that has all that the visitor wants. */
 async function update({ script, wantsAll }) {
   const { page, folder, first, later } = await newest(10 * TO_ANSWER, 10 * TO_SEND);
+  if (!folder) return;
   if (wantsAll) await keep(later);
   const cache = await caches.open(CACHE);
-  await cache.put(KEPT_PAGE, responseOf(page));
+  await cache.put(KEPT_PAGE, page);
   const isAlone = (await clients.matchAll()).length === 1;
   if (!isAlone || !script.includes(folder)) return; // an open page may still need an older version
   const wanted = [KEPT_PAGE, ...Object.keys({ ...first, ...later })].map((file) => new URL(file, location).href);

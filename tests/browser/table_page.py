@@ -150,7 +150,8 @@ class Page:
         """Its first true value. It asks less often as time goes by, to leave the page a core."""
         began = time.monotonic()
         while not (found := condition()):
-            assert (waited := time.monotonic() - began) < 60, "it never happened"
+            waited = time.monotonic() - began
+            assert waited < 60, "it never happened"
             time.sleep(0.02 + waited / 4)
         return found
 
