@@ -27,7 +27,7 @@ from domino_env.errors import DominoError
 from domino_env.game.view import PlayerView
 from domino_env.play.advice import MAX_REQUEST_BYTES, TOO_LARGE, analysis, complaint
 from domino_env.rules.rules import Rules
-from domino_env.server.roster import Queue, Roster
+from domino_env.server.roster import Queue, ServedBots
 from domino_env.server.schema import STATUSES, openapi, position_schema
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -54,7 +54,7 @@ def make_app(
     seed: int | None = None,
 ) -> Starlette:
     """The server for `bots`, by name. `origins` are other sites whose pages may call it."""
-    roster, analyst = Roster(bots), Queue("an analysis")
+    roster, analyst = ServedBots(bots), Queue("an analysis")
 
     async def move(request: Request) -> Response:
         bot = fields_of(request.query_params, ["bot"]).get("bot")
@@ -194,7 +194,7 @@ def _pages(make_files: Callable[[], dict[str, bytes]]) -> Route:
     return Route("/{path:path}", page)
 
 
-def _files(roster: Roster, seed: int | None) -> dict[str, bytes]:
+def _files(roster: ServedBots, seed: int | None) -> dict[str, bytes]:
     """Built-in bots play in the browser. A user's own never leave the server."""
     from domino_env.export.catalogue import catalogue
     from domino_env.export.javascript import Package

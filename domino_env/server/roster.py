@@ -1,4 +1,4 @@
-"""`Roster`: the bots named at start-up. A request can pick among them, and do no more."""
+"""`ServedBots`: the bots named at start-up. A request can pick among them, and do no more."""
 
 import functools
 import time
@@ -64,7 +64,7 @@ class Queue:
             self._was_quick = self._pure and time.thread_time() - began < _QUICK_SECONDS
 
 
-class Roster:
+class ServedBots:
     """Each bot has a queue of its own, so none need be thread-safe."""
 
     def __init__(self, bots: Mapping[str, Bot]) -> None:

@@ -2,7 +2,7 @@
 
 import { catalogue } from "./catalogue.js";
 
-const [OTHER_GAME, GONE] = ["other_game", "gone"];
+const [OTHER_GAME, GONE] = ["other_game", "no_such_bot"];
 const UNFIT = { [OTHER_GAME]: "it was not made for these rules", [GONE]: "it is no longer offered here" };
 
 class Thinker {
@@ -65,8 +65,7 @@ async function askServer(bot, position) {
   });
   const reply = await response.json().catch(() => ({ error: response.statusText }));
   if (response.ok) return reply;
-  // The game wrote the position, so only its rules or the bot's name can be at fault.
-  throw failure(reply.error, { 400: OTHER_GAME, 404: GONE }[response.status]);
+  throw failure(reply.error, reply.code);
 }
 
 function failure(message, code) {

@@ -164,6 +164,12 @@ async def test_refusals(client, query, change, status, code, cause):
     assert cause in response.json()["error"]
 
 
+async def test_a_bot_of_another_game_says_so_as_in_javascript():
+    client, game = client_of({"mine": LinesOnly()}), Game("cross", 0)
+    response = await client.post("/api/move", json=game.view(game.turn).to_dict())
+    assert (response.status_code, response.json()["code"]) == (400, "other_game")
+
+
 async def test_a_body_of_unstated_length_is_cut_off_at_the_limit(client):
     chunks = iter([b" " * MAX_REQUEST_BYTES] * 5)
 
