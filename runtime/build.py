@@ -36,7 +36,7 @@ def main() -> None:
         write_atomically(freshness.BUILT / f"{name}.wasm", module)
         print(f"{name}.wasm: {len(module) / 1000:.0f} kB")
     write_atomically(freshness.CALLS, json.dumps(native.CALLS.described(), indent=1) + "\n")
-    write_atomically(freshness.STAMP, f"{digest}\n")
+    write_atomically(freshness.DIGEST_FILE, f"{digest}\n")
 
 
 def _machine(features: str) -> Any:

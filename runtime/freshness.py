@@ -19,7 +19,7 @@ _SOURCES = (
 )
 BUILT = _ROOT / "domino_env" / "export" / "built"
 CALLS = BUILT / "calls.json"
-STAMP = BUILT / "sources.sha256"
+DIGEST_FILE = BUILT / "sources.sha256"
 
 
 def digest() -> str:

@@ -34,8 +34,6 @@ from domino_env._engine.state import (
     MAX_TILES,
     NOBODY,
     PLAYING,
-    TILES,
-    WINS,
     Buffer,
     Match,
     Options,
@@ -43,6 +41,7 @@ from domino_env._engine.state import (
 )
 from domino_env._engine.winning import blank_match_for
 from domino_env.bots.heuristics import HEURISTIC, pick
+from domino_env.networks.forward import unit_of
 from domino_env.rules.options import MAX_PLAYERS
 
 # An array of one `EQUITY` record. Reading it fills its memo, so each thread needs its own.
@@ -327,14 +326,6 @@ def _rotated(side: int, turn: int, sides: int) -> int:
 
 _LEAST_UNIT = 0.02  # keeps the values of a match that is all but decided in bounds
 _BY_SEAT = np.zeros(1, np.dtype([("returns", "f8", MAX_PLAYERS)]))
-
-
-@compiled
-def unit_of(rules: Options) -> float:
-    """Roughly the size of a round's award."""
-    if rules.threes or (rules.count == WINS and not rules.fives):
-        return 6.0 if rules.threes else 1.0
-    return 4.0 if rules.count == TILES and not rules.fives else 4.0 * rules.max_pip
 
 
 @compiled

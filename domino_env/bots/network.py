@@ -1,16 +1,14 @@
 """`NetworkBot`: a trained network as a player, without torch."""
 
-import functools
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from domino_env._engine.rng import roll_rows
-from domino_env._engine.state import pack_rules
 from domino_env._engine.winning import mask_wins, may_win
 from domino_env._util.validation import located, real
-from domino_env.bots.equity import estimate_all, unit_of
+from domino_env.bots.equity import estimate_all
 from domino_env.bots.matches import equity_of
 from domino_env.bots.protocol import (
     MANY,
@@ -25,7 +23,7 @@ from domino_env.bots.protocol import (
 from domino_env.errors import InvalidBot
 from domino_env.game.view import PlayerView
 from domino_env.networks.known import Known
-from domino_env.networks.network import Masks, Network, Outputs
+from domino_env.networks.network import Masks, Network, Outputs, points_unit
 from domino_env.networks.symmetric import Floats
 from domino_env.rules.rules import Rules
 from domino_env.rules.tiles import Move
@@ -160,12 +158,6 @@ class NetworkBot(Player):
         masks = known.masks.copy()
         mask_wins(known.tables, known.hands, masks)
         return masks
-
-
-@functools.lru_cache(maxsize=1024)
-def points_unit(rules: Rules) -> float:
-    """Roughly the size of a round's award. Networks count points in this unit."""
-    return unit_of(pack_rules(rules)[()])
 
 
 def _softmax(logits: Floats, masks: Masks, temperature: float) -> NDArray[np.float64]:

@@ -18,7 +18,7 @@ from domino_env._util.parsing import decode, parse
 from domino_env._util.version import __version__
 from domino_env.bots.expert import expert_router
 from domino_env.bots.loading import BotSpec, load_bot
-from domino_env.bots.network import NetworkBot, points_unit
+from domino_env.bots.network import NetworkBot
 from domino_env.bots.protocol import Player
 from domino_env.errors import DominoError, IllegalMove, InvalidBot
 from domino_env.export.checking import (
@@ -44,7 +44,7 @@ from domino_env.game.game import Game
 from domino_env.game.view import PlayerView
 from domino_env.networks.files import BotFile
 from domino_env.networks.forward import ILLEGAL
-from domino_env.networks.network import Arrays, Masks, Network, Outputs, ScoreCover
+from domino_env.networks.network import Arrays, Masks, Network, Outputs, ScoreCover, points_unit
 from domino_env.networks.onnx import (
     DESCRIPTION_KEY,
     FORMAT,

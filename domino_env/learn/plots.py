@@ -18,11 +18,11 @@ from domino_env.arena import Pair, compare
 from domino_env.arena.comparison import times_too_long
 from domino_env.arena.statistics import critical_value
 from domino_env.bots.loading import load_bot
-from domino_env.bots.network import points_unit
 from domino_env.bots.protocol import Bot, name_of
 from domino_env.errors import DominoError
 from domino_env.learn.config import TrainingConfig
 from domino_env.learn.runs import Metrics, RunFolder, read_lines
+from domino_env.networks.network import points_unit
 
 MAKER = "domino-env plot"  # in each picture's metadata
 FORMATS = {"png": "Software", "svg": "Creator", "pdf": "Creator"}

@@ -13,7 +13,6 @@ from domino_env._util.processes import in_threads
 from domino_env.batch.runner import MatchRunner, Rows
 from domino_env.bots.equity import Equity, appraise, final_values
 from domino_env.bots.matches import check_match_length, equity_of
-from domino_env.bots.network import points_unit
 from domino_env.bots.protocol import Masks
 from domino_env.errors import InvalidBot, InvalidConfig
 from domino_env.features.observers import hidden_planes
@@ -30,6 +29,7 @@ from domino_env.learn.models import Policy
 from domino_env.learn.opponents import Pool, is_slow
 from domino_env.learn.runs import Metrics
 from domino_env.networks.known import Known
+from domino_env.networks.network import points_unit
 from domino_env.networks.symmetric import Floats
 from domino_env.rules.options import MAX_PLAYERS
 from domino_env.rules.rules import Rules

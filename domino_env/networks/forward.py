@@ -14,7 +14,7 @@ from domino_env._compiler.intrinsics import HAS_AVX_512, block_product, scratch_
 from domino_env._compiler.jit import compiled, outlined
 from domino_env._engine.actions import action_of, move_of
 from domino_env._engine.legal import NO_MOVES, list_legal
-from domino_env._engine.state import SMALL_MATCH, SPINNER, Buffer, Match
+from domino_env._engine.state import SMALL_MATCH, SPINNER, TILES, WINS, Buffer, Match, Options
 from domino_env.features import move_facts, v1, v2
 from domino_env.features.lookahead import NO_CHAIN
 from domino_env.features.move_facts import UNITS
@@ -27,6 +27,14 @@ POSITION, ACTION, MOVE_SIZE = range(move_facts.FACTS, move_facts.FACTS + 3)
 
 _FIVES = v1.RULES + FIVES_FLAG
 _BLANK = np.zeros(1, SMALL_MATCH)  # which seats all that version 1 shows
+
+
+@compiled
+def unit_of(rules: Options) -> float:
+    """Roughly the size of a round's award. A network's value counts points in this unit."""
+    if rules.threes or (rules.count == WINS and not rules.fives):
+        return 6.0 if rules.threes else 1.0
+    return 4.0 if rules.count == TILES and not rules.fives else 4.0 * rules.max_pip
 
 
 @compiled

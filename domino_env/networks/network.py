@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from domino_env._engine.state import pack_rules
 from domino_env._util.validation import listed, one_of, short_repr
 from domino_env.errors import DominoError, InvalidBot
 from domino_env.features.observers import (
@@ -17,6 +18,7 @@ from domino_env.features.observers import (
     numbers_in,
     observer_of,
 )
+from domino_env.networks.forward import unit_of
 from domino_env.networks.known import Known
 from domino_env.rules.rules import Rules
 
@@ -152,6 +154,12 @@ def observer_in(version: int, observations: Floats, masks: Masks) -> Observer:
     if not (numbers := in_rows and numbers_in(version, seen[1], legal[1])):
         raise DominoError(f"no game has observations {seen} and masks {legal} in version {version}")
     return observer_of(version, numbers - 1, legal[1])
+
+
+@functools.lru_cache(maxsize=1024)
+def points_unit(rules: Rules) -> float:
+    """How many net points a value of 1 stands for."""
+    return unit_of(pack_rules(rules)[()])
 
 
 def check_observation_version(version: object) -> int:

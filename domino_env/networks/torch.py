@@ -4,12 +4,15 @@ import functools
 import itertools
 from collections.abc import Callable
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.compiler import is_exporting
 
 from domino_env._engine.state import Buffer
 from domino_env._util.files import PathLike
+from domino_env._util.validation import real
+from domino_env.errors import DominoError
 from domino_env.features import move_facts, v1, v2
 from domino_env.features.observers import numbers_in
 from domino_env.features.position import SUM_UNIT
@@ -24,7 +27,9 @@ from domino_env.networks.forward import (
     facts_in,
     plain_facts,
 )
+from domino_env.networks.network import points_unit
 from domino_env.networks.symmetric import V1_NUMBERS, Symmetric, Weights, grow
+from domino_env.rules.rules import RulesLike, as_rules
 
 
 class _Layer(nn.Module):
@@ -152,9 +157,21 @@ class SymmetricNetwork(nn.Module):
             weights = grow(weights)
         self.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
 
-    def save(self, path: PathLike) -> None:
-        """Write a bot file, which `load_bot` plays without torch."""
-        BotFile(self.architecture, self.weights()).write(path)
+    def save(
+        self, path: PathLike, rules: RulesLike | None = None, *, points: float | None = None
+    ) -> None:
+        """Write a bot file, which `load_bot` plays without torch. `rules` are what it trained on.
+
+        For the bot to have a `value`, say how many net `points` of a round a value of 1 stands for.
+        """
+        games, weights = () if rules is None else (as_rules(rules),), dict(self.weights())
+        if points is not None:
+            if not games:
+                raise DominoError("points needs the rules that it trained on: give them too")
+            scale = np.float32(real(points, "points") / points_unit(games[0]))
+            weights |= {name: weights[name] * scale for name in ("value.weight", "value.bias")}
+        objectives = () if points is None else ("points",)
+        BotFile(self.architecture, weights, games, objectives).write(path)
 
     def _facts(self, seen: Tensor, numbers: int, row: Tensor, action: Tensor) -> Tensor:
         """A row for each move. Where version 1 has no fives, it ends before the sum."""

@@ -59,7 +59,7 @@ def number(rules, move):
 
 
 def test_the_built_modules_come_from_todays_sources():
-    assert freshness.STAMP.read_text().strip() == freshness.digest(), "run make runtime"
+    assert freshness.DIGEST_FILE.read_text().strip() == freshness.digest(), "run make runtime"
 
 
 def test_every_built_in_bot_has_a_number():

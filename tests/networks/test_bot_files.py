@@ -7,7 +7,7 @@ import torch
 from helpers import random_play, valid_rules
 from hypothesis import given
 
-from domino_env import BatchGame, Game, InvalidBot, Rules, load_bot, observation_slices
+from domino_env import BatchGame, DominoError, Game, InvalidBot, Rules, load_bot, observation_slices
 from domino_env.learn import SymmetricNetwork
 from domino_env.networks.files import BotFile, parse_safetensors
 from domino_env.networks.symmetric import Symmetric, grow
@@ -83,6 +83,18 @@ def test_the_network_treats_all_numbers_alike(path):
     logits, _ = load_bot(path).evaluate(batch.observations, batch.masks)
     relabelled, _ = load_bot(path).evaluate(batch.observations[:, columns], batch.masks[:, pairs])
     np.testing.assert_allclose(relabelled, logits[:, pairs], atol=1e-4)
+
+
+def test_a_saved_network_keeps_its_game_and_gives_its_value_in_points(network, tmp_path):
+    view = Game(Rules.preset("block", target=0), 0).view(0)
+    network.save(tmp_path / "a.safetensors", view.rules, points=20)
+    bot = load_bot(tmp_path / "a.safetensors")
+    _, value = network(
+        torch.tensor(view.observation())[None], torch.tensor(view.action_mask())[None]
+    )
+    assert (bot.own_rules, bot.value(view)) == (view.rules, pytest.approx(20 * value.item(), 1e-4))
+    with pytest.raises(DominoError, match="points needs the rules"):
+        network.save(tmp_path / "a.safetensors", points=20)
 
 
 def test_a_bot_plays_its_likeliest_move_unless_it_has_a_temperature(path):

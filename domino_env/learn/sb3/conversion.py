@@ -24,7 +24,6 @@ from domino_env._util.files import PathLike, read_bytes
 from domino_env._util.parsing import decode, parse
 from domino_env._util.validation import located, short_repr, whole
 from domino_env.bots.loading import BOT_FILE_NAME
-from domino_env.bots.network import points_unit
 from domino_env.envs.common import FEATURES_NOTE, RULES_NOTE
 from domino_env.envs.single import DominoesEnv
 from domino_env.errors import InvalidBot
@@ -34,6 +33,7 @@ from domino_env.learn.sb3.policy import SymmetricPolicy
 from domino_env.learn.sb3.vec_env import DominoesVecEnv
 from domino_env.networks.files import MAX_BYTES, MAX_LAYERS, BotFile, Flat, known_version
 from domino_env.networks.forward import INPUTS
+from domino_env.networks.network import points_unit
 from domino_env.networks.symmetric import Floats, Symmetric
 from domino_env.rules.rules import Rules, RulesLike, as_rules
 

@@ -17,13 +17,14 @@ from threadpoolctl import threadpool_limits
 from domino_env._util.console import Report, progress_bar
 from domino_env._util.validation import listed, located, real, whole
 from domino_env._util.version import __version__
-from domino_env.bots.network import NetworkBot, points_unit
+from domino_env.bots.network import NetworkBot
 from domino_env.errors import InvalidConfig
 from domino_env.learn.runs import RunFolder, Stopped
 from domino_env.learn.sb3.conversion import read_model
 from domino_env.learn.sb3.policy import SymmetricPolicy
 from domino_env.learn.sb3.vec_env import DominoesVecEnv
 from domino_env.networks.files import BotFile
+from domino_env.networks.network import points_unit
 from domino_env.networks.symmetric import Symmetric
 from domino_env.rules.rules import Rules
 
