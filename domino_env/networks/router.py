@@ -56,7 +56,7 @@ class Router(Network):
         self.objectives = self.general.objectives
         versions = {route.network.shown for route in self.routes}
         self.shown = versions.pop() if len(versions) == 1 else 0  # 0 leaves it to the rules
-        self._players: dict[Rules, BotFile] = {}
+        self._players: dict[Rules, tuple[BotFile, str | None]] = {}
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -73,15 +73,7 @@ class Router(Network):
         return self.routes[distances.index(min(distances))] if min(distances) < math.inf else None
 
     def player_of(self, rules: Rules) -> BotFile:
-        if (network := self._players.get(rules)) is None:
-            if len(self._players) > _REMEMBERED:
-                self._players.clear()
-            route = self.route_for(rules)
-            network = route.network if route else self.general
-            if route and route.games and network.misfit(rules):
-                network = grown(network)  # a house rule that only version 2 shows
-            self._players[rules] = network
-        return network
+        return self._look_up(rules)[0]
 
     def network_for(self, games: Iterable[Rules | None]) -> BotFile:
         """The network that plays all of `games`, or else the general one."""
@@ -89,13 +81,25 @@ class Router(Network):
         return chosen.pop() if len(chosen) == 1 else self.general
 
     def misfit(self, rules: Rules) -> str | None:
-        return self.player_of(rules).misfit(rules)
+        return self._look_up(rules)[1]
 
     def observer(self, rules: Rules) -> Observer:
         return self.player_of(rules).observer(rules)
 
     def evaluate_known(self, rules: Rules, known: Known, *states: Floats) -> Outputs:
         return self.player_of(rules).evaluate_known(rules, known)
+
+    def _look_up(self, rules: Rules) -> tuple[BotFile, str | None]:
+        """The network for `rules` and any misfit. Both are asked for on every move."""
+        if (found := self._players.get(rules)) is None:
+            if len(self._players) > _REMEMBERED:
+                self._players.clear()
+            route = self.route_for(rules)
+            network = route.network if route else self.general
+            if route and route.games and network.misfit(rules):
+                network = grown(network)  # a house rule that only version 2 shows
+            found = self._players[rules] = network, network.misfit(rules)
+        return found
 
     def _forward(self, observations: Floats, masks: Masks, *states: Floats) -> Outputs:
         raise InvalidBot(
