@@ -9,7 +9,7 @@ from domino_env._engine.actions import keep_masked
 from domino_env._engine.dealing import reset_match
 from domino_env._engine.events import play_and_tell
 from domino_env._engine.legal import list_legal
-from domino_env._engine.snapshots import DETAILS
+from domino_env._engine.positions import DETAILS
 from domino_env._engine.state import LARGE_MATCH, RULES, Buffer, Hand
 from domino_env.bots.equity import Equity, sample_rounds
 from domino_env.export.memory import SHARED, SHARED_AT

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from domino_env._engine import positions, refusals, snapshots
+from domino_env._engine import positions, refusals
 from domino_env._engine.actions import action_count, action_of, write_mask
 from domino_env._engine.dealing import deal_round, deal_snapshot, due_to_lead, start_round
 from domino_env._engine.events import tell_deal
@@ -69,7 +69,7 @@ def set_table(rounds: int, leader: int, due: int, by_highest: int, searched: int
 def set_snapshot(rounds: int, plays: int) -> Wide:
     """Set the table from the record's `details`, and so many plays in its `past`."""
     laid, shared().past_count = shared().past[:plays], 0
-    cause, shared().culprit = snapshots.set_snapshot(tables(), rounds, laid, details())
+    cause, shared().culprit = positions.set_snapshot(tables(), rounds, laid, details())
     return cause
 
 

@@ -4,16 +4,226 @@ The places that `_engine.hidden_tiles` lists for each tile settle nearly everyth
 round through the engine settles the rest, such as who held the highest double.
 """
 
+from typing import Any, TypeAlias
+
+import numpy as np
+
 from domino_env._compiler.intrinsics import scratch_copy
 from domino_env._compiler.jit import compiled
 from domino_env._engine.dealing import deal_snapshot, reset_match, start_round
-from domino_env._engine.hidden_tiles import NO_PLACES, Places, fill_places, find_places
-from domino_env._engine.moves import MISPLAY
+from domino_env._engine.hands import holds, rank, top_rank
+from domino_env._engine.moves import DRAW, MISPLAY, read_play
 from domino_env._engine.play import is_blocked, judge, play
 from domino_env._engine.positions import has_plays
 from domino_env._engine.rng import roll
-from domino_env._engine.state import NOBODY, PLAYING, Buffer, Hand, Match, Table
-from domino_env._engine.turns import first_due
+from domino_env._engine.state import (
+    FROM_HANDS,
+    MAX_TILES,
+    NOBODY,
+    PLAYING,
+    Buffer,
+    Hand,
+    Match,
+    Options,
+    Table,
+)
+from domino_env._engine.turns import (
+    TOP_RANK,
+    clear_table,
+    engine_number,
+    first_due,
+    places_for,
+    searcher,
+    show_move,
+    shows_stuck,
+)
+from domino_env.rules.options import MAX_PIP, MAX_PLAYERS
+
+# Which deals agree with what a seat knows: where each tile may have lain, and one way that fits.
+#
+# The places of a deal are the dealt hands, then the boneyard in order, then any engine that is set
+# aside. `deal_snapshot` has those of a snapshot.
+
+
+Places: TypeAlias = Any
+
+_CODES = (MAX_PIP + 1) * 16  # tiles go by their code in a deal
+_BONEYARD = MAX_PLAYERS  # as if it were a seat
+
+# A tile may have lain in the first `counts[tile]` of `lists[tile]`, which are in order.
+NO_PLACES = np.zeros(1, np.dtype([("counts", "i1", _CODES), ("lists", "i1", (_CODES, MAX_TILES))]))
+# For each place: who has taken its tile so far, and a bit for each number that it cannot carry.
+_TAKEN = np.zeros(1, np.dtype([("lacks", "i2", MAX_TILES), ("by", "i1", MAX_TILES)], align=True))
+_PATH = np.zeros(
+    1, np.dtype([(name, "u1", MAX_TILES + 1) for name in ("filled", "tried", "tiles", "places")])
+)
+
+
+@compiled
+def find_places(seen: Table, hand: Hand, viewer: int, moves: Buffer, places: Places) -> None:
+    """Fill a copy of `NO_PLACES`, for a `viewer` who holds `hand` after `moves` led to `seen`."""
+    if seen.is_snapshot:
+        _list_by_counts(seen, hand, viewer, places)
+    else:
+        _list_by_moves(seen, hand, viewer, moves, places)
+    if seen.rules.engine:
+        tile = engine_number(seen) * 0x11
+        places.counts[tile], places.lists[tile, 0] = 1, _place_of_engine(seen)
+
+
+@compiled
+def first_face_down(table: Table) -> int:
+    """The place of the boneyard's next tile."""
+    is_last = _place_of_engine(table) == table.rules.tiles - 1 and not table.searched
+    return int(table.rules.tiles - table.boneyard - is_last)
+
+
+@compiled
+def _place_of_engine(table: Table) -> int:
+    """It is past the deal's end if there is none. One place in a hand is as good as another."""
+    rules = table.rules
+    if rules.engine_from != FROM_HANDS or table.is_snapshot:
+        return int(rules.tiles - rules.engine)
+    if table.searched:
+        return int(rules.players * rules.hand_size + table.searched - 1)
+    return int(table.leader * rules.hand_size)
+
+
+@compiled
+def _list_by_counts(seen: Table, hand: Hand, viewer: int, places: Places) -> None:
+    """A snapshot has no moves, so all that is known of the other hands is in `may_hold`."""
+    rules, own_place, laid_place = seen.rules, 0, 0
+    for seat in range(rules.players):
+        own_place += seen.hand_sizes[seat] * (seat < viewer)
+        laid_place += seen.hand_sizes[seat]
+    for high in range(rules.numbers):
+        for low in range(high + 1):
+            tile, start = high << 4 | low, 0
+            if holds(hand, high, low):
+                _add_places(places, tile, own_place, 1)
+                own_place += 1
+            elif holds(seen.placed, high, low):
+                _add_places(places, tile, laid_place, 1)
+                laid_place += not (rules.engine and tile == engine_number(seen) * 0x11)
+            else:
+                for seat in range(rules.players):
+                    count = places_for(seen, seat, high, low) * (seat != viewer)
+                    _add_places(places, tile, start, count)
+                    start += seen.hand_sizes[seat]
+                _add_places(places, tile, first_face_down(seen), seen.boneyard + 0)
+
+
+@compiled
+def _add_places(places: Places, tile: int, first: int, count: int) -> None:
+    for place in range(first, first + count):
+        places.lists[tile, places.counts[tile]] = place
+        places.counts[tile] += 1
+
+
+@compiled
+def _list_by_moves(seen: Table, hand: Hand, viewer: int, moves: Buffer, places: Places) -> None:
+    rules, ruled_out = seen.rules, places.lists  # the rows are flags, until they become lists
+    taken, table = scratch_copy(_TAKEN[0]), scratch_copy(seen)
+    clear_table(table, seen.leader + 0, seen.due + 0, seen.led_by_highest)
+    size, dealt = rules.tiles + 0, rules.players * rules.hand_size
+    for place in range(size):
+        taken.by[place] = place // rules.hand_size if place < dealt else _BONEYARD
+    for draw in range(seen.searched):
+        taken.by[dealt + draw] = searcher(seen, draw)
+    next_place, engine = dealt + seen.searched, _place_of_engine(seen)
+    own_top = top_rank(rules, hand)
+    for move in moves:
+        seat = table.turn
+        if move % MISPLAY < DRAW:
+            matched, left_open, _ = read_play(move)
+            _rule_out(ruled_out, matched, left_open, 1 << seat, taken, size)
+            own_top = max(own_top, rank(matched, left_open) * (seat == viewer))
+        for place in range(size if shows_stuck(table, move) else 0):
+            taken.lacks[place] |= (table.open_ends | table.open_doubles) * (taken.by[place] == seat)
+        if move == DRAW:
+            taken.by[next_place] = seat
+            next_place += 1
+        show_move(table, move)
+
+    for high in range(rules.numbers):
+        for low in range(high + 1):
+            if not holds(seen.placed, high, low):
+                holders = 1 << viewer if holds(hand, high, low) else ~(1 << viewer)
+                _rule_out(ruled_out, high, low, holders, taken, size)
+            tile, count = high << 4 | low, 0
+            for place in range(size):
+                too_high = rank(high, low) > _highest_dealt(seen, viewer, own_top, place)
+                if not (ruled_out[tile, place] or too_high or place == engine):
+                    places.lists[tile, count] = place
+                    count += 1
+            places.counts[tile] = count
+
+
+@compiled
+def _rule_out(flags: Buffer, first: int, second: int, holders: int, taken: Any, size: int) -> None:
+    """Flag the places that could not have given this tile to `holders`, a bit for each seat."""
+    tile, numbers = max(first, second) << 4 | min(first, second), 1 << first | 1 << second
+    for place in range(size):
+        if taken.lacks[place] & numbers or not holders >> taken.by[place] & 1:
+            flags[tile, place] = 1
+
+
+@compiled
+def _highest_dealt(seen: Table, viewer: int, own_top: int, place: int) -> int:
+    """A rank that the lead shows the tile in `place` not to exceed."""
+    players, hand_size = seen.rules.players, seen.rules.hand_size
+    if place >= players * hand_size:
+        return TOP_RANK
+    if seen.led_by_highest:
+        return int(min(seen.lead_rank, own_top) if seen.leader == viewer else seen.lead_rank)
+    skipped = (place // hand_size - seen.due) % players < (seen.leader - seen.due) % players
+    return int(seen.lead_rank if skipped else TOP_RANK)
+
+
+@compiled
+def fill_places(rules: Options, places: Places, deal: Buffer) -> bool:
+    """Give each place of `deal` its own tile, in any one way. Return False if there is none."""
+    path = scratch_copy(_PATH[0])
+    for count in range(rules.tiles + 1):  # the tiles with the fewest places go first
+        for high in range(rules.numbers):
+            for tile in range(high << 4, (high << 4) + high + 1):
+                if places.counts[tile] == count and not _put(tile, places, path, deal):
+                    return False
+    return True
+
+
+@compiled
+def _put(tile: int, places: Places, path: Any, deal: Buffer) -> bool:
+    """Find room for `tile`, along an augmenting path: each tile on it moves up one place."""
+    for place in range(MAX_TILES):
+        path.tried[place] = False
+    depth, path.tiles[0] = 0, tile
+    while depth >= 0:
+        place = _first_of(places, path.tiles[depth] + 0, path.filled)
+        if place < 0:
+            place = _first_of(places, path.tiles[depth] + 0, path.tried)
+        if place < 0:
+            depth -= 1
+            continue
+        path.places[depth], path.tried[place] = place, True
+        if not path.filled[place]:
+            path.filled[place] = True
+            for step in range(depth + 1):
+                deal[path.places[step]] = path.tiles[step]
+            return True
+        depth += 1
+        path.tiles[depth] = deal[place]
+    return False
+
+
+@compiled
+def _first_of(places: Places, tile: int, used: Buffer) -> int:
+    """The first of the tile's places that is not `used`, or -1."""
+    for index in range(places.counts[tile]):
+        if not used[places.lists[tile, index]]:
+            return int(places.lists[tile, index])
+    return -1
+
 
 _FIRST_DEAL_TRIES = 200_000
 _NEXT_DEAL_TRIES = 200

@@ -19,8 +19,7 @@ from domino_env.game.game import Game, live_match
 from domino_env.game.sampling import sample_games
 from domino_env.game.view import PlayerView, allowed_in
 from domino_env.render import Screen
-from domino_env.rules.bounds import most_in_match
-from domino_env.rules.rules import Rules, differences
+from domino_env.rules.rules import Rules, differences, most_in_match
 from domino_env.rules.tiles import Move
 
 

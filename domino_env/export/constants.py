@@ -13,7 +13,7 @@ from domino_env._engine.state import MAX_ACTIONS, MAX_MOVES, MAX_TILES, RULES, c
 from domino_env.export.memory import SHARED, SHARED_AT
 from domino_env.features import catalogue, v1, v2
 from domino_env.features.observers import NEWEST
-from domino_env.game import game, positions, snapshots
+from domino_env.game import game, positions
 from domino_env.game.match import ENDINGS
 from domino_env.rules.option import Option
 from domino_env.rules.options import MAX_PIP, MAX_PLAYERS, OPTIONS
@@ -58,7 +58,7 @@ def constants() -> dict[str, Any]:
         "FIELDS": {
             "withMoves": positions.WITH_MOVES,
             "snapshot": positions.SNAPSHOT,
-            "table": [snapshots.FIELDS, [*snapshots.REQUIRED, "turn"]],
+            "table": [positions.FIELDS, [*positions.REQUIRED, "turn"]],
             "mixed": positions.MIXED,
         },
         "MESSAGES": refusals.MESSAGES,

@@ -12,7 +12,7 @@ import numpy as np
 from domino_env._engine.events import LOG_SHAPE
 from domino_env._engine.geometry.plans import PLAN_SHAPE
 from domino_env._engine.geometry.shapes import LAYOUT
-from domino_env._engine.snapshots import DETAILS
+from domino_env._engine.positions import DETAILS
 from domino_env._engine.state import LARGE_MATCH, MAX_ACTIONS, MAX_MOVES, MAX_TILES, RULES, Buffer
 from domino_env.bots.search.evaluator import Evaluator, new_evaluator
 from domino_env.features.catalogue import FEATURES, HISTORY, OFFSETS

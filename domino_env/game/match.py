@@ -29,8 +29,8 @@ from domino_env._engine.state import NOBODY, PLAYING, Buffer, Match, match_dtype
 from domino_env.errors import IllegalMove, InvalidRecord
 from domino_env.features.history import NO_LOG, log_of
 from domino_env.features.observers import Observer
+from domino_env.game.positions import read_snapshot
 from domino_env.game.refusals import illegal, refusal
-from domino_env.game.snapshots import read_snapshot
 from domino_env.rules.rules import Rules
 from domino_env.rules.tiles import Move, Tile
 

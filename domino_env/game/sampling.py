@@ -14,8 +14,8 @@ from domino_env._util.validation import short_repr, whole
 from domino_env.errors import InvalidPosition
 from domino_env.game.game import Game, game_of
 from domino_env.game.match import LiveMatch, Start, somebody
+from domino_env.game.positions import read_snapshot, write_snapshot
 from domino_env.game.refusals import check_possible
-from domino_env.game.snapshots import read_snapshot, write_snapshot
 from domino_env.game.view import PlayerView, history_in, known_in, laid_in
 
 MAX_GAMES = 100_000

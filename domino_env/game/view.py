@@ -20,8 +20,7 @@ from domino_env.errors import IllegalMove, InvalidPosition
 from domino_env.features.history import NO_LOG, log_of
 from domino_env.features.observers import Features, observer_for
 from domino_env.game.match import LiveMatch, plays_among, somebody
-from domino_env.game.positions import FORMAT, read_position
-from domino_env.game.snapshots import write_snapshot
+from domino_env.game.positions import FORMAT, read_position, write_snapshot
 from domino_env.rules.rules import Rules, counts_rounds
 from domino_env.rules.tiles import Move, Tile, action_number, all_moves
 

@@ -14,9 +14,8 @@ from domino_env.errors import DominoError
 from domino_env.game.view import PlayerView
 from domino_env.openspiel import recall
 from domino_env.openspiel.round import ChanceRound, any_view, number_of
-from domino_env.rules.bounds import most_in_round
 from domino_env.rules.options import MAX_PLAYERS, OPTIONS
-from domino_env.rules.rules import Rules, as_rules
+from domino_env.rules.rules import Rules, as_rules, most_in_round
 from domino_env.rules.tiles import Tile, all_tiles
 
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)

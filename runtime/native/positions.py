@@ -10,8 +10,7 @@ from domino_env._compiler.jit import compiled
 from domino_env._engine import positions, refusals
 from domino_env._engine.actions import action_of
 from domino_env._engine.moves import DOUBLE, DRAW, MISPLAY, PASS, TRAIN, make_play, read_play
-from domino_env._engine.positions import MAX_ROUND, most_points
-from domino_env._engine.snapshots import UNSAID, set_snapshot
+from domino_env._engine.positions import MAX_ROUND, UNSAID, most_points, set_snapshot
 from domino_env._engine.state import (
     MAX_ACTIONS,
     MAX_MOVES,
