@@ -36,7 +36,7 @@ from domino_env.features.observers import hide_score
 from domino_env.networks.symmetric import Symmetric
 from domino_env.rules.options import MAX_PLAYERS
 from runtime.pointers import narrowed, reader, replaced
-from runtime.shared import position, refresh, shared, tables
+from runtime.shared import find_equity, position, shared, tables
 
 # Only the types of these examples matter.
 _WEIGHTS = {name: np.zeros(shape, np.float32) for name, shape in Symmetric().shapes().items()}
@@ -49,9 +49,7 @@ _flat_at = reader(FlatNetwork(1, 1, 1, _HEAD, _HEAD, np.zeros((2, 2), np.float32
 @compiled
 def weigh(kind: int, setting: int, workspace: int, network: int) -> int:
     """List the legal moves with their logits, and count them. It is 0 if no deal agrees."""
-    work = _allowing(workspace)
-    if kind in (SEARCH, MASTER):
-        refresh(work.equity)
+    work = with_equity(workspace) if kind in (SEARCH, MASTER) else workspace_at(workspace)
     if kind == SEARCH:
         count = search(*position(), setting, work)
     elif kind == MASTER:
@@ -59,7 +57,7 @@ def weigh(kind: int, setting: int, workspace: int, network: int) -> int:
     else:
         # Search does this itself. Without it, one seed would give every move the same luck.
         mix_in_view(*position()[1:])
-        count = list_options(tables(), position()[1], work.allowed, work.moves, work.scores)
+        count = list_options(tables(), position()[1], work.moves, work.scores)
         if kind == STRATEGY:
             _single_out(setting, work, count)
         else:
@@ -70,18 +68,16 @@ def weigh(kind: int, setting: int, workspace: int, network: int) -> int:
 @compiled
 def analyse(workspace: int, network: int) -> int:
     """List the legal moves with their values and the intervals of their costs, and count them."""
-    work = _allowing(workspace)
-    refresh(work.equity)
+    work = with_equity(workspace)
     return publish(work, analysis.analyse(*position(), work, evaluator_at(network)))
 
 
 @compiled
-def _allowing(workspace: int) -> Workspace:
-    """The workspace at this address, limited to the moves that the position allows."""
-    work: Workspace = workspace_at(workspace)
-    for action in range(len(work.allowed)):
-        work.allowed[action] = shared().allowed[action]
-    return work
+def with_equity(workspace: int) -> Workspace:
+    """The workspace at this address, with the one of its equities that is for the rules."""
+    work = workspace_at(workspace)
+    slot = find_equity(work.equity)
+    return replaced(work, "equity", work.equity[slot : slot + 1])  # type: ignore[no-any-return]
 
 
 @compiled

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from domino_env._compiler.jit import compiled
-from domino_env._engine.actions import keep_masked
+from domino_env._engine import positions
 from domino_env._engine.dealing import reset_match
 from domino_env._engine.events import play_and_tell
 from domino_env._engine.legal import list_legal
-from domino_env._engine.positions import DETAILS
+from domino_env._engine.positions import DETAILS, NO_DETAILS
 from domino_env._engine.state import LARGE_MATCH, RULES, Buffer, Hand
-from domino_env.bots.equity import Equity, sample_rounds
+from domino_env.bots.equity import sample_rounds
 from domino_env.export.memory import SHARED, SHARED_AT
 from runtime.entries import Wide
 from runtime.maths import first_stream
@@ -58,9 +58,19 @@ def make(move: int) -> None:
 
 
 @compiled
-def allow_all(allowed: bool) -> None:
-    for action in range(len(shared().allowed)):
-        shared().allowed[action] = allowed
+def begin_position() -> None:
+    """Forget the last position's details and moves."""
+    details()[0], shared().past_count = NO_DETAILS[0], 0
+
+
+@compiled
+def take_position() -> Wide:
+    """Read the position in `details` and `past`, and return any cause to refuse it."""
+    record, given = shared(), details()[0]
+    moves, hand = record.past[: record.past_count], record.match.hands[given.seat, :]
+    if given.is_snapshot:
+        record.past_count = 0
+    return positions.take_position(tables(), details(), moves, record.log[:], hand)
 
 
 @compiled
@@ -78,18 +88,28 @@ def start_match(seed: Wide) -> None:
 
 @compiled
 def list_moves() -> int:
-    """List the legal moves of the seat to move, less any that are not allowed."""
+    """List the legal moves of the seat to move."""
     match = shared().match
-    count = list_legal(match.table, match.hands[match.table.turn], shared().moves)
-    return keep_masked(match.table, shared().allowed, shared().moves[:count])
+    return list_legal(match.table, match.hands[match.table.turn], shared().moves)
 
 
 @compiled
-def refresh(equity: Equity) -> None:
-    """Make `equity` that of the rules, if they are a match's. It is kept until they change."""
-    rules, is_stale = _rules_bytes(), False
-    for index in range(len(rules) if tables()[0].rules.target else 0):
-        is_stale |= shared().equity_rules[index] != rules[index]
-        shared().equity_rules[index] = rules[index]
-    if is_stale:
-        sample_rounds(equity, tables())
+def find_equity(equities: Buffer) -> int:
+    """Which is that of the rules, if they are a match's. A new one replaces the longest unused."""
+    if not tables()[0].rules.target:
+        return 0
+    rules, kept, uses = _rules_bytes(), shared().equity_rules, shared().equity_uses
+    slot, latest, is_kept = 0, 0, False
+    for each in range(len(equities)):
+        is_same = True
+        for index in range(len(rules)):
+            is_same &= kept[each, index] == rules[index]
+        if is_same or (not is_kept and uses[each] < uses[slot]):
+            slot, is_kept = each, is_same
+        latest = max(latest, uses[each])
+    uses[slot] = latest + 1
+    if not is_kept:
+        for index in range(len(rules)):
+            kept[slot, index] = rules[index]
+        sample_rounds(equities[slot : slot + 1], tables())
+    return slot

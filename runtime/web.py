@@ -3,7 +3,7 @@
 import numpy as np
 
 from domino_env._engine import positions, refusals
-from domino_env._engine.actions import action_count, action_of, write_mask
+from domino_env._engine.actions import action_count, write_mask
 from domino_env._engine.dealing import deal_round, deal_snapshot, due_to_lead, start_round
 from domino_env._engine.events import tell_deal
 from domino_env._engine.geometry import plans
@@ -14,23 +14,22 @@ from domino_env._engine.state import AFTER_ROUNDS
 from domino_env.bots.equity import estimate, write_chances
 from domino_env.features import catalogue, observers
 from domino_env.features.catalogue import OFFSETS
-from domino_env.features.history import log_move
 from runtime import players
 from runtime.entries import Entries, Wide
 from runtime.pointers import fixed
 from runtime.shared import (
     address_of,
+    begin_position,
     details,
     list_moves,
     make,
     matches,
-    note,
     position,
-    refresh,
     set_seed,
     shared,
     start_match,
     tables,
+    take_position,
 )
 
 _layouts = fixed(np.zeros(1, LAYOUT), address_of("layout"))
@@ -60,41 +59,22 @@ def most_points() -> int:
 
 
 @CALLS.add
-def set_table(rounds: int, leader: int, due: int, by_highest: int, searched: int) -> Wide:
-    shared().past_count = 0
-    return positions.set_table(tables(), rounds, leader, due, by_highest != 0, searched)
+def begin_reading() -> None:
+    begin_position()
 
 
 @CALLS.add
-def set_snapshot(rounds: int, plays: int) -> Wide:
-    """Set the table from the record's `details`, and so many plays in its `past`."""
-    laid, shared().past_count = shared().past[:plays], 0
-    cause, shared().culprit = positions.set_snapshot(tables(), rounds, laid, details())
+def end_reading() -> Wide:
+    cause = take_position()
+    shared().match.over = details()[0].over
     return cause
 
 
 @CALLS.add
-def replay(move: int) -> Wide:
-    note(move)
-    log_move(tables()[0], move, shared().log[:])
-    return positions.replay(tables(), move)
-
-
-@CALLS.add
-def take_hand(seat: int, count: int) -> Wide:
-    match, tiles = shared().match, shared().tiles[:count]
-    cause, match.over = positions.take_hand(tables(), seat, tiles, position()[2], match.hands[seat])
-    return cause
-
-
-@CALLS.add
-def allow(seat: int, move: int) -> Wide:
-    """Add a move to those that are allowed, unless there is a cause not to."""
-    match = shared().match
-    cause = positions.why_not_allowed(tables(), seat, match.hands[seat], move, match.over)
-    if not cause:
-        shared().allowed[action_of(match.table, move)] = 1
-    return cause
+def set_snapshot() -> Wide:
+    """Set only the table, for a record's start."""
+    laid = shared().past[: shared().past_count]
+    return positions.set_snapshot(tables(), details(), laid, shared().log[:])
 
 
 @CALLS.add
@@ -132,6 +112,8 @@ def note_deal(is_first: int) -> None:
 def lay_out(plays: int) -> int:
     """Write the plan of so many plays, and count its ends. `past` has them, then their aims."""
     laid, aims = shared().past[:plays], shared().past[plays : 2 * plays]
+    layout = _layouts()[0]
+    layout.tiles = layout.made = layout.ends.count = layout.ends.tip_count = 0
     return plans.lay_out(tables(), laid, aims, _layouts(), shared().plan[:])[1]
 
 
@@ -173,7 +155,7 @@ def conditions() -> int:
 
 @CALLS.add
 def mask() -> None:
-    """Write the mask of the seat to move, whatever is allowed."""
+    """Write the mask of the seat to move."""
     write_mask(tables()[0], position()[1], shared().mask[:])
 
 
@@ -205,14 +187,12 @@ def analyse(workspace: int, network: int) -> int:
 @CALLS.add
 def win_reward(workspace: int, for_equity: int) -> float:
     """What the network's last value promises the seat to move, in a match."""
-    equity = players.workspace_at(workspace).equity
-    refresh(equity)
+    equity = players.with_equity(workspace).equity
     return estimate(tables()[0], float(shared().value), equity, for_equity != 0)
 
 
 @CALLS.add
 def match_equity(workspace: int, rounds: int) -> None:
     """Write each side's chance at the table's scores as the first of the record's `scores`."""
-    equity = players.workspace_at(workspace).equity
-    refresh(equity)
+    equity = players.with_equity(workspace).equity
     write_chances(equity, tables(), rounds + 0, shared().scores[: tables()[0].rules.sides])

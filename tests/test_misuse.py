@@ -17,7 +17,7 @@ from domino_env import BatchGame, Game, IllegalMove, InvalidPosition, Move, Play
     ids=lambda change: next(iter(change)),
 )
 def test_a_view_cannot_be_parted_from_its_table(change):
-    with pytest.raises(InvalidPosition, match="cannot be replaced"):
+    with pytest.raises((InvalidPosition, TypeError), match=r"cannot be replaced|argument .moves"):
         dataclasses.replace(Game("draw", 0).view(0), **change)
 
 

@@ -7,8 +7,8 @@ pass follow the first block of rows: the plain ends by number, or the trains fro
 import numpy as np
 
 from domino_env._compiler.intrinsics import write_bits
-from domino_env._compiler.jit import compiled
-from domino_env._engine.legal import can_play, draw_or_pass, plays_on
+from domino_env._compiler.jit import compiled, outlined
+from domino_env._engine.legal import can_play, draw_or_pass, is_allowed, plays_on
 from domino_env._engine.moves import DOUBLE, DRAW, PASS, PLAIN, TRAIN, make_play, read_play
 from domino_env._engine.state import SPINNER, TRAINS, Buffer, Hand, Options, Table
 
@@ -95,3 +95,12 @@ def write_mask_sized(table: Table, hand: Hand, numbers: int, mask: Buffer) -> No
     write_bits(mask, draw, 2, draw_or_pass(table, can_play(table, hand)))
     for row in range(numbers if rules.layout == SPINNER else 0):
         write_bits(mask, draw + 2 + row * numbers, numbers, plays_on(table, hand, row, DOUBLE))
+    if table.is_limited:
+        _keep_allowed(table, mask)
+
+
+@outlined
+def _keep_allowed(table: Table, mask: Buffer) -> None:
+    for action in range(action_count(table.rules)):
+        if mask[action] and not is_allowed(table, move_of(table, action)):
+            mask[action] = 0

@@ -1,7 +1,8 @@
-"""A random walk over the deals that agree with a view, on which each is equally likely.
+"""The deals that agree with what a seat knows, and a random walk on which each is equally likely.
 
-The places that `_engine.hidden_tiles` lists for each tile settle nearly everything. Replaying the
-round through the engine settles the rest, such as who held the highest double.
+The places of a deal are the dealt hands, then the boneyard in order, then any engine that is set
+aside. `deal_snapshot` has those of a snapshot. The places where each tile may have lain settle
+nearly everything. Replaying the round settles the rest, such as who held the highest double.
 """
 
 from typing import Any, TypeAlias
@@ -11,12 +12,14 @@ import numpy as np
 from domino_env._compiler.intrinsics import scratch_copy
 from domino_env._compiler.jit import compiled
 from domino_env._engine.dealing import deal_snapshot, reset_match, start_round
-from domino_env._engine.hands import holds, rank, top_rank
+from domino_env._engine.hands import DOUBLES_RANK, holds, rank, top_rank
+from domino_env._engine.layouts import live_numbers
+from domino_env._engine.legal import to_draw
 from domino_env._engine.moves import DRAW, MISPLAY, read_play
 from domino_env._engine.play import is_blocked, judge, play
-from domino_env._engine.positions import has_plays
 from domino_env._engine.rng import roll
 from domino_env._engine.state import (
+    CROSS,
     FROM_HANDS,
     MAX_TILES,
     NOBODY,
@@ -39,12 +42,6 @@ from domino_env._engine.turns import (
 )
 from domino_env.rules.options import MAX_PIP, MAX_PLAYERS
 
-# Which deals agree with what a seat knows: where each tile may have lain, and one way that fits.
-#
-# The places of a deal are the dealt hands, then the boneyard in order, then any engine that is set
-# aside. `deal_snapshot` has those of a snapshot.
-
-
 Places: TypeAlias = Any
 
 _CODES = (MAX_PIP + 1) * 16  # tiles go by their code in a deal
@@ -57,6 +54,176 @@ _TAKEN = np.zeros(1, np.dtype([("lacks", "i2", MAX_TILES), ("by", "i1", MAX_TILE
 _PATH = np.zeros(
     1, np.dtype([(name, "u1", MAX_TILES + 1) for name in ("filled", "tried", "tiles", "places")])
 )
+_UNSEEN = np.zeros(1, np.dtype([("tiles", "u1", MAX_TILES)]))
+
+_FIRST_DEAL_TRIES = 200_000
+_NEXT_DEAL_TRIES = 200
+_WARM_UP = 8  # deals thrown away, so that the first one kept has forgotten where the walk began
+
+
+@compiled
+def determinise(
+    matches: Buffer, tables: Buffer, hand: Hand, seat: int, moves: Buffer, stride: int, rng: Buffer
+) -> bool:
+    """Fill `matches` with rounds in which `moves` led to the one table, and left `seat` its `hand`.
+
+    They are `stride` rotations apart. Return False if none can be found.
+    """
+    seen, places = tables[0], scratch_copy(NO_PLACES[0])
+    find_places(seen, hand, seat, moves, places)
+    matches[0].table.rules = seen.rules
+    # A game with closing passes asks for one where ours would have ended the round.
+    may_be_blocked = seen.is_snapshot and is_surely_blocked(seen, hand, places, matches[0].deal)
+    if not fill_places(seen.rules, places, matches[0].deal):
+        return False
+    if not _find_first(matches, seen, moves, may_be_blocked, places, rng):
+        return False
+    unseen = scratch_copy(_UNSEEN[0]).tiles[:]
+    unseen = unseen[: _list_unseen(seen, hand, unseen)]
+    # Where little is hidden, a rotation from just anywhere seldom moves any of it.
+    needs_aim = 0 < 3 * (seen.boneyard or len(unseen)) < seen.rules.tiles
+    for step in range(-_WARM_UP, len(matches)):
+        row = max(step, 0)
+        matches[row] = matches[max(step - 1, 0)]
+        trial = scratch_copy(matches[row])
+        for _ in range(_NEXT_DEAL_TRIES):
+            for turn in range(stride):
+                if needs_aim and turn & 1:
+                    gap = _hidden_place(seen, unseen, places, rng)
+                else:
+                    gap = roll(rng, seen.rules.tiles + 0)
+                _rotate(trial, gap, places, rng)
+            if not _faults(trial, seen, moves, may_be_blocked):
+                matches[row] = trial
+                break
+        matches[row].table = seen  # with its scores, and any limit on the next move
+        if seen.leader == NOBODY:
+            matches[row].table.due = roll(rng, seen.rules.players + 0)
+    return True
+
+
+@compiled
+def rewind(match: Match, seen: Table) -> bool:
+    """Go back to the start of the round, or to `seen` itself if it came from a snapshot.
+
+    Return whether this deal could have begun so.
+    """
+    reset_match(match)
+    match.rounds = seen.round
+    if seen.is_snapshot:
+        match.table = seen
+        match.table.moves = 0
+        deal_snapshot(match)
+        return can_lead(seen, match.hands[seen.turn])
+    match.table.rules.target = 0  # from these scores, it could be reached where it was not
+    return bool(start_round(match, first_due(seen)) and match.table.leader == seen.leader)
+
+
+@compiled
+def can_lead(table: Table, hand: Hand) -> bool:
+    """False if the round has yet to be opened, and this hand could not do it."""
+    needs_double = table.bare and table.rules.layout == CROSS
+    return bool(not needs_double or top_rank(table.rules, hand) > DOUBLES_RANK)
+
+
+@compiled
+def is_surely_blocked(table: Table, hand: Hand, places: Places, deal: Buffer) -> bool:
+    """Whether nobody can draw, and in no deal is a tile that fits the table in a hand."""
+    if table.bare or to_draw(table):
+        return False
+    rules, live, in_hands = table.rules, live_numbers(table), _first_face_down(table)
+    for high in range(rules.numbers):
+        for low in range(high + 1):
+            if holds(table.placed, high, low) or not (live >> high | live >> low) & 1:
+                continue
+            tile = high << 4 | low
+            count = places.counts[tile]
+            while places.counts[tile] and places.lists[tile, places.counts[tile] - 1] >= in_hands:
+                places.counts[tile] -= 1
+            may_be_held = holds(hand, high, low) or fill_places(rules, places, deal)
+            places.counts[tile] = count
+            if may_be_held:
+                return False
+    return True
+
+
+@compiled
+def _find_first(
+    matches: Buffer, seen: Table, moves: Buffer, may_be_blocked: bool, places: Places, rng: Buffer
+) -> bool:
+    """Rotate the first match's deal, never for the worse, until it replays to the end."""
+    fewest = len(moves) + 2
+    for _ in range(_FIRST_DEAL_TRIES):
+        trial = scratch_copy(matches[0])
+        _rotate(trial, roll(rng, seen.rules.tiles + 0), places, rng)
+        faults = _faults(trial, seen, moves, may_be_blocked)
+        if faults <= fewest:
+            matches[0], fewest = trial, faults
+        if not faults:
+            return True
+    return False
+
+
+@compiled
+def _faults(match: Match, seen: Table, moves: Buffer, may_be_blocked: bool) -> int:
+    """Replay the round, and count the checks left when one fails.
+
+    There is one for the lead, one for each move, and one that the round is not over.
+    """
+    if not rewind(match, seen):
+        return len(moves) + 2
+    if seen.is_snapshot:
+        return int(not may_be_blocked and _has_plays(seen) and is_blocked(match))
+    for index in range(len(moves)):
+        if judge(match, moves[index] % MISPLAY) != moves[index]:
+            return len(moves) + 1 - index
+        play(match, moves[index])
+    return int(match.ending != PLAYING)
+
+
+@compiled
+def _has_plays(table: Table) -> bool:
+    """Whether any tile but an engine is on the table."""
+    held = 0
+    for seat in range(table.rules.players):
+        held += table.hand_sizes[seat]
+    return bool(held + table.boneyard + table.rules.engine < table.rules.tiles)
+
+
+@compiled
+def _list_unseen(seen: Table, hand: Hand, tiles: Buffer) -> int:
+    count = 0
+    for high in range(seen.rules.numbers):
+        for low in range(high + 1):
+            tiles[count] = high << 4 | low
+            count += not (holds(hand, high, low) or holds(seen.placed, high, low))
+    return count
+
+
+@compiled
+def _hidden_place(seen: Table, unseen: Buffer, places: Places, rng: Buffer) -> int:
+    """A place in the boneyard or, if that is empty, one that an unseen tile may have had."""
+    if seen.boneyard:
+        return _first_face_down(seen) + roll(rng, seen.boneyard + 0)
+    tile = unseen[roll(rng, len(unseen))]
+    return int(places.lists[tile, roll(rng, places.counts[tile] + 0)])
+
+
+@compiled
+def _rotate(match: Match, gap: int, places: Places, rng: Buffer) -> None:
+    """Lift the tile at `gap`, put it in any of its places, and go on with the tile that lay there,
+    until one fills the gap. Undoing a rotation is exactly as likely as making it, so no deal is
+    favoured, as long as the choice of `gap` does not depend on the deal."""
+    size = match.table.rules.tiles + 0
+    deal, before = match.deal, scratch_copy(match).deal
+    tile = deal[gap]
+    for _ in range(8 * size):
+        place = places.lists[tile, roll(rng, places.counts[tile] + 0)]
+        deal[place], tile = tile, deal[place]
+        if place == gap:
+            return
+    for place in range(size):
+        deal[place] = before[place]
 
 
 @compiled
@@ -72,7 +239,7 @@ def find_places(seen: Table, hand: Hand, viewer: int, moves: Buffer, places: Pla
 
 
 @compiled
-def first_face_down(table: Table) -> int:
+def _first_face_down(table: Table) -> int:
     """The place of the boneyard's next tile."""
     is_last = _place_of_engine(table) == table.rules.tiles - 1 and not table.searched
     return int(table.rules.tiles - table.boneyard - is_last)
@@ -110,7 +277,7 @@ def _list_by_counts(seen: Table, hand: Hand, viewer: int, places: Places) -> Non
                     count = places_for(seen, seat, high, low) * (seat != viewer)
                     _add_places(places, tile, start, count)
                     start += seen.hand_sizes[seat]
-                _add_places(places, tile, first_face_down(seen), seen.boneyard + 0)
+                _add_places(places, tile, _first_face_down(seen), seen.boneyard + 0)
 
 
 @compiled
@@ -223,105 +390,3 @@ def _first_of(places: Places, tile: int, used: Buffer) -> int:
         if not used[places.lists[tile, index]]:
             return int(places.lists[tile, index])
     return -1
-
-
-_FIRST_DEAL_TRIES = 200_000
-_NEXT_DEAL_TRIES = 200
-_WARM_UP = 8  # deals thrown away, so that the first one kept has forgotten where the walk began
-
-
-@compiled
-def determinise(
-    matches: Buffer, seen: Table, hand: Hand, seat: int, moves: Buffer, stride: int, rng: Buffer
-) -> bool:
-    """Fill `matches` with rounds in which `moves` led to `seen`, and left `seat` holding `hand`.
-
-    They are `stride` rotations apart. Return False if none can be found.
-    """
-    places = scratch_copy(NO_PLACES[0])
-    find_places(seen, hand, seat, moves, places)
-    matches[0].table.rules = seen.rules
-    if not fill_places(seen.rules, places, matches[0].deal):
-        return False
-    if not _find_first(matches, seen, moves, places, rng):
-        return False
-    for step in range(-_WARM_UP, len(matches)):
-        row = max(step, 0)
-        matches[row] = matches[max(step - 1, 0)]
-        trial = scratch_copy(matches[row])
-        for _ in range(_NEXT_DEAL_TRIES):
-            for _ in range(stride):
-                _rotate(trial, places, rng)
-            if not _faults(trial, seen, moves):
-                matches[row] = trial
-                break
-        if seen.leader == NOBODY:
-            matches[row].table.due = roll(rng, seen.rules.players + 0)
-        matches[row].table.rules.target = seen.rules.target
-        for side in range(seen.rules.sides):
-            matches[row].table.scores[side] = seen.scores[side]
-    return True
-
-
-@compiled
-def rewind(match: Match, seen: Table) -> bool:
-    """Go back to the start of the round, or to `seen` itself if it came from a snapshot.
-
-    Return whether this deal could have led to that.
-    """
-    reset_match(match)
-    match.rounds = seen.round
-    if seen.is_snapshot:
-        match.table = seen
-        match.table.moves = 0
-        deal_snapshot(match)
-        return not (has_plays(seen) and is_blocked(match))
-    match.table.rules.target = 0  # from these scores, it could be reached where it was not
-    return bool(start_round(match, first_due(seen)) and match.table.leader == seen.leader)
-
-
-@compiled
-def _find_first(matches: Buffer, seen: Table, moves: Buffer, places: Places, rng: Buffer) -> bool:
-    """Rotate the first match's deal, never for the worse, until it replays to the end."""
-    fewest = len(moves) + 2
-    for _ in range(_FIRST_DEAL_TRIES):
-        trial = scratch_copy(matches[0])
-        _rotate(trial, places, rng)
-        faults = _faults(trial, seen, moves)
-        if faults <= fewest:
-            matches[0], fewest = trial, faults
-        if not faults:
-            return True
-    return False
-
-
-@compiled
-def _faults(match: Match, seen: Table, moves: Buffer) -> int:
-    """Replay the round, and count the checks left when one fails.
-
-    There is one for the lead, one for each move, and one that the round is not over.
-    """
-    if not rewind(match, seen):
-        return len(moves) + 2
-    for index in range(len(moves)):
-        if judge(match, moves[index] % MISPLAY) != moves[index]:
-            return len(moves) + 1 - index
-        play(match, moves[index])
-    return int(match.ending != PLAYING)
-
-
-@compiled
-def _rotate(match: Match, places: Places, rng: Buffer) -> None:
-    """Lift a tile, put it in any of its places, and go on with the tile that lay there, until one
-    fills the gap. Undoing a rotation is exactly as likely as making it, so no deal is favoured."""
-    size = match.table.rules.tiles + 0
-    deal, before = match.deal, scratch_copy(match).deal
-    gap = roll(rng, size)
-    tile = deal[gap]
-    for _ in range(8 * size):
-        place = places.lists[tile, roll(rng, places.counts[tile] + 0)]
-        deal[place], tile = tile, deal[place]
-        if place == gap:
-            return
-    for place in range(size):
-        deal[place] = before[place]

@@ -157,10 +157,16 @@ def place(table: Table, play: int) -> None:
 @compiled
 def open_up(table: Table) -> None:
     """Work out which ends are open, from the ends and the duty."""
-    if table.duty_sides and table.placed[table.duty] == (1 << table.rules.numbers) - 1:
+    if table.duty_sides and is_played_out(table, table.duty):
         table.duty_sides = 0  # nothing is left that could cover them
     table.open_ends = _plain_ends(table)
     table.open_doubles = at_least(table.double_ends, 1)
+
+
+@compiled
+def is_played_out(table: Table, number: int) -> bool:
+    """Whether every tile with this number is on the table."""
+    return bool(table.placed[number] == (1 << table.rules.numbers) - 1)
 
 
 @compiled

@@ -1,4 +1,8 @@
-"""Which moves a seat may make."""
+"""Which moves a seat may make.
+
+A move is *possible* if the rules permit it, and *legal* if the position also allows it. Players are
+held to the legal moves. Observations describe the possible ones, as they did in training.
+"""
 
 import numpy as np
 
@@ -13,6 +17,7 @@ from domino_env._engine.state import (
     FREE_DRAW,
     MAX_ACTIONS,
     NO_DRAW,
+    NUMBERS,
     TRAINS,
     Buffer,
     Hand,
@@ -87,6 +92,39 @@ def plays_on(table: Table, hand: Hand, matched: int, end: int) -> int:
 @compiled
 def is_legal(table: Table, hand: Hand, move: int) -> bool:
     """Whether the seat to move, holding `hand`, may make a move of this layout."""
+    return is_possible(table, hand, move) and is_allowed(table, move)
+
+
+@compiled
+def is_allowed(table: Table, move: int) -> bool:
+    """Whether a possible `move` is within any limit that the position has set."""
+    if not table.is_limited:
+        return True
+    row, bit = _place_among_allowed(move)
+    return bool(table.allowed[row] >> bit & 1)
+
+
+@compiled
+def allow(table: Table, move: int) -> None:
+    """Limit the next move to this one, and to any others that were allowed since the last move."""
+    for row in range(0 if table.is_limited else len(table.allowed)):
+        table.allowed[row] = 0
+    row, bit = _place_among_allowed(move)
+    table.allowed[row] |= 1 << bit
+    table.is_limited = True
+
+
+@compiled
+def _place_among_allowed(move: int) -> tuple[int, int]:
+    """Each end has a row, with a bit for each number left open. The draw and pass have the last."""
+    if move >= DRAW:
+        return 2 * NUMBERS, int(move == PASS)
+    matched, left_open, end = read_play(move)
+    return end - TRAIN if end >= TRAIN else end * NUMBERS + matched, left_open
+
+
+@compiled
+def is_possible(table: Table, hand: Hand, move: int) -> bool:
     if move < DRAW:
         matched, left_open, end = read_play(move)
         return bool(plays_on(table, hand, matched, end) >> left_open & 1)
@@ -95,7 +133,7 @@ def is_legal(table: Table, hand: Hand, move: int) -> bool:
 
 @compiled
 def is_misplay(table: Table, hand: Hand, move: int) -> bool:
-    """Whether an illegal `move` costs the turn under the house rule, instead of being refused."""
+    """Whether an impossible `move` costs the turn under the house rule, and is not refused."""
     if table.rules.misplay != FORCED_PASS or table.bare or move >= DRAW:
         return False
     matched, left_open, _ = read_play(move)
@@ -106,6 +144,19 @@ def is_misplay(table: Table, hand: Hand, move: int) -> bool:
 @compiled
 def list_legal(table: Table, hand: Hand, moves: Buffer) -> int:
     """Put the legal moves at the start of `moves`, and return how many there are."""
+    count = list_possible(table, hand, moves)
+    if not table.is_limited:
+        return count
+    kept = 0
+    for index in range(count):
+        moves[kept] = moves[index]
+        kept += is_allowed(table, moves[index] + 0)
+    return kept
+
+
+@compiled
+def list_possible(table: Table, hand: Hand, moves: Buffer) -> int:
+    """`list_legal`, whatever the position allows."""
     count = 0
     if table.rules.layout == TRAINS:
         for train in range(table.rules.players + 1):
@@ -117,9 +168,9 @@ def list_legal(table: Table, hand: Hand, moves: Buffer) -> int:
             while numbers:
                 count = _list_plays(table, hand, lowest_bit(numbers), end, moves, count)
                 numbers &= numbers - 1
-    allowed = draw_or_pass(table, count > 0)
-    if allowed:
-        moves[count] = DRAW if allowed == 1 else PASS
+    waits = draw_or_pass(table, count > 0)
+    if waits:
+        moves[count] = DRAW if waits == 1 else PASS
         count += 1
     return count
 

@@ -3,11 +3,25 @@
 from domino_env._compiler.intrinsics import at_least
 from domino_env._compiler.jit import compiled
 from domino_env._engine.actions import action_of, move_of, write_mask
-from domino_env._engine.dealing import deal_round, deal_snapshot, dealt_tile, reset_match
+from domino_env._engine.dealing import (
+    deal_round,
+    deal_snapshot,
+    dealt_tile,
+    due_to_lead,
+    reset_match,
+    start_round,
+)
 from domino_env._engine.hands import add_tile, remove_tile
 from domino_env._engine.layouts import live_numbers, points_for, sum_of_ends
-from domino_env._engine.legal import is_legal, is_misplay, list_legal, must_cover, to_draw
-from domino_env._engine.moves import DRAW, MISPLAY, PASS, read_play
+from domino_env._engine.legal import (
+    is_allowed,
+    is_misplay,
+    is_possible,
+    list_legal,
+    must_cover,
+    to_draw,
+)
+from domino_env._engine.moves import DRAW, MISPLAY, PASS, entry_of, read_play
 from domino_env._engine.scoring import end_round, pay, score, side_of, standing, wins_at_once
 from domino_env._engine.state import BLOCKED, NOBODY, OUT, PLAYING, TARGET, Buffer, Hand, Match
 from domino_env._engine.turns import show_move
@@ -22,8 +36,8 @@ def judge(match: Match, move: int) -> int:
     hand = match.hands[table.turn]
     if match.ending != PLAYING:
         return REFUSED
-    if is_legal(table, hand, move):
-        return move
+    if is_possible(table, hand, move):
+        return move if is_allowed(table, move) else REFUSED
     return move + MISPLAY if is_misplay(table, hand, move) else REFUSED
 
 
@@ -107,6 +121,16 @@ def deal_one(matches: Buffer) -> None:
 
 
 @compiled
+def due_one(matches: Buffer) -> int:
+    return due_to_lead(matches[0])
+
+
+@compiled
+def start_one(matches: Buffer, due: int) -> bool:
+    return start_round(matches[0], due)
+
+
+@compiled
 def deal_snapshot_one(matches: Buffer) -> None:
     deal_snapshot(matches[0])
 
@@ -118,11 +142,13 @@ def judge_one(matches: Buffer, move: int) -> int:
 
 @compiled
 def play_one(matches: Buffer, move: int, for_points: bool, rewards: Buffer) -> tuple[int, int]:
-    """Make a move if it is allowed. Return what it came to, and how the round ended, if it did."""
+    """Make a move. Return its entry in the log, or `REFUSED`, and any ending of the round."""
     move = judge(matches[0], move)
-    if move != REFUSED:
-        play_for_rewards(matches[0], move, for_points, rewards)
-    return move, int(matches[0].ending)
+    if move == REFUSED:
+        return REFUSED, PLAYING
+    entry = entry_of(matches[0].table, move)
+    play_for_rewards(matches[0], move, for_points, rewards)
+    return entry, int(matches[0].ending)
 
 
 @compiled

@@ -8,7 +8,7 @@ argument, `{move}` is the move in question, and any other name is a field of the
 from domino_env._compiler.intrinsics import at_least
 from domino_env._compiler.jit import compiled
 from domino_env._engine.hands import holds
-from domino_env._engine.legal import draws_left
+from domino_env._engine.legal import draws_left, is_possible
 from domino_env._engine.moves import DOUBLE, DRAW, PASS, PLAIN, TRAIN, make_play, read_play
 from domino_env._engine.state import CROSS, NO_DRAW, TRAINS, Hand, Match, Table
 
@@ -110,11 +110,21 @@ TOO_MANY_TILES = _says(
 LACKED = _says("ruled_out", "seat {1} holds {0:tile}, but lacks has one of its numbers")
 NO_DEAL_FITS = _says("no_deal", "no deal agrees with this snapshot: check lacks and hand_sizes")
 NOT_A_TILE = _says("not_a_tile", "{move} lays no tile: list only the tiles on the table")
-NO_TRAINS = _says("no_trains", "marked, duty and first_turn are only for games of trains")
+NO_TRAINS = _says(
+    "no_trains", "marked, first_turn and duty are only for games of trains, and duty for cross too"
+)
 NO_DUTY = _says("no_duty", "duty names {0:train}, but no double there has to be covered")
 TOO_MANY_DRAWS = _says("too_many_draws", "drawn is {0}, but these rules allow {1} in this turn")
 LEAD_IS_PAST = _says("lead_is_past", "a snapshot takes lead only while the table is empty")
 NOTHING_TO_UNDO = _says("nothing_to_undo", "there is no move to take back")
+NOT_ALLOWED = _says("not_allowed", "it is not among the position's allowed moves")
+AMBIGUOUS = _says(
+    "ambiguous",
+    "the table is not in the order of play, and so does not show whether {0}-{0} must be covered: "
+    "give duty, as the number of the double that must be, or as null if none must",
+)
+NOTHING_TO_COVER = _says("no_duty", "duty is {0}, but no {0}-{0} has a side that must be covered")
+LAID_BY = _says("unreadable", "laid_by has {0} seats, but the table has {1} tiles")
 
 
 @compiled
@@ -128,6 +138,8 @@ def why_refused(match: Match, move: int) -> int:
 @compiled
 def why_not(table: Table, hand: Hand, move: int) -> int:
     """Why the seat to move, holding `hand`, may not make `move`."""
+    if is_possible(table, hand, move):
+        return NOT_ALLOWED
     if move >= DRAW:
         return MUST_OPEN if table.bare else _why_not_wait(table, move)
     matched, left_open, _ = read_play(move)

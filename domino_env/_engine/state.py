@@ -29,6 +29,7 @@ MAX_ACTIONS = 2 * 13 * 13 + 2
 # Eight seats misplay or pass at most sixteen times between two tiles, and once more after a draw.
 MAX_MOVES = MAX_TILES * 25
 NOBODY = -1
+NUMBERS = options.MAX_PIP + 1
 
 # Options that share their values share one numbering, so that one function serves both.
 _NUMBERED_AS = {"first_lead": "next_lead", "out_score": "blocked_score"}
@@ -160,9 +161,13 @@ def _match_for(seats: int) -> np.dtype[np.void]:
         ("passed", "i1", seats),
         ("last_matched", "i1", seats),
         ("last_left_open", "i1", seats),
-        ("may_hold", "i1", (seats, LANES)),  # see `inference`
+        ("may_hold", "i1", (seats, LANES)),  # see `turns`
         ("matched", "i1", (seats, LANES)),
         ("left_open", "i1", (seats, LANES)),
+        # What only a position can say
+        ("is_limited", "?"),  # the next move must be among the `allowed`
+        ("readings", "i2"),  # a bit for each duty that may hold, if a snapshot's order hides it
+        ("allowed", "i2", 2 * NUMBERS + 1),  # by end, as `legal` lays them out
     ]
     match = [
         ("table", np.dtype(table, align=True)),

@@ -1,20 +1,18 @@
-"""The public side of a round: what each move does to the table, whoever is watching."""
+"""The public side of a round: what each move does to the table, whoever is watching.
+
+Moves also tell everyone about a hand. `may_hold[seat, n]` is how many of the seat's tiles could
+carry the number n. Being stuck rules the open numbers out of every tile held then, but not out of
+those drawn later. So older tiles are always the more restricted, and the count also says which
+tiles it means: the newest ones. The extra entry `ABOVE_LEAD` does the same for the tiles that the
+lead ruled out of the deal.
+"""
 
 from domino_env._compiler.intrinsics import EVERY_LANE, LANES, at_least, scale_and_add
 from domino_env._compiler.jit import compiled
-from domino_env._engine import layouts
 from domino_env._engine.hands import DOUBLES_RANK, rank
-from domino_env._engine.layouts import place
+from domino_env._engine.layouts import keeps_turn, note_pass, open_to_mover, place
 from domino_env._engine.moves import DRAW, MISPLAY, PASS, PLAIN, make_play, read_play
 from domino_env._engine.state import CROSS, FORCED_DRAW, FROM_HANDS, NOBODY, TRAINS, Table
-
-# What a seat's moves tell everyone about its hand.
-#
-# `may_hold[seat, n]` is how many of the seat's tiles could carry the number n. Being stuck rules
-# the open numbers out of every tile held then, but not out of those drawn later. So older tiles are
-# always the more restricted, and the count also says which tiles it means: the newest ones.
-# The extra entry `ABOVE_LEAD` does the same for the tiles that the lead ruled out of the deal.
-
 
 ABOVE_LEAD = LANES - 1
 TOP_RANK = 2 * DOUBLES_RANK
@@ -49,10 +47,7 @@ def note_play(table: Table, matched: int, left_open: int) -> None:
     # Striking off the oldest tile that this one could have been keeps every count true.
     oldest = places_for(table, seat, matched, left_open)
     scale_and_add(table.may_hold[seat], at_least(table.may_hold[seat], oldest), 1, -1)
-    table.matched[seat, matched] += 1
-    table.left_open[seat, left_open] += 1
-    table.last_matched[seat] = matched
-    table.last_left_open[seat] = left_open
+    note_choice(table, seat, matched, left_open)
     if (
         table.bare
         and table.led_by_highest
@@ -62,6 +57,14 @@ def note_play(table: Table, matched: int, left_open: int) -> None:
         table.lead_rank = rank(matched, left_open)
         for other in range(table.rules.players):
             table.may_hold[other, ABOVE_LEAD] = 0
+
+
+@compiled
+def note_choice(table: Table, seat: int, matched: int, left_open: int) -> None:
+    table.matched[seat, matched] += 1
+    table.left_open[seat, left_open] += 1
+    table.last_matched[seat] = matched
+    table.last_left_open[seat] = left_open
 
 
 @compiled
@@ -101,9 +104,10 @@ def clear_table(table: Table, leader: int, due: int, led_by_highest: bool) -> No
     table.due = due
     table.led_by_highest = led_by_highest
     table.boneyard = rules.tiles - rules.engine - rules.players * rules.hand_size
-    table.bare, table.chaining, table.is_snapshot = True, False, False
+    table.bare = True
+    table.chaining = table.is_snapshot = table.is_limited = False
     table.moves = table.misplayed = table.passes = table.opening = 0
-    table.open_ends = table.open_doubles = table.duty = table.duty_sides = 0
+    table.open_ends = table.open_doubles = table.duty = table.duty_sides = table.readings = 0
     table.spinners = table.tips_open = table.marked = table.first_turns = 0
     for number in range(LANES):
         table.placed[number] = table.ends[number] = table.double_ends[number] = 0
@@ -124,7 +128,7 @@ def clear_table(table: Table, leader: int, due: int, led_by_highest: bool) -> No
         number = engine_number(table)
         place(table, make_play(number, number, PLAIN))
     if rules.layout == TRAINS:
-        layouts.open_to_mover(table)
+        open_to_mover(table)
 
 
 @compiled
@@ -146,7 +150,7 @@ def show_move(table: Table, move: int) -> None:
         place(table, move)
         table.hand_sizes[seat] -= 1
         table.misplayed = table.passes = 0
-        if on_trains and layouts.keeps_turn(table, matched, left_open):
+        if on_trains and keeps_turn(table, matched, left_open):
             goes_on, table.drew[seat] = True, 0
     elif move >= MISPLAY:
         table.misplayed |= 1 << seat
@@ -164,12 +168,13 @@ def show_move(table: Table, move: int) -> None:
             table.passed[seat] = not table.chaining
             table.passes = min(table.passes + 1, rules.players)
             if on_trains:
-                layouts.note_pass(table)
+                note_pass(table)
     table.moves += 1
+    table.is_limited = False
     if not goes_on:
         table.turn = seat + 1 if seat + 1 < rules.players else 0
         table.drew[table.turn] = 0
         table.passed[table.turn] = False
         table.first_turns = max(table.first_turns - 1, 0)
     if on_trains:
-        layouts.open_to_mover(table)
+        open_to_mover(table)

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from domino_env._engine.rng import roll_rows, streams
 from domino_env._engine.state import NOBODY, Buffer
 from domino_env._util.validation import flag, listed, located, short_repr, whole
-from domino_env.batch.history import History
+from domino_env.batch.history import Journal
 from domino_env.batch.kernels import first_refused, judge_all, show_all, step_all
 from domino_env.batch.players import Games, Guest
 from domino_env.batch.runner import (
@@ -33,7 +33,7 @@ from domino_env.errors import DominoError, InvalidBot, InvalidPosition
 from domino_env.features.observers import Features, hidden_planes, observer_for
 from domino_env.game.game import Game, game_of, live_match, read_deals
 from domino_env.game.sampling import Samples
-from domino_env.game.view import PlayerView, view_of
+from domino_env.game.view import PlayerView, as_view, view_of
 from domino_env.rules.rules import Rules, RulesLike, as_rules, differences
 
 MAX_THREADS = 256
@@ -147,7 +147,7 @@ class BatchGame:
                 self._guests = {}
             self._runner.deals = stacks
             self._forget(self._rows)
-            self._history = History(self._rules, self._rows, self._skip_forced)
+            self._history = Journal(self._rules, self._rows, self._skip_forced)
             if self._is_plain():
                 self._matches["over"] = True  # so that the step only deals
                 self._step_plainly(np.zeros_like(self._rows))
@@ -215,20 +215,28 @@ class BatchGame:
             self._forget(row)
             self._show(row, row + 1)
 
-    def sample(self, view: PlayerView, seed: int | None = None) -> None:
-        """Make every game a new deal that agrees with `view`. Every such deal is equally likely.
+    def sample(self, views: PlayerView | Sequence[PlayerView], seed: int | None = None) -> None:
+        """Make every game a new deal that agrees with one view, or with its own of a list.
 
-        The next move is the caller's, as after `load`. Without a `seed`, the batch's own decides.
+        Every such deal is equally likely. The next move is the caller's, as after `load`.
+        Without a `seed`, the batch's own decides.
         """
-        if isinstance(view, PlayerView) and (changes := differences(view.rules, self._rules)):
+        if not isinstance(views, list | tuple):
+            views = [as_view(views)]
+        elif len(views) != self._size:
             raise InvalidPosition(
-                f"the view has other rules than the batch: make one with {changes}"
+                f"give one view, or one for each of {self._size} games, not {len(views)}"
             )
+        for rules in {as_view(view).rules for view in views}:
+            if changes := differences(rules, self._rules):
+                raise InvalidPosition(
+                    f"the view has other rules than the batch: make one with {changes}"
+                )
         with self._lock:
             if seed is None:
                 roll_rows(self._runner.rng, self._rows[:1], uniform := np.empty(1))
                 seed = int(uniform[0] * 2**53)
-            samples = Samples(view, self._size, seed, _SAMPLE_STRIDE)
+            samples = Samples(views, self._size // len(views), seed, _SAMPLE_STRIDE)
             self._runner.load_all(samples)
             self._history.resume_all(samples)
             self._forget(self._rows)

@@ -1,4 +1,4 @@
-"""`History`: enough to play any match of a batch again, at about a byte a move."""
+"""`Journal`: enough to play any match of a batch again, at about a byte a move."""
 
 import copy
 from typing import NamedTuple
@@ -21,7 +21,7 @@ class _Page(NamedTuple):
     actions: Buffer
 
 
-class History:
+class Journal:
     """For each row: the step at which its match began, its generator then, and each action since.
 
     A step adds one line for all rows. A page is thinned once most of its matches have ended.

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from domino_env._engine.actions import move_of
-from domino_env._engine.hands import unpack_deal
 from domino_env._engine.moves import decode
 from domino_env._engine.rng import streams
 from domino_env._engine.state import (
@@ -38,11 +37,11 @@ from domino_env.errors import IllegalMove
 from domino_env.features.catalogue import read_features
 from domino_env.features.history import new_logs, resized
 from domino_env.features.observers import Features, Observer, observer_of, read_version
-from domino_env.game.game import RECORD_FORMAT
+from domino_env.game.game import RECORD_FORMAT, write_round
 from domino_env.game.match import LiveMatch, deal_next
 from domino_env.game.refusals import refusal
 from domino_env.game.sampling import Samples
-from domino_env.game.view import PlayerView
+from domino_env.game.view import PlayerView, log_in
 from domino_env.rules.rules import Rules
 from domino_env.rules.tiles import action_number
 
@@ -235,7 +234,8 @@ class MatchRunner:
         self.matches.view(np.uint8)[:] = samples.matches.view(np.uint8)  # quicker than by field
         self.rewards[:], self.deals = 0, {}
         if self.logs.size:
-            self.set_log(self.rows, samples.live(0).log())
+            for view, rows in zip(samples.views, self.rows.reshape(-1, samples.each), strict=True):
+                self.set_log(rows, log_in(view))
         if self.ledger:
             self.ledger.open(self.matches, self.rows)
 
@@ -370,10 +370,9 @@ class MatchRunner:
     def _record_rounds(self, rows: Rows) -> None:
         for row, rounds in zip(rows.tolist(), self.matches["rounds"][rows].tolist(), strict=True):
             if len(self._rounds[row]) < rounds:
-                deal = unpack_deal(self.matches["deal"][row, : self.rules[row].tile_count])
-                moves = self.view(row, 0).moves
-                written = {"deal": list(map(str, deal)), "moves": list(map(str, moves))}
-                self._rounds[row].append(written)
+                rules, match = self.rules[row], self.matches[row]
+                log = self.logs[row, : match["table"]["moves"]].tolist()
+                self._rounds[row].append(write_round(rules, match["deal"][: rules.tile_count], log))
 
     def _deal(self, rows: Rows) -> None:
         given = self.deals.keys() & rows.tolist() if self.deals else set()

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from domino_env._compiler.jit import compiled
 from domino_env._engine.determinisation import rewind
 from domino_env._engine.moves import MISPLAY
-from domino_env._engine.play import play
+from domino_env._engine.play import action_of_one, play
 from domino_env._engine.rng import roll, streams
 from domino_env._engine.state import Buffer
 from domino_env._util.validation import short_repr, whole
@@ -22,9 +22,8 @@ from domino_env.bots.protocol import (
 from domino_env.bots.search import analysis as kernel
 from domino_env.bots.searchers import evaluator_for, moves_in, position_in, workspace_for
 from domino_env.errors import InvalidPosition
-from domino_env.features.history import log_of
 from domino_env.game.sampling import MAX_GAMES, sample_matches
-from domino_env.game.view import PlayerView, history_in, known_in
+from domino_env.game.view import PlayerView, known_in, log_in, past_in
 from domino_env.rules.tiles import Move
 
 _STRIDE = 32
@@ -74,17 +73,17 @@ def _log_odds(bot: Player, view: PlayerView, matches: Buffer, rng: Buffer) -> Nu
 
 
 def _replay(bot: Player, view: PlayerView, dealt: Buffer, rng: Buffer) -> Numbers:
-    rules, history, matches = view.rules.replace(target=0), history_in(view), dealt.copy()
-    totals, log = np.zeros(len(matches)), log_of(history)
-    logs = np.tile(log, (len(matches), 1))
+    rules, matches = view.rules.replace(target=0), dealt.copy()
+    totals, logs = np.zeros(len(matches)), np.tile(log_in(view), (len(matches), 1))
     _rewind_all(matches, known_in(view)[0])
-    for code, action, mover in zip(history.moves, history.actions, history.movers, strict=True):
+    for code, mover in zip(past_in(view), view.movers, strict=True):
         if mover != view.seat and code < MISPLAY:
             # The table is the same in all, so the bot is asked once for each hand.
             hands = np.ascontiguousarray(matches["hands"][:, mover])
             _, rows, places = np.unique(hands.view(f"V{hands.strides[0]}")[:, 0], True, True)
             turns = turns_at(rules, matches, rows, logs, bot.moves_read(rules))
             turns.luck = streams(roll(rng, 1 << 30), len(rows))[:, None]
+            action = action_of_one(matches["table"][:1], code)
             chances = bot.answer(turns, weighed=True).probabilities[places, action]
             totals += np.log(_EPSILON + (1 - _EPSILON) * chances)
         _play_all(matches, code)

@@ -11,11 +11,9 @@ from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from domino_env._engine.moves import decode
 from domino_env._engine.state import MAX_MOVES, Buffer, Match
 from domino_env.errors import DominoError, IllegalMove, InvalidBot
-from domino_env.features.history import log_of, moves_of
-from domino_env.game.view import PlayerView, copy_view, history_in, known_in
+from domino_env.game.view import PlayerView, copy_view, known_in, log_in
 from domino_env.networks.known import Known
 from domino_env.rules.rules import Rules
 from domino_env.rules.tiles import Move
@@ -160,7 +158,7 @@ class Player:
         check_on_turn(view)
         self.check_fit(view.rules)
         tables, hand = known_in(view)
-        logs = log_of(history_in(view))[None] if self.moves_read(view.rules) else None
+        logs = log_in(view)[None] if self.moves_read(view.rules) else None
         known = Known(view.rules.max_pip, tables, hand[None], view.action_mask()[None], logs)
         return Turns(view.rules, known, lambda _: view)
 
@@ -229,8 +227,7 @@ def turns_at(rules: Rules, matches: Buffer, rows: Rows, logs: Buffer, moves: int
 
 def view_at(rules: Rules, match: Match, log: Buffer, seat: int) -> PlayerView:
     """What `seat` knows of a match whose `log` has all the moves of its round."""
-    made = moves_of(log[: match["table"]["moves"]])
-    return copy_view(rules, match, seat, tuple(decode(rules.players, move) for move in made))
+    return copy_view(rules, match, seat, log[: match["table"]["moves"]].tobytes())
 
 
 def name_of(bot: object) -> str:

@@ -26,10 +26,10 @@ from domino_env.bots.search.master import master
 from domino_env.bots.search.plain import search
 from domino_env.bots.search.workspace import Workspace, new_workspace
 from domino_env.errors import InvalidBot
-from domino_env.features.history import log_of, new_logs
+from domino_env.features.history import new_logs
 from domino_env.features.observers import observer_of
 from domino_env.game.refusals import check_possible
-from domino_env.game.view import PlayerView, history_in, known_in
+from domino_env.game.view import PlayerView, known_in, log_in, past_in
 from domino_env.networks.router import Router, router_of
 from domino_env.networks.symmetric import Symmetric
 from domino_env.rules.rules import Rules
@@ -89,14 +89,12 @@ class SearchBot(Player):
 
 def workspace_for(view: PlayerView, rollouts: int) -> Workspace:
     """Room to search among the moves of `view`."""
-    work = new_workspace(view.rules.players, rollouts, equity_of(view.rules))
-    work.allowed[: view.rules.action_count] = view.action_mask()
-    return work
+    return new_workspace(view.rules.players, rollouts, equity_of(view.rules))
 
 
 def position_in(view: PlayerView) -> tuple[Buffer, Hand, NDArray[np.int64]]:
     """The first arguments of search's entry points."""
-    return *known_in(view), history_in(view).moves
+    return *known_in(view), past_in(view)
 
 
 def moves_in(view: PlayerView, work: Workspace, count: int) -> list[Move]:
@@ -153,7 +151,7 @@ class OtherSides:
     def __init__(self, bot: Player, view: PlayerView, seed: Buffer) -> None:
         self._bot, self._view, self._seed = bot, view, seed
         self.logs = new_logs(LANES, MAX_MOVES)  # of each lane's round
-        past = log_of(history_in(view))
+        past = log_in(view)
         self.logs[:, : len(past)] = past
 
     def answer(self, evaluator: Evaluator, count: int, past: Buffer) -> int:

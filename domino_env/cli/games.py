@@ -102,8 +102,7 @@ def play(
 
 
 if TYPE_CHECKING:
-    from domino_env.render.replay import Replay
-    from domino_env.render.scene import Scene
+    from domino_env.render.scene import Replay, Scene
 
 MAX_FRAMES = 1000  # Pillow holds them all in memory
 
@@ -124,7 +123,7 @@ def replay(
     """Step through a record, or make a GIF of it."""
     from rich.console import Console
 
-    from domino_env.render.replay import Replay
+    from domino_env.render.scene import Replay
     from domino_env.render.text import print_scene
 
     if gif:

@@ -15,9 +15,9 @@ from domino_env._util.validation import fold, one_of, short_repr, whole
 from domino_env.bots.matches import EquityLedger
 from domino_env.errors import DominoError, IllegalMove, InvalidPosition, InvalidRecord
 from domino_env.features.observers import Observer
-from domino_env.game.game import Game, live_match
+from domino_env.game.game import Game
 from domino_env.game.sampling import sample_games
-from domino_env.game.view import PlayerView, allowed_in
+from domino_env.game.view import PlayerView
 from domino_env.render import Screen
 from domino_env.rules.rules import Rules, differences, most_in_match
 from domino_env.rules.tiles import Move
@@ -189,7 +189,6 @@ def start_game(rules: Rules, seed: int, options: Mapping[str, Any]) -> tuple[Gam
         view = position if isinstance(position, PlayerView) else PlayerView.from_dict(position)
         _check(rules, view, "position", InvalidPosition)
         (game,) = sample_games(view, 1, seed)
-        live_match(game).allowed = allowed_in(view)
         return game, view.seat
     return Game(rules, seed, options.get("deals")), None
 

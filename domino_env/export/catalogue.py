@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from domino_env.bots.loading import BUILT_IN
-from domino_env.render.faces import PIP_COLOURS, PIP_RADII, PIPS
+from domino_env.render.picture import PIP_COLOURS, PIP_RADII, PIPS
 from domino_env.rules.option import Option, written
 from domino_env.rules.options import OPTIONS
 from domino_env.rules.rules import Rules, nearest_preset, preset_tables

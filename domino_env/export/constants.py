@@ -8,7 +8,7 @@ import numpy as np
 from domino_env._compiler.intrinsics import LANES
 from domino_env._engine import events, moves, refusals
 from domino_env._engine.geometry import plans, shapes
-from domino_env._engine.positions import MAX_ROUND, MAX_SCORE
+from domino_env._engine.positions import MAX_ROUND, MAX_SCORE, NO_DUTY, PARTS
 from domino_env._engine.state import MAX_ACTIONS, MAX_MOVES, MAX_TILES, RULES, code_of
 from domino_env.export.memory import SHARED, SHARED_AT
 from domino_env.features import catalogue, v1, v2
@@ -19,6 +19,8 @@ from domino_env.rules.option import Option
 from domino_env.rules.options import MAX_PIP, MAX_PLAYERS, OPTIONS
 from domino_env.rules.rules import FORMAT, TOO_FEW_TILES, Rules, preset_fields
 
+# Every `code` of JavaScript's errors. The last is the one that the engine does not give.
+CODES = (*dict.fromkeys(filter(None, refusals.CODES)), "other_game")
 _ARRAYS = {"b": "Uint", "u": "Uint", "i": "Int", "f": "Float"}
 _PLAN_COLUMNS = (
     "X", "Y", "ANGLE", "TILE", "PARENT", "SET_APART", "COVERS",
@@ -58,14 +60,14 @@ def constants() -> dict[str, Any]:
         "FIELDS": {
             "withMoves": positions.WITH_MOVES,
             "snapshot": positions.SNAPSHOT,
-            "table": [positions.FIELDS, [*positions.REQUIRED, "turn"]],
+            "table": positions.TABLE_ALONE,
             "mixed": positions.MIXED,
+            "parts": PARTS,
+            "noDuty": NO_DUTY,
         },
         "MESSAGES": refusals.MESSAGES,
         "CODES": refusals.CODES,
-        "CAUSES": {
-            name: getattr(refusals, name) for name in ("NO_DEAL", "NONE_ALLOWED", "NOTHING_TO_UNDO")
-        },
+        "CAUSES": {name: getattr(refusals, name) for name in ("NO_DEAL", "NOTHING_TO_UNDO")},
         "EVENTS": {
             "types": list(events.TYPES.items()),
             "reasons": list(events.REASONS.items()),

@@ -6,11 +6,10 @@ from typing import Any
 
 from domino_env._engine import events, moves, refusals
 from domino_env._util.files import shipped
+from domino_env.export.checking import STAMP
 from domino_env.export.memory import NUMBERED_BOTS, VERDICT_FIELDS, VERDICT_UNIT
 from domino_env.game.match import ENDINGS
 from domino_env.rules.rules import Rules, name_of_game
-
-STAMP = "Written by domino-env export."
 
 _HEADER = """\
 /* {stamp} This module plays {game}.

@@ -31,9 +31,9 @@ from domino_env.export.checking import (
     stamped,
     write_files,
 )
-from domino_env.export.constants import constants, rules_type, union
+from domino_env.export.constants import CODES, constants, rules_type, union
 from domino_env.export.lineup import Entrant, Lineup, Repertoire, default_name
-from domino_env.export.memory import Segment
+from domino_env.export.memory import KEPT_EQUITIES, Segment
 from domino_env.game.view import PlayerView, known_in
 from domino_env.networks.files import BotFile, Flat
 from domino_env.networks.known import Known
@@ -84,7 +84,7 @@ class Package:
     def __init__(
         self, bots: Mapping[str, Player], games: Sequence[Rules], *, for_table: bool = False
     ) -> None:
-        self.lineup = lineup = Lineup(bots, games, with_expert=for_table)
+        self.lineup = lineup = Lineup(bots, games, with_expert=for_table, equities=KEPT_EQUITIES)
         fitting = {each: games or _games_that_fit(lineup.repertoires.get(each)) for each in bots}
         self._tried = {each: [g for g in fitting[each] if lineup.plays(each, g)] for each in bots}
         self.games = {each: lineup.games_of(each) for each in bots}
@@ -220,6 +220,7 @@ def _blanks(lineup: Lineup, game: Rules) -> dict[str, str]:
     """What the files of `runtime/js` leave to be filled in."""
     return {
         "options": rules_type(),
+        "codes": union(CODES),
         "presets": union(Rules.presets()),
         "bots": union(lineup.players),
         "names": ", ".join(f"`{name}`" for name in lineup.players if name != lineup.name),

@@ -22,7 +22,7 @@ from domino_env.bots.searchers import MasterBot, SearchBot
 from domino_env.errors import InvalidBot, InvalidRules
 from domino_env.export import memory
 from domino_env.export.memory import FlatNetwork, Head, Memory, Segment
-from domino_env.game.view import PlayerView, history_in, known_in, options_in
+from domino_env.game.view import PlayerView, known_in, options_in, past_in
 from domino_env.networks.files import BotFile, Flat
 from domino_env.networks.forward import INPUTS, new_space
 from domino_env.networks.router import Router, router_of
@@ -63,14 +63,19 @@ class Lineup:
     """
 
     def __init__(
-        self, bots: Mapping[str, Player], games: Sequence[Rules], *, with_expert: bool = False
+        self,
+        bots: Mapping[str, Player],
+        games: Sequence[Rules],
+        *,
+        with_expert: bool = False,
+        equities: int = 1,
     ) -> None:
         for bot in bots.values():
             if reason := _why_not_exportable(bot):
                 raise InvalidBot(f"{bot.name} {reason}")
         self.memory = Memory()
         self._workspaces: dict[int, Segment] = {}
-        self._equity = np.zeros(1, EQUITY)
+        self._equity = np.zeros(equities, EQUITY)
         self._evaluator: Evaluator | None = None
         self.name, self._games = next(iter(bots)), games
         self.has_expert = with_expert or any(map(_is_expert, bots.values()))
@@ -242,7 +247,7 @@ def _repertoire(guide: NetworkBot, games: Sequence[Rules]) -> Repertoire:
 def strategy_move(strategy: int, view: PlayerView, seed: int) -> Move:
     """An export is seeded anew for each move, so it stirs the position into the seed."""
     (tables, hand), rng = known_in(view), streams(seed, 1)
-    mix_in_view(hand, history_in(view).moves, rng)
+    mix_in_view(hand, past_in(view), rng)
     move = pick_one(strategy, tables, hand, options_in(view).astype(np.int16), rng)
     return decode(view.rules.players, move)
 

@@ -13,7 +13,7 @@ from domino_env._engine.events import LOG_SHAPE
 from domino_env._engine.geometry.plans import PLAN_SHAPE
 from domino_env._engine.geometry.shapes import LAYOUT
 from domino_env._engine.positions import DETAILS
-from domino_env._engine.state import LARGE_MATCH, MAX_ACTIONS, MAX_MOVES, MAX_TILES, RULES, Buffer
+from domino_env._engine.state import LARGE_MATCH, MAX_ACTIONS, MAX_MOVES, RULES, Buffer
 from domino_env.bots.search.evaluator import Evaluator, new_evaluator
 from domino_env.features.catalogue import FEATURES, HISTORY, OFFSETS
 from domino_env.features.observers import NEWEST, observer_of
@@ -35,16 +35,7 @@ NUMBERED_BOTS = (
 # What a native game can ask of a move that was analysed. Amounts are multiplied by the unit.
 VERDICT_FIELDS, VERDICT_UNIT = ("move", "value", "cost", "cost_low", "cost_high"), 10_000
 
-# A native game gives a position piece by piece, and it is checked once it is whole.
-_DRAFT = np.dtype(
-    [
-        (name, "i4")
-        for name in (
-            "stage", "is_faulty", "seat", "round", "leader", "due", "searched", "tiles", "allowed"
-        )
-    ]
-    + [("allowed_moves", "i4", MAX_ACTIONS)]
-)  # fmt: skip
+KEPT_EQUITIES = 4  # for JavaScript, which may be asked about several games in turn
 
 SHARED = np.dtype(
     [
@@ -52,11 +43,8 @@ SHARED = np.dtype(
         ("rng", "u8", (1,)),
         ("past", "i8", MAX_MOVES),  # the round's moves
         ("past_count", "i4"),
-        ("log", "i4", MAX_MOVES),  # the same, as the feature `history` takes them
-        ("details", DETAILS, (1,)),  # of a snapshot
-        ("culprit", "i4"),  # which of its plays was refused
-        ("allowed", "i1", MAX_ACTIONS),  # by action, as in a `Workspace`
-        ("tiles", "u1", MAX_TILES),
+        ("log", "i4", MAX_MOVES),  # and their log
+        ("details", DETAILS, (1,)),  # of a position
         ("events", "i4", LOG_SHAPE),  # those of the last deal or move
         ("event_count", "i4"),
         ("layout", LAYOUT, (1,)),
@@ -66,7 +54,9 @@ SHARED = np.dtype(
         ("cost_lows", "f8", MAX_ACTIONS),
         ("cost_highs", "f8", MAX_ACTIONS),
         ("value", "f4"),
-        ("equity_rules", "u1", RULES.itemsize),  # those that the workspaces' equity is for
+        # For each of the workspaces' equities: the rules that it is for, and when it was last used
+        ("equity_rules", "u1", (KEPT_EQUITIES, RULES.itemsize)),
+        ("equity_uses", "i8", KEPT_EQUITIES),
         ("offsets", "u2", OFFSETS.itemsize // 2),
         ("observation", "f4", _LONGEST_OBSERVATION),
         ("mask", "i1", MAX_ACTIONS),
@@ -76,7 +66,8 @@ SHARED = np.dtype(
         ("analyst", "i4", 2),  # the workspace and network of `analyse`, or zeros
         ("verdicts", "i4", (MAX_ACTIONS, len(VERDICT_FIELDS))),
         ("verdict_count", "i4"),
-        ("draft", _DRAFT),
+        ("stage", "i4"),
+        ("is_faulty", "i4"),  # a piece of the position being given could not be used
     ],
     align=True,
 )

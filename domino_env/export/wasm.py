@@ -16,13 +16,14 @@ from domino_env.errors import DominoError
 from domino_env.export.checking import (
     POSITIONS,
     SEARCHED_POSITIONS,
+    STAMP,
     Exported,
     check_moves,
     earlier_output,
     has_node,
     run_in_node,
 )
-from domino_env.export.header import STAMP, header_for
+from domino_env.export.header import header_for
 from domino_env.export.lineup import Lineup, default_name, game_for
 from domino_env.export.memory import NUMBERED_BOTS, SHARED, SHARED_AT, Segment
 from domino_env.game.game import Game

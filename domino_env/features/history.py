@@ -10,16 +10,24 @@ import numpy as np
 
 from domino_env._compiler.intrinsics import LANES, scratch_copy
 from domino_env._compiler.jit import compiled
-from domino_env._engine.moves import DRAW, MISPLAY, PASS, TRAIN, read_play
-from domino_env._engine.retracing import History
+from domino_env._engine.moves import (
+    DRAW,
+    ENTRY,
+    MISPLAY,
+    PASS,
+    SEAT_SHIFT,
+    TRAIN,
+    entry_of,
+    read_play,
+)
 from domino_env._engine.state import Buffer, Table
 from domino_env.features.catalogue import Offsets
 from domino_env.features.position import place_of
 
 COLUMNS = 5
-NO_LOG = np.zeros(0, np.int32)
+NO_LOG = np.zeros(0, ENTRY)
 
-_KIND_SHIFT, _SEAT_SHIFT = 12, 16  # an entry is the move, and above that the seat that made it
+_KIND_SHIFT = 12
 # By the bits above a play's.
 _KINDS, _HALVES = np.zeros(8, np.float32), np.zeros((8, LANES), np.float32)
 _KINDS[np.array([0, DRAW, PASS, MISPLAY]) >> _KIND_SHIFT] = 1, 2, 3, 4
@@ -31,17 +39,6 @@ _AS_SEEN = np.array([(range(LANES),) * 2], [("seats", "f4", LANES), ("ends", "f4
 def new_logs(rows: int, length: int = 0) -> Buffer:
     """Logs for so many matches. With no `length` they keep nothing."""
     return np.zeros((rows, length), NO_LOG.dtype)
-
-
-def log_of(history: History) -> Buffer:
-    """The log of all the moves of a round."""
-    return (history.moves | history.movers << _SEAT_SHIFT).astype(NO_LOG.dtype)
-
-
-def moves_of(log: Buffer) -> list[int]:
-    """The moves of a log, without their seats."""
-    moves: list[int] = log.astype(np.uint16).tolist()
-    return moves
 
 
 def resized(matches: Buffer, logs: Buffer, rows: Buffer, length: int) -> Buffer:
@@ -61,7 +58,7 @@ def highest(players: int, max_pip: int) -> tuple[int, ...]:
 def log_move(table: Table, move: int, log: Buffer) -> None:
     """Write down the move that is about to be made."""
     if len(log):
-        log[np.uint32(table.moves) % np.uint32(len(log))] = move | table.turn << _SEAT_SHIFT
+        log[np.uint32(table.moves) % np.uint32(len(log))] = entry_of(table, move)
 
 
 @compiled
@@ -87,7 +84,7 @@ def _write_moves(entries: Buffer, seen: Any, out: Buffer) -> None:
         entry, first = entries[row], row * COLUMNS & 0xFFFF
         (matched, left_open, end), kind = read_play(entry), entry >> _KIND_SHIFT & 7
         out[first] = _KINDS[kind]
-        out[first + 1] = seen.seats[entry >> _SEAT_SHIFT & 15]
+        out[first + 1] = seen.seats[entry >> SEAT_SHIFT & 15]
         out[first + 2], out[first + 3] = _HALVES[kind, matched], _HALVES[kind, left_open]
         out[first + 4] = seen.ends[end]
 

@@ -9,7 +9,7 @@ from domino_env._compiler.jit import compiled
 from domino_env._engine.actions import action_of
 from domino_env._engine.hands import unseen_in_suit
 from domino_env._engine.layouts import place, points_for, sum_of_ends
-from domino_env._engine.legal import list_legal
+from domino_env._engine.legal import list_possible
 from domino_env._engine.moves import DOUBLE, DRAW, PASS, TRAIN, read_play
 from domino_env._engine.scoring import score, side_of
 from domino_env._engine.state import MAX_ACTIONS, TRAINS, Buffer, Hand, Table
@@ -70,7 +70,7 @@ def write_facts(table: Table, hand: Hand, at: Offsets, chain: Chain, out: Buffer
         find_chain(hand, table.trains[table.turn] & 15, chain)
     share = find_room(table, hand, room)
     room = room[: LANES * (at.facts[_HINTS_SLICE] != ABSENT)]
-    for index in range(list_legal(table, hand, scratch.moves)):
+    for index in range(list_possible(table, hand, scratch.moves)):
         move = scratch.moves[index] + 0
         describe_move(table, hand, chain, move, room, share, scratch.facts)
         action = action_of(table, move)

@@ -14,9 +14,10 @@ from domino_env._engine.events import (
     play_and_tell,
     tell_deal,
 )
-from domino_env._engine.moves import decode, encode_made
-from domino_env._engine.state import NOBODY
-from domino_env.game.match import ENDINGS, LiveMatch, somebody
+from domino_env._engine.hands import tiles_of
+from domino_env._engine.moves import MOVE_BITS, decode
+from domino_env._engine.state import NOBODY, Buffer
+from domino_env.game.match import ENDINGS, LiveMatch, Tale, plays_in, somebody, thawed
 
 Event = dict[str, Any]
 
@@ -31,44 +32,76 @@ _STYLES: dict[str, Callable[[int, int], object]] = {
     "winner": lambda seat, _: somebody(seat),
     "leader": lambda seat, _: somebody(seat),
 }
+_COLUMNS = {name: column for column, name in enumerate(COLUMNS)}
+_WITHOUT_LISTS = {"play", "misplay", "pass", "mark", "unmark"}
 
 
-def events_of(live: LiveMatch, seat: int) -> list[Event]:
-    """The match so far, as `seat` saw it. It is played again, so that no move pays for this."""
+def events_of(live: LiveMatch, seat: int, start: int) -> list[Event]:
+    """The match's events from `start` on, as `seat` saw them."""
     with live.lock:
-        again, rounds = live.rewound(), [list(moves) for _, moves in live.rounds]
-    events: list[Event] = []
-    log = np.zeros(LOG_SHAPE, np.int32)
+        rounds = live.rounds
+        rounds[0].first_event, earliest = 0, len(rounds) - 1
+        while (first := rounds[earliest].first_event) is None or first > start:
+            earliest -= 1
+        found: list[Event] = []
+        for number in range(earliest, len(rounds)):
+            rounds[number].first_event = first + len(found)
+            found += events_in_round(live, number)
+    return [
+        event.copy() if event["type"] in _WITHOUT_LISTS else _seen_by(seat, event)
+        for event in found[start - first :]
+    ]
+
+
+def events_in_round(live: LiveMatch, number: int) -> list[Event]:
+    """A round's events, with every tile showing. They are kept, so change none of them."""
+    told, rules = live.rounds[number], live.rules
+    tale = told.tale
+    if tale and tale.moves == len(told.log):
+        return tale.events
+    rows = np.empty(LOG_SHAPE, np.int32)
+    matches = thawed(rules, tale.match) if tale else live.opening(number)
+    events = tale.events.copy() if tale else []
 
     def read(count: int) -> None:
-        events.extend(_event(row, again, seat) for row in log[:count].tolist())
+        events.extend(_event(row, number, rules.players, matches) for row in rows[:count].tolist())
 
-    for number, moves in enumerate(rounds):
-        if number:
-            again.deal()
-        read(tell_deal(again.matches, number == 0, log))
-        for move in moves:
-            read(play_and_tell(again.matches, encode_made(live.rules, move), log))
-    if laid := live.laid_before(0):
-        events[0]["table"] = list(map(str, laid))
+    if not tale:
+        read(tell_deal(matches, number == 0, rows))
+        if told.laid:
+            events[0]["table"] = [str(decode(rules.players, play)) for play in plays_in(told.laid)]
+    for entry in told.log[tale.moves if tale else 0 :]:
+        read(play_and_tell(matches, entry & MOVE_BITS, rows))
+    told.tale = Tale(events, len(told.log), matches.tobytes())
     return events
 
 
-def _event(row: list[int], live: LiveMatch, seat: int) -> Event:
-    columns = dict(zip(COLUMNS, row, strict=False))
-    kind = _TYPES[columns["type"]]
-    names = TYPES[kind] + (REASONS[_REASONS[columns["reason"]]] if kind == "score" else ())
-    event: Event = {"type": kind, "round": len(live.rounds) - 1}
+def _event(row: list[int], number: int, players: int, matches: Buffer) -> Event:
+    kind = _TYPES[row[_COLUMNS["type"]]]
+    names = TYPES[kind] + (REASONS[_REASONS[row[_COLUMNS["reason"]]]] if kind == "score" else ())
+    event: Event = {"type": kind, "round": number}
     for name in names:
         if name in _STYLES:
-            event[name] = _STYLES[name](columns[name], live.rules.players)
-        elif name in columns:
-            event[name] = columns[name]
+            event[name] = _STYLES[name](row[_COLUMNS[name]], players)
+        elif name in _COLUMNS:
+            event[name] = row[_COLUMNS[name]]
         elif name in ("hand", "hands"):
-            hands = [list(map(str, hand)) for hand in live.tiles()]
-            event[name] = hands[seat] if name == "hand" else hands
+            event[name] = [list(map(str, tiles_of(hand))) for hand in matches["hands"][0, :players]]
         else:
             event[name] = row[FIGURES + 1 :][: row[FIGURES]]
-    if kind == "draw" and event["seat"] != seat:
-        del event["tile"]
     return event
+
+
+def _seen_by(seat: int, event: Event) -> Event:
+    """A copy of an event, with only the tiles that `seat` saw."""
+    seen = event.copy()
+    if event["type"] == "draw":
+        if event["seat"] != seat:
+            del seen["tile"]
+        return seen
+    for name, value in event.items():
+        if type(value) is list:
+            seen[name] = list(map(list, value)) if name == "hands" else value.copy()
+    if "hand" in seen:
+        seen["hand"] = event["hand"][seat].copy()
+    return seen

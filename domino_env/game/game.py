@@ -9,19 +9,25 @@ from typing import Any, Self
 import numpy as np
 
 from domino_env._engine.hands import pack_deal, unpack_deal
-from domino_env._engine.positions import MAX_ROUND, MAX_SCORE, most_points
-from domino_env._engine.retracing import history_of
+from domino_env._engine.moves import DRAW, MOVE_BITS, decode, mover_of
+from domino_env._engine.positions import MAX_ROUND, MAX_SCORE
 from domino_env._engine.rng import streams
 from domino_env._engine.state import MAX_MOVES, MAX_TILES, Buffer, new_matches
 from domino_env._engine.turns import engine_number, searcher
 from domino_env._util.validation import check_format, fields_of, listed, located, whole
 from domino_env.errors import InvalidRecord
-from domino_env.game import positions
 from domino_env.game.events import events_of
 from domino_env.game.layout import layout_of
-from domino_env.game.match import VOID_DEAL, LiveMatch, RoundResult, Start, shuffler_after, somebody
-from domino_env.game.refusals import upright
-from domino_env.game.view import PlayerView, laid_in, legal_moves, view_of
+from domino_env.game.match import (
+    VOID_DEAL,
+    LiveMatch,
+    RoundResult,
+    Start,
+    shuffler_after,
+    somebody,
+)
+from domino_env.game.positions import TABLE_ALONE, read_scores
+from domino_env.game.view import PlayerView, copy_view, laid_in, legal_moves, view_of
 from domino_env.rules.option import written
 from domino_env.rules.options import OPTIONS
 from domino_env.rules.rules import Rules, RulesLike, as_rules, counts_rounds
@@ -74,10 +80,7 @@ class Game:
 
     def record(self) -> dict[str, Any]:
         """The match so far, ready for JSON. It shows every hand, this round's too."""
-        rounds = [
-            {"deal": list(map(str, unpack_deal(deal))), "moves": list(map(str, moves))}
-            for deal, moves in self._live.rounds
-        ]
+        rounds = [write_round(self.rules, each.deal, each.log) for each in self._live.rounds]
         record = {"format": RECORD_FORMAT, "rules": self._live.rules.to_dict()}
         if origin := self._live.origin:
             start = {"scores": list(origin.scores), "round": origin.round, "due": origin.due}
@@ -115,7 +118,7 @@ class Game:
     @property
     def results(self) -> list[RoundResult]:
         """One for each finished round."""
-        return list(self._live.results)
+        return [each.result for each in self._live.rounds if each.result]
 
     @property
     def hands(self) -> tuple[tuple[Tile, ...], ...]:
@@ -132,7 +135,7 @@ class Game:
 
         Unlike a view, it recalls earlier rounds, and which tiles the seat drew and when.
         """
-        return information_state(self._live, whole(seat, "seat", 0, self._live.rules.players - 1))
+        return _information_state(self._live, whole(seat, "seat", 0, self._live.rules.players - 1))
 
     def legal_moves(self) -> list[Move]:
         """The legal moves of the seat to move."""
@@ -142,18 +145,16 @@ class Game:
 
     def play(self, move: Move | str) -> Move:
         """Make a move, and return it as recorded. An `IllegalMove` changes nothing."""
-        live = self._live
-        rewards = np.zeros(live.rules.players, np.float32)
-        with live.lock:
-            return live.play(upright(Move.parse(move), live.match["table"]), rewards)
+        return self._live.play(Move.parse(move), np.zeros(self._live.rules.players, np.float32))
 
     def undo(self) -> Move:
         """Take back the last move, even one that ended a round, and return it. The deals stay."""
         return self._live.undo()
 
-    def events(self, seat: int) -> list[dict[str, Any]]:
-        """All that has happened, as `seat` saw it. Each score comes with its reason."""
-        return events_of(self._live, whole(seat, "seat", 0, self._live.rules.players - 1))
+    def events(self, seat: int, start: int = 0) -> list[dict[str, Any]]:
+        """What has happened, as `seat` saw it, from the event numbered `start` on."""
+        seat = whole(seat, "seat", 0, self._live.rules.players - 1)
+        return events_of(self._live, seat, whole(start, "start"))
 
     def layout(
         self, round: int | None = None, aims: Mapping[Any, int] | None = None
@@ -177,12 +178,12 @@ class Game:
             if len(self._live.rounds) < number:
                 ended = "the match is over" if self.over else "the round before is unfinished"
                 raise InvalidRecord(f"{ended}, so there can be no such round")
-            if unpack_deal(self._live.rounds[-1][0]) != list(map(Tile.parse, deal)):
+            if unpack_deal(self._live.rounds[-1].deal) != list(map(Tile.parse, deal)):
                 raise InvalidRecord(VOID_DEAL)
             written = listed(moves, "moves", MAX_MOVES)
         for count, move in enumerate(written, 1):
             with located(f"round {number}, move {count}"):
-                if len(self._live.results) == number:
+                if self._live.rounds[number - 1].result:
                     raise InvalidRecord("the round is already over")
                 move = Move.parse(move)
                 if self.play(move).misplay and not move.misplay:
@@ -195,7 +196,8 @@ class Game:
 
     def __repr__(self) -> str:
         stage = "over" if self.over else f"seat {self.turn} to move"
-        return f"<Game in round {len(self._live.rounds)}, scores {self.scores}, {stage}>"
+        number = self._live.match["rounds"] + (not self.over)
+        return f"<Game in round {number}, scores {self.scores}, {stage}>"
 
 
 def live_match(game: Game) -> LiveMatch:
@@ -219,16 +221,13 @@ def _read_start(data: object, rules: Rules) -> Start:
     fields = fields_of(data, Start._fields, ("scores", "round", "due"))
     snapshot = fields.get("snapshot")
     if snapshot is not None:
-        snapshot = fields_of(snapshot, positions.FIELDS, (*positions.REQUIRED, "turn"))
-    scores = listed(fields["scores"], "scores", MAX_TILES)
-    if len(scores) != rules.sides:
-        raise InvalidRecord(f"scores must have one number for each of the {rules.sides} sides")
+        snapshot = fields_of(snapshot, *TABLE_ALONE)
+    # A position need not count what its own moves scored, so they may start below 0.
+    scores = read_scores(fields["scores"], rules, new_matches(rules, 1)["table"], -MAX_SCORE)
     if fields["due"] is None and (rules.engine or snapshot):
         raise InvalidRecord(f"with {'a snapshot' if snapshot else 'an engine'}, due must be a seat")
-    most = most_points(new_matches(rules, 1)["table"])
     return Start(
-        # A position need not count what its own moves scored, so they may start below 0.
-        tuple(whole(score, "each score", -MAX_SCORE, most) for score in scores),
+        tuple(scores),
         whole(fields["round"], "round", 0, MAX_ROUND),
         None if fields["due"] is None else whole(fields["due"], "due", 0, rules.players - 1),
         copy.deepcopy(snapshot),
@@ -240,9 +239,16 @@ def _check_snapshot(game: Game, deal: list[Tile]) -> None:
     views = [PlayerView.from_dict(game.view(seat).to_dict()) for seat in range(game.rules.players)]
     if any(view.over for view in views):
         raise InvalidRecord("the snapshot's round is already over")
-    held, laid = sum(views[0].hand_sizes), {move.tile for move in laid_in(views[0])}
+    held = sum(views[0].hand_sizes)
+    laid = {decode(game.rules.players, play).tile for play in laid_in(views[0])}
     if set(deal[held : held + len(laid)]) != laid or views[0].engine not in (None, deal[-1]):
         raise InvalidRecord("the deal must list the hands, the table, the boneyard and any engine")
+
+
+def write_round(rules: Rules, deal: Buffer, log: Iterable[int]) -> dict[str, list[str]]:
+    """A round as a record has it."""
+    moves = [str(decode(rules.players, entry)) for entry in log]
+    return {"deal": list(map(str, unpack_deal(deal))), "moves": moves}
 
 
 def read_deals(deals: object, rules: Rules) -> list[Buffer]:
@@ -258,29 +264,22 @@ def read_deals(deals: object, rules: Rules) -> list[Buffer]:
     return packed
 
 
-def information_state(live: LiveMatch, seat: int) -> str:
+def _information_state(live: LiveMatch, seat: int) -> str:
     """A line for the seat and the rules, and then one for each round."""
     lines = [f"seat {seat}; rules{_changed_fields(live.rules)}"]
     with live.lock:
-        for index in range(len(live.rounds)):
-            ended = index < len(live.results)
-            table = live.final_tables[index] if ended else live.tables.tobytes()
-            tables = np.frombuffer(bytearray(table), live.tables.dtype)
-            parts = list(_round_parts(live, index, seat, tables))
-            if ended:
-                parts.append("left " + " / ".join(map(_spaced, live.results[index].hands)))
-            lines.append("; ".join(parts))
+        lines += ["; ".join(_recalled(live, number, seat)) for number in range(len(live.rounds))]
     return "\n".join(lines)
 
 
-def _round_parts(live: LiveMatch, number: int, seat: int, tables: Buffer) -> Iterator[str]:
-    rules, (deal, moves) = live.rules, live.rounds[number]
-    table, tiles, size = tables[0], unpack_deal(deal), rules.hand_size
+def _recalled(live: LiveMatch, number: int, seat: int) -> Iterator[str]:
+    rules, played = live.rules, live.rounds[number]
+    table = live.match_after(number)[0]["table"]
+    tiles, size = unpack_deal(played.deal), rules.hand_size
     if counts_rounds(rules):
         yield f"round {table['round'] + 1}"
     if table["is_snapshot"]:
-        start = live.rewound()
-        tables, view = start.tables, view_of(start, seat)
+        view = copy_view(rules, live.opening(number)[0], seat, played.laid)
         yield f"snapshot {view.to_dict() | {'rules': None}}"
         boneyard = tiles[len(tiles) - rules.engine - view.boneyard :]
     else:
@@ -295,14 +294,15 @@ def _round_parts(live: LiveMatch, number: int, seat: int, tables: Buffer) -> Ite
         why = "highest" if table["led_by_highest"] else f"due {table['due']}"
         yield f"leader {table['leader']} ({why})"
 
-    seen = list(map(str, moves))
-    if draws := [index for index, move in enumerate(moves) if move.kind == "draw"]:
-        movers = history_of(rules, tables, tuple(moves)).movers
-        for index, tile in zip(draws, boneyard, strict=False):
-            if movers[index] == seat:
-                seen[index] = f"draw({tile})"
-    yield _spaced(["moves", *seen])
+    seen, draws = ["moves"], iter(boneyard)
+    for entry in played.log:
+        drawn = next(draws) if entry & MOVE_BITS == DRAW else None
+        is_own = drawn and mover_of(entry) == seat
+        seen.append(f"draw({drawn})" if is_own else str(decode(rules.players, entry)))
+    yield _spaced(seen)
     yield "scores " + _spaced(table["scores"][: rules.sides].tolist())
+    if played.result:
+        yield "left " + " / ".join(map(_spaced, played.result.hands))
 
 
 @functools.lru_cache(maxsize=1024)

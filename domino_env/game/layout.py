@@ -1,60 +1,59 @@
 """Where the tiles of a round lie, as the engine's geometry has it."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+import functools
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from domino_env._engine.geometry import plans
-from domino_env._engine.geometry.shapes import EVER, LAYOUT, Layout
-from domino_env._engine.moves import decode, encode
-from domino_env._engine.state import NOBODY, Buffer, Table
+from domino_env._engine.geometry.shapes import EVER, LAYOUT
+from domino_env._engine.moves import MOVE_BITS, decode
+from domino_env._engine.state import NOBODY, Buffer
 from domino_env._engine.turns import engine_number
 from domino_env._util.validation import located, short_repr, whole
 from domino_env.errors import DominoError
-from domino_env.game.match import LiveMatch, plays_among, somebody
+from domino_env.game.match import LiveMatch, plays_in, somebody
 from domino_env.rules.rules import Rules
-from domino_env.rules.tiles import Move, Tile
+from domino_env.rules.tiles import Tile
+
+Drawing = dict[str, list[dict[str, Any]]]
 
 
-class Plan(NamedTuple):
-    """The engine's record of a layout, and its rows for the tiles and for the open ends."""
-
-    record: Layout
-    tiles: list[list[float]]
-    ends: list[list[float]]
-
-
-def plan_of(rules: Rules, tables: Buffer, plays: Sequence[Move], aims: Sequence[int] = ()) -> Plan:
-    """Lay out the `plays` that led to the one table. `aims` may have the end chosen for each."""
-    layouts, rows = np.zeros(1, LAYOUT), np.zeros(plans.PLAN_SHAPE)
-    codes = [0x11 * plays[0].matched] if rules.engine else []  # an engine is on no train
-    codes += [encode(rules, play) for play in plays[len(codes) :]]
-    arrays = np.array(codes, np.int64), np.array(aims, np.int64)
-    tiles, ends = plans.lay_out(tables, *arrays, layouts, rows)
-    return Plan(layouts[0], rows[:tiles].tolist(), rows[tiles : tiles + ends].tolist())
-
-
-def with_engine(rules: Rules, table: Table, plays: tuple[Move, ...]) -> tuple[Move, ...]:
-    """`plays`, after the engine that `table` began with, if the rules have one."""
-    if not rules.engine:
-        return plays
-    number = engine_number(table)
-    return Move("play", number, number), *plays
-
-
-def layout_of(live: LiveMatch, number: int, aims: object) -> dict[str, list[dict[str, Any]]]:
+def layout_of(live: LiveMatch, number: int, aims: object) -> Drawing:
     """What `Game.layout` gives for a round."""
-    ended, rules, chosen = number < len(live.final_tables), live.rules, _read_aims(aims)
-    held = live.final_tables[number] if ended else live.tables.tobytes()
-    tables = np.frombuffer(bytearray(held), live.tables.dtype)
-    plays = (live.laid_before(number) or ()) + plays_among(live.rounds[number][1])
-    plays = with_engine(rules, tables[0], plays)
-    plan = plan_of(rules, tables, plays, [chosen.get(play.tile, NOBODY) for play in plays])
+    played, tables = live.rounds[number], live.match_after(number)["table"]
+    laid = plays_in(played.laid + played.log.tobytes())
+    return lay_out(live.rules, tables, laid, not played.final, _read_aims(aims))
+
+
+def lay_out(
+    rules: Rules, tables: Buffer, laid: list[int], in_play: bool, aims: Mapping[Tile | None, int]
+) -> Drawing:
+    """The tiles and ends of the one table, on which the plays of these entries were `laid`."""
+    plays = [0x11 * engine_number(tables[0])] if rules.engine else []
+    plays += [entry & MOVE_BITS for entry in laid]
+    chosen = [aims.get(decode(rules.players, play).tile, NOBODY) for play in plays if aims]
+    # Tiles never move, so a round goes on from where it was last laid out.
+    key, earlier = list(zip(plays, chosen or [NOBODY] * len(plays), strict=True)), _latest(rules)
+    before, record, tiles = earlier[0]
+    if before != key[: len(before)]:
+        record, tiles = bytes(LAYOUT.itemsize), []
+    layouts, rows = np.frombuffer(bytearray(record), LAYOUT), np.empty(plans.PLAN_SHAPE)
+    arrays = np.array(plays, np.int64), np.array(chosen, np.int64)
+    count, ends = plans.lay_out(tables, *arrays, layouts, rows)
+    tiles = tiles + [_tile(row) for row in rows[len(tiles) : count].tolist()]
+    earlier[0] = key, layouts.tobytes(), tiles
     return {
-        "tiles": [_tile(row) for row in plan.tiles],
-        "ends": [_end(rules, row, in_play=not ended) for row in plan.ends],
+        "tiles": list(map(dict.copy, tiles)),
+        "ends": [_end(rules, row, in_play) for row in rows[count : count + ends].tolist()],
     }
+
+
+@functools.lru_cache(maxsize=16)
+def _latest(rules: Rules) -> list[tuple[list[tuple[int, int]], bytes, list[dict[str, Any]]]]:
+    """Room for the plays and aims last laid out under these rules, their record and their tiles."""
+    return [([], bytes(LAYOUT.itemsize), [])]
 
 
 def _read_aims(aims: object) -> dict[Tile | None, int]:

@@ -26,12 +26,7 @@ _STYLES: dict[str, Callable[[int, int], object]] = {
 
 def upright(move: Move, table: Table) -> Move:
     """`move`, turned to have its higher half first if it opens the round."""
-    return turned_up(move) if move.matched < move.left_open and table["bare"] else move
-
-
-def turned_up(move: Move) -> Move:
-    """`move` with its higher half first."""
-    if move.matched < move.left_open:
+    if move.matched < move.left_open and table["bare"]:
         return dataclasses.replace(move, matched=move.left_open, left_open=move.matched)
     return move
 

@@ -1,8 +1,9 @@
 """`PlayerView`: all that one seat knows, and nothing else."""
 
-import dataclasses
+import functools
 import sys
-from collections.abc import Mapping
+from array import array
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -11,15 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from domino_env._engine.hands import tiles_of
-from domino_env._engine.moves import decode, encode
+from domino_env._engine.moves import ENTRY, MOVE_BITS, decode, encode, mover_of
 from domino_env._engine.play import action_of_one, list_one, mask_one, move_of_one
-from domino_env._engine.retracing import History, history_of
 from domino_env._engine.state import MAX_ACTIONS, Buffer, Hand, Match, Table, match_dtype
 from domino_env._engine.turns import engine_number
+from domino_env._util.validation import short_repr
 from domino_env.errors import IllegalMove, InvalidPosition
-from domino_env.features.history import NO_LOG, log_of
+from domino_env.features.history import NO_LOG
 from domino_env.features.observers import Features, observer_for
-from domino_env.game.match import LiveMatch, plays_among, somebody
+from domino_env.game.match import LiveMatch, plays_in, somebody
 from domino_env.game.positions import FORMAT, read_position, write_snapshot
 from domino_env.rules.rules import Rules, counts_rounds
 from domino_env.rules.tiles import Move, Tile, action_number, all_moves
@@ -31,31 +32,28 @@ class PlayerView:
 
     rules: Rules
     seat: int
-    moves: tuple[Move, ...]
-    """This round's moves, from the leader on. A snapshot has none."""
     over: bool
     """Whether the match has ended."""
-    # Copies of the core's records, as bytes so that nothing can change them.
+    # Copies of the engine's records, as bytes so that nothing can change them.
     _table_bytes: bytes
     _hand_bytes: bytes
+    _log_bytes: bytes
+    _laid_bytes: bytes  # a snapshot has this in its place: the log of the plays on its table
     _copied_for: tuple[object, ...] = ()
-    _laid: tuple[Move, ...] = ()  # the plays of a snapshot
-    _allowed: frozenset[Move] | None = None
 
     def __post_init__(self) -> None:
         # Compiled code trusts that these agree with the records, which `dataclasses.replace` keeps.
-        if self._copied_for != (self.rules, self.seat, self.moves):
+        if self._copied_for != (self.rules, self.seat):
             raise InvalidPosition(
-                "a view's rules, seat and moves cannot be replaced: change view.to_dict(), "
+                "a view's rules and seat cannot be replaced: change view.to_dict(), "
                 "and read that with PlayerView.from_dict"
             )
 
     @classmethod
     def from_dict(cls, position: Mapping[str, Any]) -> "PlayerView":
         """The view of a position. One that no game could reach raises `InvalidPosition`."""
-        rules, seat, moves, over, table, hand, laid, allowed = read_position(position)
-        records = table.tobytes(), hand.tobytes()
-        return cls(rules, seat, moves, over, *records, (rules, seat, moves), laid, allowed)
+        read = read_position(position)
+        return cls(*read, (read.rules, read.seat))
 
     def to_dict(self) -> dict[str, Any]:
         """The view as a position, ready for JSON."""
@@ -78,6 +76,7 @@ class PlayerView:
         return self._position(**fields)
 
     def _position(self, **table: object) -> dict[str, Any]:
+        is_limited = self._table["is_limited"]
         return {
             "format": FORMAT,
             "rules": self.rules.to_dict(),
@@ -86,7 +85,7 @@ class PlayerView:
             **({"round": self.round} if counts_rounds(self.rules) else {}),
             "hand": [str(tile) for tile in self.hand],
             **table,
-            **({"allowed": list(map(str, self.legal_moves()))} if self._allowed else {}),
+            **({"allowed": list(map(str, self.legal_moves()))} if is_limited else {}),
             **({"over": True} if self.over else {}),
         }
 
@@ -94,6 +93,11 @@ class PlayerView:
     def hand(self) -> tuple[Tile, ...]:
         """The seat's tiles, highest first."""
         return tiles_of(self._hand)
+
+    @cached_property
+    def moves(self) -> tuple[Move, ...]:
+        """This round's moves, from the leader on. A snapshot has none."""
+        return tuple(map(decoder(self.rules.players), array("i", self._log_bytes)))
 
     @property
     def turn(self) -> int:
@@ -151,7 +155,7 @@ class PlayerView:
 
     @property
     def leader(self) -> int | None:
-        """The seat that opens this round. A snapshot does not tell who that was."""
+        """The seat that opens this round. A snapshot tells it only by `laid_by`."""
         return somebody(self._table["leader"])
 
     @property
@@ -167,12 +171,11 @@ class PlayerView:
     @property
     def movers(self) -> tuple[int, ...]:
         """The seat that made each of `moves`."""
-        return tuple(self._history.movers.tolist())
+        return tuple(map(mover_of, array("i", self._log_bytes)))
 
     def legal_moves(self) -> list[Move]:
         """The seat's legal moves, less any that its position bars. There are none off turn."""
-        moves = legal_moves(self.rules, self._tables, self._hand) if self.on_turn else []
-        return [move for move in moves if move in self._allowed] if self._allowed else moves
+        return legal_moves(self.rules, self._tables, self._hand) if self.on_turn else []
 
     def action(self, move: Move | str) -> int:
         """The number of `move` in the action space, as the seat to move would give it."""
@@ -196,15 +199,13 @@ class PlayerView:
     ) -> NDArray[np.float32]:
         """The flat observation that the environments give this seat."""
         observer = observer_for(self.rules, version, features)
-        log = log_of(self._history) if observer.moves else NO_LOG
+        log = log_in(self) if observer.moves else NO_LOG
         return observer.of_one(self._tables, self._hand, self.seat, log)
 
     def action_mask(self) -> NDArray[np.int8]:
         """1 at each legal action. All zeros off turn."""
         mask = np.zeros(self.rules.action_count, np.int8)
-        if self._allowed:
-            mask[list(map(self.action, self._allowed))] = 1
-        elif self.on_turn:
+        if self.on_turn:
             mask_one(self._tables, self._hand, mask)
         return mask
 
@@ -220,10 +221,6 @@ class PlayerView:
     def _hand(self) -> Hand:
         return np.frombuffer(bytearray(self._hand_bytes), np.int16)
 
-    @cached_property
-    def _history(self) -> History:
-        return history_of(self.rules, self._tables, self.moves)
-
     def __eq__(self, other: object) -> bool:
         return isinstance(other, PlayerView) and self._identity == other._identity
 
@@ -236,44 +233,51 @@ class PlayerView:
         if self._table["is_snapshot"]:
             return (repr(self.snapshot()),)
         lead = self.round, self.leader, self.lead, self.due, int(self._table["searched"])
-        own = self.seat, self._hand_bytes, self._allowed
-        return self.rules, own, self.scores, lead, self.moves, self.over
+        allowed = tuple(self.legal_moves()) if self._table["is_limited"] else None
+        own = self.seat, self._hand_bytes, allowed
+        return self.rules, own, self.scores, lead, self._log_bytes, self.over
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A position outlives any change to the core's records.
+        # A position outlives any change to the engine's records.
         return PlayerView.from_dict, (self.to_dict(),)
 
     def __repr__(self) -> str:
-        name, listed = (
-            ("table", self._laid) if self._table["is_snapshot"] else ("moves", self.moves)
-        )
-        hand, moves = (" ".join(map(str, items)) for items in (self.hand, listed))
+        position = self.to_dict()
+        name = "table" if "table" in position else "moves"
+        hand, moves = " ".join(position["hand"]), " ".join(position[name])
         return f"<PlayerView of seat {self.seat}, hand [{hand}], {name} [{moves}]>"
 
 
 def view_of(live: LiveMatch, seat: int) -> PlayerView:
     """What `seat` knows of a live match."""
     with live.lock:
-        moves, allowed = tuple(live.rounds[-1][1]), live.allowed
-        laid = live.laid_before(len(live.rounds) - 1)
-        if laid is None and not allowed:
-            return copy_view(live.rules, live.match, seat, moves)
-        view = copy_view(live.rules, live.match, seat, moves if laid is None else ())
-        return dataclasses.replace(
-            view,
-            _laid=() if laid is None else laid + plays_among(moves),
-            _allowed=allowed if view.on_turn else None,
+        latest = live.rounds[-1]
+        return copy_view(live.rules, live.match, seat, latest.laid + latest.log.tobytes())
+
+
+def copy_view(rules: Rules, match: Match, seat: int, log: bytes) -> PlayerView:
+    """Copy out what `seat` knows of the engine's record, and of its round's log."""
+    table = match["table"]
+    if table["is_limited"] and table["turn"] != seat:  # the limit would show the mover's tiles
+        table = table.copy()
+        table["is_limited"], table["allowed"] = False, 0
+    records = table.tobytes(), match["hands"][seat].tobytes()
+    logs = (b"", log) if table["is_snapshot"] else (log, b"")
+    return PlayerView(rules, seat, bool(match["over"]), *records, *logs, (rules, seat))
+
+
+def as_view(view: object) -> PlayerView:
+    """`view`, which must be one."""
+    if not isinstance(view, PlayerView):
+        raise InvalidPosition(
+            f"expected a PlayerView, such as game.view(0), not {short_repr(view)}"
         )
+    return view
 
 
-def laid_in(view: PlayerView) -> tuple[Move, ...]:
-    """The plays whose tiles are on the table. An engine is not one."""
-    return view._laid or plays_among(view.moves)
-
-
-def allowed_in(view: PlayerView) -> frozenset[Move] | None:
-    """The moves that the view's position allows, if it limits them."""
-    return view._allowed
+def laid_in(view: PlayerView) -> list[int]:
+    """The log's entries for the plays whose tiles are on the table. An engine is not one."""
+    return plays_in(view._laid_bytes or view._log_bytes)
 
 
 def known_in(view: PlayerView) -> tuple[Buffer, Hand]:
@@ -281,9 +285,14 @@ def known_in(view: PlayerView) -> tuple[Buffer, Hand]:
     return view._tables, view._hand
 
 
-def history_in(view: PlayerView) -> History:
-    """The moves of `view` as compiled code takes them, and what each showed."""
-    return view._history
+def log_in(view: PlayerView) -> Buffer:
+    """The log of the moves of `view`, as observers take it."""
+    return np.frombuffer(bytearray(view._log_bytes), ENTRY)
+
+
+def past_in(view: PlayerView) -> Buffer:
+    """The moves of `view`, as search takes them."""
+    return log_in(view).astype(np.int64) & MOVE_BITS
 
 
 def options_in(view: PlayerView) -> NDArray[np.int64]:
@@ -292,13 +301,13 @@ def options_in(view: PlayerView) -> NDArray[np.int64]:
     return np.array([move_of_one(view._tables, action) for action in actions], np.int64)
 
 
-def copy_view(rules: Rules, match: Match, seat: int, moves: tuple[Move, ...]) -> PlayerView:
-    """Copy out what `seat` knows of the engine's record."""
-    table, hand = match["table"].tobytes(), match["hands"][seat].tobytes()
-    return PlayerView(rules, seat, moves, bool(match["over"]), table, hand, (rules, seat, moves))
+@functools.cache
+def decoder(players: int) -> Callable[[int], Move]:
+    """`decode` for one size of table. A cache of one number takes half the time."""
+    return functools.cache(functools.partial(decode, players))
 
 
 def legal_moves(rules: Rules, tables: Buffer, hand: Hand) -> list[Move]:
     """The legal moves of the seat to move, which holds `hand`."""
     moves = np.empty(MAX_ACTIONS, np.int16)
-    return [decode(rules.players, move) for move in moves[: list_one(tables, hand, moves)].tolist()]
+    return list(map(decoder(rules.players), moves[: list_one(tables, hand, moves)].tolist()))

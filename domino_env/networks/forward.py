@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from domino_env._compiler.intrinsics import HAS_AVX_512, block_product, scratch_copy
 from domino_env._compiler.jit import compiled, outlined
 from domino_env._engine.actions import action_of, move_of
-from domino_env._engine.legal import NO_MOVES, list_legal
+from domino_env._engine.legal import NO_MOVES, list_possible
 from domino_env._engine.state import SMALL_MATCH, SPINNER, TILES, WINS, Buffer, Match, Options
 from domino_env.features import move_facts, v1, v2
 from domino_env.features.lookahead import NO_CHAIN
@@ -46,7 +46,7 @@ def read_tables_v1(tables: Buffer, hands: Buffer, seen: Buffer, moves: Buffer) -
         table, hand = tables[row], hands[row]
         v1.observe(table, hand, table.turn, seen[row])
         share = move_facts.find_room(table, hand, room)
-        for move in legal[: list_legal(table, hand, legal)]:
+        for move in legal[: list_possible(table, hand, legal)]:
             move_facts.describe_plainly(table, hand, move + 0, room, share, moves[count])
             moves[count, POSITION], moves[count, ACTION] = row, action_of(table, move + 0)
             count += 1
@@ -62,7 +62,7 @@ def read_tables_v2(tables: Buffer, hands: Buffer, seen: Buffer, moves: Buffer) -
         table, hand = tables[row], hands[row]
         v2.write_position(table, hand, table.turn, chain, seen[row])
         share = move_facts.find_room(table, hand, room)
-        for move in legal[: list_legal(table, hand, legal)]:
+        for move in legal[: list_possible(table, hand, legal)]:
             move_facts.describe_move(table, hand, chain, move + 0, room, share, moves[count])
             moves[count, POSITION], moves[count, ACTION] = row, action_of(table, move + 0)
             count += 1

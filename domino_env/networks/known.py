@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from domino_env._compiler.intrinsics import scratch_copy
 from domino_env._compiler.jit import compiled
 from domino_env._engine.actions import write_mask
-from domino_env._engine.legal import NO_MOVES, list_legal
+from domino_env._engine.legal import NO_MOVES, list_possible
 from domino_env._engine.play import copy_known
 from domino_env._engine.state import Buffer
 from domino_env.features.history import resized
@@ -56,7 +56,7 @@ class Known(NamedTuple):
 def _count_legal(tables: Buffer, hands: Buffer) -> int:
     legal, count = scratch_copy(NO_MOVES[0]).moves, 0
     for row in range(len(tables)):
-        count += list_legal(tables[row], hands[row], legal)
+        count += list_possible(tables[row], hands[row], legal)
     return count
 
 

@@ -88,7 +88,7 @@ class ChanceRound:
         top = _top_double(own[place] for place in dealt)
         while True:
             (sample,) = sample_games(view, 1, int(rng.integers(2**63)))
-            deal = unpack_deal(live_match(sample).rounds[0][0])
+            deal = unpack_deal(live_match(sample).rounds[0].deal)
             deal.sort(key=lambda tile: tile == _set_aside(self.rules))
             # A view forgets which of its tiles were drawn. In a cross, the highest double that
             # the seat was dealt limits the other hands, so the sample must agree about it.

@@ -32,8 +32,8 @@ def to_text(subject: "Game | PlayerView") -> str:
 
 def to_svg(subject: "Game | PlayerView") -> str:
     """The table as an SVG document."""
+    from domino_env.render.picture import svg_of
     from domino_env.render.scene import scene_of
-    from domino_env.render.svg import svg_of
 
     return svg_of(scene_of(subject))
 

@@ -1,17 +1,21 @@
-"""A scene as text, with the tiles drawn in box characters."""
+"""A scene as text: tiles in box characters, or else a line for each train or arm."""
 
+import codecs
+import functools
+import itertools
 import textwrap
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from rich.console import Console
 from rich.text import Text
 
-from domino_env.render import outline, words
-from domino_env.render.geometry import Layout
-from domino_env.render.scene import Scene
+from domino_env.render import words
+from domino_env.render.scene import End, LaidTile, Scene
 
-_UP, _DOWN, _LEFT, _RIGHT = 1, 2, 4, 8
+_UP, _DOWN, _LEFT, _RIGHT, _DOT = 1, 2, 4, 8, 16
 _JOINTS = " │││─┘┐┤─└┌├─┴┬┼"  # by the directions in which lines leave the cell
+_CELLS = _JOINTS + "·" + "".join(map(chr, range(_DOT + 1, 128)))
 _IN_ASCII = str.maketrans("│─┘┐┤└┌├┴┬┼·▯", "|-+++++++++.#")
 _WIDTH = 79
 _WIDEST_TABLE = 120
@@ -22,16 +26,61 @@ def text_of(scene: Scene, room: int = _WIDEST_TABLE) -> str:
     width = min(room, _WIDTH)
     lines = ["   ".join(words.facts(scene)), ""]
     if scene.rules.layout == "trains":
-        lines += [*outline.train_lines(scene, width), ""]
-    elif (layout := scene.layout).tiles:
-        table = _boxes(layout) if _suits_boxes(layout, room) else outline.tree_lines(layout, width)
-        ends = " ".join(map(str, sorted(end.number for end in layout.ends)))
-        lines += [*table, "", *textwrap.wrap(f"Ends: {ends}", width)]
+        lines += [*train_lines(scene, width), ""]
+    elif scene.tiles:
+        ends = " ".join(map(str, sorted(end.number for end in scene.ends)))
+        lines += [*(_boxes(scene, room) or tree_lines(scene, width)), ""]
+        lines += _wrapped(f"Ends: {ends}", width)
     for seat in range(scene.rules.players):
         lines += _seat(scene, seat, width)
-    for sentence in (words.total(scene), words.duty(scene), words.caption(scene)):
-        lines += textwrap.wrap(sentence, room, break_on_hyphens=False)
+    for sentence in filter(None, (words.total(scene), words.duty(scene), words.caption(scene))):
+        lines += _wrapped(sentence, room)
     return "\n".join(lines)
+
+
+def train_lines(scene: Scene, width: int) -> Iterator[str]:
+    """Each train with its owner, its mark and the number on its end."""
+    ends, tiles = scene.trains, defaultdict(list)
+    for tile in scene.tiles:
+        tiles[tile.train].append(tile)
+    labels = {
+        train: words.train_label(scene, train) + " (marked)" * (train in scene.marked)
+        for train in ends
+    }
+    room = max(map(len, ("Train", *labels.values())))
+    yield f"{'Train':{room}}  End  From the engine, {_written(scene.tiles[:1])}"
+    for train, label in labels.items():
+        head = f"{label:{room}}  {ends[train].number:3}  "
+        yield from _wrapped(_written(tiles[train]), width, head, " " * len(head))
+
+
+def tree_lines(scene: Scene, width: int) -> Iterator[str]:
+    """Each arm on a line, below the tile that it leaves. An uncovered side is a bare number."""
+    branches: dict[int | None, list[int | End]] = defaultdict(list)
+    for index, tile in enumerate(scene.tiles):
+        branches[tile.parent].append(index)
+    for end in scene.ends:
+        at = end.ahead - 2 * end.heading
+        gaps = {
+            index: abs(tile.point_of(end.number) - at)
+            for index, tile in enumerate(scene.tiles)
+            if end.number in tile.numbers
+        }
+        branches[min(gaps, key=gaps.__getitem__)].append(end)
+
+    def arm(start: int | End, head: str, indent: str) -> Iterator[str]:
+        if isinstance(start, End):
+            yield f"{head}{start.number}"
+            return
+        run = [start]
+        while len(onward := branches[run[-1]]) == 1 and isinstance(onward[0], int):
+            run.append(onward[0])
+        yield from _wrapped(_written(scene.tiles[index] for index in run), width, head, indent)
+        for place, branch in enumerate(onward if len(onward) > 1 else (), 1):
+            joint, rest = ("└─ ", "   ") if place == len(onward) else ("├─ ", "│  ")
+            yield from arm(branch, indent + joint, indent + rest)
+
+    return arm(0, "", "")
 
 
 def print_scene(scene: Scene, console: Console) -> None:
@@ -53,47 +102,52 @@ def _seat(scene: Scene, seat: int, width: int) -> list[str]:
         hand += f"  {words.latest_turn(scene, seat)}"  # the caption has only the last of them
     name = scene.names[seat].ljust(max(map(len, scene.names)))
     label = f"{'>' if seat == scene.turn else ' '} {name} {scene.score_of(seat):4} points  "
-    return textwrap.wrap(
-        hand if size else "out",
-        width,
-        initial_indent=label,
-        subsequent_indent=" " * len(label),
-        break_on_hyphens=False,
-    )
+    return _wrapped(hand if size else "out", width, label, " " * len(label))
 
 
-def _suits_boxes(layout: Layout, room: int) -> bool:
-    """Box characters can draw neither a toe nor the line to a tile that is set apart."""
-    square = layout.rules.branching != "foot" and not layout.bridges
-    return square and 2 * layout.bounds(margin=0).width < room
+def _wrapped(text: str, width: int, head: str = "", indent: str = "") -> list[str]:
+    """`textwrap` is slow, and most lines either fit or were in the last picture too."""
+    if len(head) + len(text) <= width:
+        return [(head + text).rstrip()]
+    return _wrap(text, width, initial_indent=head, subsequent_indent=indent)
 
 
-def _boxes(layout: Layout) -> list[str]:
-    """A unit of the layout is one row high and two columns wide. Neighbours share a border."""
-    bounds = layout.bounds(margin=0)
+_wrap = functools.lru_cache(maxsize=256)(
+    functools.partial(textwrap.wrap, break_long_words=False, break_on_hyphens=False)
+)
 
-    def cell(x: float, y: float) -> tuple[int, int]:
-        return round(y - bounds.top), round(2 * (x - bounds.left))
 
-    joints: dict[tuple[int, int], int] = defaultdict(int)
-    marks = {}
-    for tile in layout.tiles:
-        (top, left), (bottom, right) = cell(*tile.box[:2]), cell(*tile.box[2:])
-        for row in (top, bottom):
-            for column in range(left, right):
-                joints[row, column] |= _RIGHT
-                joints[row, column + 1] |= _LEFT
-        for column in (left, right):
-            for row in range(top, bottom):
-                joints[row, column] |= _DOWN
-                joints[row + 1, column] |= _UP
-        marks[(top + bottom) // 2, (left + right) // 2] = "·"
-        for number, centre in zip(tile.numbers, tile.centres, strict=True):
-            row, column = cell(centre.real, centre.imag)
-            marks |= {(row, column - i): digit for i, digit in enumerate(reversed(str(number)))}
-    marks |= {at: _JOINTS[directions] for at, directions in joints.items()}
-    rows, columns = cell(bounds.right, bounds.bottom)
-    return [
-        "".join(marks.get((row, column), " ") for column in range(columns + 1)).rstrip()
-        for row in range(rows + 1)
-    ]
+def _written(tiles: Iterable[LaidTile]) -> str:
+    return " ".join([f"[{tile.numbers[0]}|{tile.numbers[1]}]" for tile in tiles])
+
+
+def _boxes(scene: Scene, room: int) -> list[str] | None:
+    """The table in box characters, if it fits. They can draw neither a toe nor a gap."""
+    if scene.rules.branching == "foot" or any(tile.is_apart for tile in scene.tiles):
+        return None
+    corners, cells = zip(*map(_cells_of, scene.tiles), strict=True)
+    tops, lefts, bottoms, rights = zip(*corners, strict=True)
+    top, left = min(tops), min(lefts)
+    if (columns := max(rights) - left + 1) > room:
+        return None
+    rows = [bytearray(columns) for _ in range(top, max(bottoms) + 1)]
+    for of_tile in cells:
+        for row, column, code in of_tile:
+            rows[row - top][column - left] |= code  # neighbours share a border
+    return [codecs.charmap_decode(row, "strict", _CELLS)[0].rstrip() for row in rows]
+
+
+@functools.lru_cache(maxsize=1024)
+def _cells_of(tile: LaidTile) -> tuple[tuple[int, int, int, int], list[tuple[int, int, int]]]:
+    """A tile's corners, and the row, column and code of its cells. A unit is two columns wide."""
+    places = [(round(half.imag), round(2 * half.real)) for half in tile.halves]
+    (top, left), (bottom, right) = min(places), max(places)
+    top, left, bottom, right = top - 1, left - 2, bottom + 1, right + 2
+    cells = [((top + bottom) // 2, (left + right) // 2, _DOT)]
+    for row, column in itertools.product((top, bottom), range(left, right + 1)):
+        cells.append((row, column, _LEFT * (column > left) | _RIGHT * (column < right)))
+    for row, column in itertools.product(range(top, bottom + 1), (left, right)):
+        cells.append((row, column, _UP * (row > top) | _DOWN * (row < bottom)))
+    for number, (row, column) in zip(tile.numbers, places, strict=True):
+        cells += [(row, column - at, ord(digit)) for at, digit in enumerate(reversed(str(number)))]
+    return (top, left, bottom, right), cells

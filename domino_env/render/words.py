@@ -3,8 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
-from domino_env.render.geometry import Train
-from domino_env.render.scene import Scene
+from domino_env.render.scene import Scene, Train
 from domino_env.rules.tiles import Move
 
 YOU = "You"  # the name of a person's own seat
@@ -29,12 +28,12 @@ def facts(scene: Scene) -> list[str]:
 
 def total(scene: Scene) -> str:
     """What the ends add up to, where that scores."""
-    return "" if scene.standing.total is None else f"The ends add up to {scene.standing.total}."
+    return "" if scene.total is None else f"The ends add up to {scene.total}."
 
 
 def duty(scene: Scene) -> str:
     """The double that must be covered first, if there is one."""
-    if scene.turn is None or not (owed := scene.standing.duty):
+    if not (owed := scene.duty):
         return ""
     double = f"{owed.number}-{owed.number}"
     if owed.train is not None:
@@ -50,7 +49,7 @@ def caption(scene: Scene) -> str:
     next_up = "Your turn." if name == YOU else f"{name} to move."
     if scene.moves:
         return f"{news(scene)} {next_up}"
-    return next_up if scene.rules.engine else "Your lead." if name == YOU else f"{name} to lead."
+    return next_up if scene.tiles else "Your lead." if name == YOU else f"{name} to lead."
 
 
 def news(scene: Scene) -> str:
@@ -66,8 +65,8 @@ def news(scene: Scene) -> str:
 
 def latest_turn(scene: Scene, seat: int) -> str:
     """What `seat` last did, as in `drew 2 and played 6-4`."""
-    turns = itertools.groupby(range(len(scene.moves)), scene.movers.__getitem__)
-    *_, turn = [[], *(list(places) for mover, places in turns if mover == seat)]
+    turns = itertools.groupby(reversed(range(len(scene.moves))), scene.movers.__getitem__)
+    turn = next((sorted(places) for mover, places in turns if mover == seat), [])
     deeds = []
     for kind, run in itertools.groupby(turn, lambda place: scene.moves[place].kind):
         places = list(run)
@@ -75,7 +74,7 @@ def latest_turn(scene: Scene, seat: int) -> str:
             deeds.append(f"drew {len(places)}")
         elif kind == "play":
             deeds.append(_plays(scene, seat, places))
-        elif places[0] not in scene.standing.chain_ends:
+        elif not scene.in_chain[places[0]]:
             deeds.append("passed")
     return listing(deeds)
 
@@ -96,7 +95,7 @@ def outcome(scene: Scene) -> str:
         return f"{name} {how}.{counted}"
     if min(scene.gains, default=0) < 0:
         return f"{name} {how}, which wipes the score."
-    if result.ending == "out" and scene.standing.fitted_both_ends:
+    if scene.is_capicua:
         how += " on both ends, a capicua,"
     last_play = f"{news(scene)} " if len(scene.moves) - 1 in scene.scored else ""
     return f"{last_play}{name} {how} and scored {result.award}."
@@ -122,34 +121,34 @@ def verdict(scene: Scene) -> str:
 
 def prompt(scene: Scene, legal: Sequence[Move]) -> str:
     """What the seat on turn may do, and why it must draw or pass."""
-    standing, playable = scene.standing, any(move.tile for move in legal)
-    if not standing.plays:
+    playable, on_trains = any(move.tile for move in legal), scene.rules.layout == "trains"
+    if not scene.tiles:
         forced = len(legal) == 1 and scene.hand_sizes[scene.turn or 0] > 1
         if scene.rules.layout == "cross":
             return "Lead a double."
         return f"You must lead your highest tile, {legal[0]}." if forced else "Lead any tile."
-    if standing.chaining:
+    if scene.chaining:
         return (
             "Add to your train, or end your turn." if playable else "No more fits: end your turn."
         )
     if playable:
-        if standing.first_turn:
+        if scene.first_turn:
             return "Lay as long a chain as you like on your own train."
         return "Play a tile, or draw." if Move.DRAW in legal else "Play a tile."
-    stuck = "Nothing fits" + " a train that is open to you" * bool(standing.open_trains)
-    if standing.duty:
-        stuck = f"You hold no {standing.duty.number}"
+    stuck = "Nothing fits" + " a train that is open to you" * on_trains
+    if scene.duty:
+        stuck = f"You hold no {scene.duty.number}"
     if Move.DRAW in legal:
         return f"{stuck}, so you must draw."
-    unmarked = standing.open_trains and scene.turn not in standing.marked
+    unmarked = on_trains and scene.turn not in scene.marked
     marks = " That opens your train to all." if unmarked else ""
     return f"{stuck} and {_why_no_draw(scene)}, so you must pass.{marks}"
 
 
 def worded(scene: Scene, move: Move) -> str:
     """A move of the seat on turn, as in `6-4 on the 6`."""
-    if move.tile is None or not scene.standing.plays:
-        return "end the turn" if move == Move.PASS and scene.standing.chaining else str(move)
+    if move.tile is None or not scene.tiles:
+        return "end the turn" if move == Move.PASS and scene.chaining else str(move)
     if move.train is not None:
         return f"{move.tile} on {train_name(scene, move.train)}"
     return f"{move.tile} on the {'double ' * move.on_double}{move.matched}"

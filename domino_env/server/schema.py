@@ -85,11 +85,13 @@ def position_schema() -> Json:
             _by_seat(_list(_whole(0, MAX_PIP), MAX_PIP + 1)),
             "In a snapshot, the numbers that each seat is known not to hold.",
         ),
+        laid_by=(_list(seat, MAX_TILES), "In a snapshot, the seat that laid each tile of table."),
         drawn=(count, "In a snapshot, how many tiles have been drawn in this turn."),
         marked=(_list(seat, MAX_PLAYERS), "In a snapshot, the seats whose trains are marked."),
         duty=(
-            {"anyOf": [seat, _TEXT | {"const": "m"}, {"type": "null"}]},
-            "In a snapshot, the train whose double must be covered.",
+            {"anyOf": [_whole(0, MAX_PIP), _TEXT | {"const": "m"}, {"type": "null"}]},
+            "In a snapshot, the double that must be covered: in trains its train, and in a cross "
+            "game its number, or null for none.",
         ),
         first_turn=(_FLAG, "In a snapshot of trains, whether this is a first turn."),
         turn=(seat, "In a snapshot, the seat to move, if that is not seat."),

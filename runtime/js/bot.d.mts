@@ -65,11 +65,16 @@ export interface Table {
   hand_sizes: readonly number[];
   /** For each seat, the numbers that it is known not to hold. */
   lacks?: readonly (readonly number[])[];
+  /** The seat that laid each tile of `table`. */
+  laid_by?: readonly number[];
   /** How many tiles have been drawn in this turn. A double on a train starts the count again. */
   drawn?: number;
   /** The seats whose trains are marked. */
   marked?: readonly number[];
-  /** The train whose double must be covered: a seat, or "m" for the public one. */
+  /**
+   * The double that must be covered, or null for none. In trains, name its train: a seat, or "m".
+   * In a cross game, give its number. That is needed only if `table` is not in the order of play.
+   */
   duty?: number | "m" | null;
   /** Whether this is the first turn of the seat to move, in a game of trains. */
   first_turn?: boolean;
@@ -87,7 +92,11 @@ export type Reason =
   | { reason: "pips"; counted: number[]; deducted: number; rounding: number }
   | { reason: "tiles"; counted: number[] }
   | { reason: "win"; overshoot: number }
-  | { reason: "capicua" | "pass_bonus" | "penalty" | "streak" | "start" };
+  | { reason: "capicua" }
+  | { reason: "pass_bonus" }
+  | { reason: "penalty" }
+  | { reason: "streak" }
+  | { reason: "start" };
 
 /** One thing that happened. Rounds count from 0. */
 export type GameEvent = { round: number } & (
@@ -101,9 +110,12 @@ export type GameEvent = { round: number } & (
       /** The plays already there, in a round that was taken up from a snapshot. */
       table?: string[];
     }
-  | { type: "play" | "misplay"; seat: number; move: string; tile: string }
+  | { type: "play"; seat: number; move: string; tile: string }
+  | { type: "misplay"; seat: number; move: string; tile: string }
   | { type: "draw"; seat: number; tile?: string }
-  | { type: "pass" | "mark" | "unmark"; seat: number }
+  | { type: "pass"; seat: number }
+  | { type: "mark"; seat: number }
+  | { type: "unmark"; seat: number }
   | ({ type: "score"; side: number; points: number } & Reason)
   | ({ type: "round_end"; pips: number[] } & RoundResult)
   | { type: "match_end"; winner: number | null; scores: number[] }
@@ -225,8 +237,8 @@ export class Game {
   undo(): string;
   /** An independent game in the same state, with the same deals to come. */
   copy(): Game;
-  /** All that has happened, as the seat saw it. Each score comes with its reason. */
-  events(seat: number): GameEvent[];
+  /** What has happened, as the seat saw it, from the event numbered `start` on. */
+  events(seat: number, start?: number): GameEvent[];
   /**
    * Where the tiles and the open ends lie, now or in a round counted from 0.
    * `aims` has the id of the end that a player chose for a tile, of several that are alike.
@@ -241,20 +253,25 @@ export class Game {
   toJSON(): GameRecord;
 }
 
+/** A fixed word for the cause of a refusal, to translate by. */
+export type Code = /* codes */;
+
 /** Thrown for a position that no game could reach, or a move asked for off turn. */
 export class InvalidPosition extends Error {
-  /** A fixed word for the cause, to translate by. */
-  readonly code: string;
+  readonly code: Code;
 }
 /** Thrown by `Game.play` for a move that cannot be read, or that the rules refuse. */
 export class IllegalMove extends Error {
-  /** A fixed word for the cause, to translate by. */
-  readonly code: string;
+  readonly code: Code;
 }
 /** Thrown by `new Game` for rules that describe no playable game. */
-export class InvalidRules extends Error {}
+export class InvalidRules extends Error {
+  readonly code: Code;
+}
 /** Thrown for a record or a deal that does not replay. */
-export class InvalidRecord extends Error {}
+export class InvalidRecord extends Error {
+  readonly code: Code;
+}
 
 /**
  * Fetch the network with which a bot plays these rules, or with `analysis` the one for `analyse`.

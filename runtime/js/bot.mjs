@@ -62,8 +62,8 @@ export function observe(position, options = {}) {
   const { rules, seat, moves } = usePosition(position);
   const size = located("", () => writeObservation(seat, version, features, rules), RangeError);
   calls.mask();
-  const isOpen = (legal, action) => moves.length && legal && shared.allowed[action];
-  const mask = shared.mask.slice(0, calls.actions()).map(isOpen);
+  const mask = shared.mask.slice(0, calls.actions());
+  if (!moves.length) mask.fill(0);
   return { observation: shared.observation.slice(0, size), mask };
 }
 

@@ -1,14 +1,13 @@
 // `Game`: what a front end sees of a match.
 
-import { CAUSES, FORMATS } from "./constants.mjs";
-import { calls, match, matchBytes, shared, table } from "./engine.mjs";
+import { FORMATS } from "./constants.mjs";
+import { calls, match, matchBytes, table } from "./engine.mjs";
 import { seenBy } from "./events.mjs";
 import { layoutOf, readAims } from "./layout.mjs";
-import { begin, deal, play, playsOf, positionOf, scores, snapshotOf, undone } from "./match.mjs";
-import { check, handText, somebody, tileText } from "./notation.mjs";
-import { listedMoves, turn } from "./position.mjs";
+import { begin, deal, play, playsOf, positionOf, scores, snapshotOf, undo } from "./match.mjs";
+import { handText, somebody, tileText } from "./notation.mjs";
+import { listedMoves, markedSeats, turn } from "./position.mjs";
 import { replay } from "./record.mjs";
-import { markedSeats } from "./snapshot.mjs";
 import { IllegalMove, InvalidRecord, located, optionsOf, readSeed, whole } from "./values.mjs";
 
 const STATE = Symbol("state");
@@ -128,10 +127,14 @@ export class Game {
     return snapshotOf(state, readSeat(seat, state.rules));
   }
 
-  events(given) {
+  events(given, from = 0) {
     const { rules, rounds } = enter(this);
     const seat = readSeat(given, rules);
-    return rounds.flatMap(({ events }) => events.map((event) => seenBy(seat, event)));
+    const start = located("", () => whole(from, "start", 0), RangeError);
+    const wanted = rounds.slice(rounds.findLastIndex(({ firstEvent }) => firstEvent <= start));
+    return wanted.flatMap(({ events, firstEvent }) =>
+      events.slice(Math.max(start - firstEvent, 0)).map((event) => seenBy(seat, event)),
+    );
   }
 
   layout(given, aims = {}) {
@@ -152,10 +155,9 @@ export class Game {
 
   undo() {
     const state = enter(this);
-    const moves = state.rounds.flatMap((round) => round.moves);
-    if (!moves.length) located("", () => check(CAUSES.NOTHING_TO_UNDO), IllegalMove);
-    keep(this, undone(state, moves.slice(0, -1)));
-    return moves.at(-1);
+    const move = located("", () => undo(state), IllegalMove);
+    keep(this, state);
+    return move;
   }
 
   copy() {
@@ -180,7 +182,6 @@ function keep(game, state) {
 function enter(game) {
   const state = game[STATE]();
   matchBytes.set(state.bytes);
-  shared.allowed.fill(1);
   return state;
 }
 

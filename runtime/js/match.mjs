@@ -1,13 +1,12 @@
 // The state of one match: a copy of the engine's record, and the history that is not in that.
 // Each function here takes the match to be the one in the engine.
 
-import { FORMATS, LIMITS, MOVES } from "./constants.mjs";
+import { CAUSES, FORMATS, LIMITS, MOVES } from "./constants.mjs";
 import { calls, match, matchBytes, options, shared, table } from "./engine.mjs";
 import { latestEvents } from "./events.mjs";
 import { NOBODY, check, handText, moveText, readMove, readTiles } from "./notation.mjs";
-import { turn } from "./position.mjs";
+import { snapshotFields, turn, useSnapshot } from "./position.mjs";
 import { useRules } from "./rules.mjs";
-import { snapshotFields, useSnapshot } from "./snapshot.mjs";
 import { InvalidRecord, InvalidRules, listed, located, refuse } from "./values.mjs";
 
 export const scores = () => [...table.scores.subarray(0, options.sides[0])];
@@ -48,12 +47,20 @@ export function deal({ rules, start, dealsToCome, rounds }) {
   calls.note_deal(!rounds.length);
   const events = latestEvents(rules, rounds.length);
   if (laid?.length) events[0].table = laid;
-  rounds.push({ deal: match.deal.slice(0, options.tiles[0]), moves: [], movers: [], events });
+  const before = rounds.at(-1);
+  rounds.push({
+    deal: match.deal.slice(0, options.tiles[0]),
+    opening: matchBytes.slice(),
+    moves: [],
+    movers: [],
+    events,
+    firstEvent: before ? before.firstEvent + before.events.length : 0,
+  });
 }
 
 function takeUp({ snapshot, round, due }, tiles, rules) {
   const laid = useSnapshot(snapshot, rules, round);
-  if (!table.bare[0]) table.due[0] = due;
+  if (table.leader[0] === NOBODY) table.due[0] = due;
   match.deal.set(tiles);
   calls.use_snapshots_deal();
   return laid;
@@ -73,15 +80,21 @@ export function play(state, written) {
   return made;
 }
 
-/** A new state, in which only `moves` have been made. The other deals are still to come. */
-export function undone({ rules, start, dealsToCome, rounds }, moves) {
-  const [shuffler] = match.shuffler;
-  const state = { ...begin(rules, 0n, []), start };
-  state.dealsToCome = [...dealsToCome, ...rounds.map((round) => round.deal).reverse()];
+/** Take back the last move, by playing the rest of its round again. Return that move. */
+export function undo(state) {
+  const { rounds, dealsToCome } = state;
+  if (!rounds.at(-1).moves.length) {
+    if (rounds.length === 1) check(CAUSES.NOTHING_TO_UNDO);
+    dealsToCome.push(rounds.pop().deal);
+  }
+  const [round, [shuffler]] = [rounds.at(-1), match.shuffler];
+  const moves = round.moves.splice(0);
+  round.movers.length = 0;
+  round.events.length = round.events.findIndex((event) => "seat" in event);
+  matchBytes.set(round.opening);
   match.shuffler[0] = shuffler;
-  deal(state);
-  for (const move of moves) play(state, move);
-  return state;
+  for (const move of moves.slice(0, -1)) play(state, move);
+  return moves.at(-1);
 }
 
 /** The plays whose tiles are on a round's table. An engine is not one. */
@@ -101,8 +114,12 @@ export function positionOf(state, seat) {
   });
 }
 
-export function snapshotOf({ rules, rounds }, seat) {
-  const fields = snapshotFields(playsOf(rounds.at(-1)), rules);
+export function snapshotOf({ rules, start, rounds }, seat) {
+  const [round, given] = [rounds.at(-1), table.is_snapshot[0] && start.snapshot];
+  const isSaid = given && (given.laid_by || !given.table.length);
+  const since = round.events.filter(({ type }) => type === "play").map((event) => event.seat);
+  const laidBy = isSaid ? [...(given.laid_by ?? []).map(Number), ...since] : null;
+  const fields = snapshotFields(playsOf(round), laidBy, rules);
   if (fields.turn === seat) delete fields.turn;
   return knownTo(seat, rules, fields);
 }

@@ -1,15 +1,28 @@
 // Reading rules. All that is known of an option or a preset is data, which the export wrote.
 
 import { FLAGS, FORMATS, OPTIONS, PRESETS, TOO_FEW_TILES } from "./constants.mjs";
-import { calls, matchBytes, options, shared, start } from "./engine.mjs";
+import { calls, matchBytes, options, start } from "./engine.mjs";
 import { checkFormat, fieldsOf, flag, isObject, located, oneOf, refuse, whole } from "./values.mjs";
 
 export const NAMES = Object.keys(OPTIONS);
 const FIELDS = [...NAMES, "preset", "format", "description"];
+// A game's positions repeat its rules, and checking those costs more than all the rest.
+const remembered = new Map();
+const MOST_REMEMBERED = 128;
 
 /** Check a preset's name or some fields, and give the engine an empty match with those rules. */
 export function useRules(given) {
-  const fields = fieldsOf(typeof given === "string" ? { preset: given } : given, FIELDS);
+  const fields = typeof given === "string" ? { preset: given } : given;
+  const key = isObject(fields) && Object.values(fields).every(isPlain) && JSON.stringify(fields);
+  const { rules, bytes } = remembered.get(key) ?? read(fieldsOf(fields, FIELDS), key);
+  matchBytes.set(bytes);
+  return rules;
+}
+
+/** Whether JSON tells this value from every other. */
+const isPlain = (it) => typeof it === "string" || typeof it === "boolean" || Number.isFinite(it);
+
+function read(fields, key) {
   checkFormat(fields.format, FORMATS.rules);
   const presets = Object.keys(PRESETS);
   const preset = "preset" in fields ? PRESETS[oneOf(fields.preset, presets, "preset")] : {};
@@ -20,7 +33,10 @@ export function useRules(given) {
   for (const name of NAMES) rules[name] = readOption(name, forTable(name, valueOf(name), players));
   pack(rules);
   checkTogether({ ...rules, sides: options.sides[0], tile_count: options.tiles[0] });
-  return Object.freeze(rules);
+  const checked = { rules: Object.freeze(rules), bytes: matchBytes.slice() };
+  if (remembered.size >= MOST_REMEMBERED) remembered.clear();
+  if (key) remembered.set(key, checked);
+  return checked;
 }
 
 /** The first option that version 1 of the observation cannot show, as in "layout = trains". */
@@ -44,7 +60,6 @@ function readOption(name, value) {
 function pack(rules) {
   start();
   matchBytes.fill(0);
-  shared.allowed.fill(1);
   for (const name of NAMES) {
     const { codes, most } = OPTIONS[name];
     options[name][0] = codes ? codes[rules[name]] : Math.min(rules[name], most);

@@ -7,7 +7,7 @@ from domino_env.bots.search.workspace import best_of
 from domino_env.export.memory import ABSENT, VERDICT_FIELDS, VERDICT_UNIT
 from runtime import players
 from runtime.entries import Entries, Wide
-from runtime.native.stages import NONE, has_move
+from runtime.native.game import NONE, has_move
 from runtime.shared import set_seed, shared
 
 CALLS = Entries()

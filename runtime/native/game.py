@@ -8,10 +8,13 @@ from domino_env._engine.hands import holds
 from domino_env._engine.play import REFUSED, judge
 from domino_env._engine.state import PLAYING, TRAINS
 from runtime.entries import Entries, Wide
-from runtime.native.stages import GAME, NONE, enter, has_move
-from runtime.shared import list_moves, make, matches, note, shared, start_match, tables
+from runtime.shared import details, list_moves, make, matches, note, shared, start_match, tables
 
 CALLS = Entries()
+NONE = -1
+# What the module holds, and so what it can be asked.
+GAME, READING_MOVES, READING_SNAPSHOT, POSITION = range(4)
+
 _TYPE, _SEAT, _TILE = map(COLUMNS.index, ("type", "seat", "tile"))
 _DRAW = list(TYPES).index("draw")
 
@@ -53,7 +56,7 @@ def play(move: int) -> int:
     if not 0 <= action < action_count(table.rules) or move_of(table, action) != move:
         return NONE
     made = judge(shared().match, move)
-    if made == REFUSED or shared().draft.stage != GAME:
+    if made == REFUSED or shared().stage != GAME:
         return NONE
     enter(GAME)
     make(made)
@@ -127,6 +130,20 @@ def event_figure(index: int, place: int) -> int:
     if not (0 <= index < shared().event_count and 0 <= place < shared().events[index, FIGURES]):
         return NONE
     return int(shared().events[index, FIGURES + 1 + place])
+
+
+@compiled
+def enter(stage: int) -> None:
+    """Forget all that was worked out for the table as it stood."""
+    shared().stage = stage
+    shared().event_count = shared().verdict_count = 0
+
+
+@compiled
+def has_move() -> bool:
+    """Whether a seat is to move, and its hand is known."""
+    is_known = shared().stage == GAME or details()[0].seat == tables()[0].turn
+    return bool(shared().match.ending == PLAYING and is_known)
 
 
 @compiled

@@ -7,11 +7,17 @@ import numpy as np
 
 from domino_env._compiler.intrinsics import LANES
 from domino_env._compiler.jit import compiled
-from domino_env._engine import positions, refusals
-from domino_env._engine.actions import action_of
-from domino_env._engine.moves import DOUBLE, DRAW, MISPLAY, PASS, TRAIN, make_play, read_play
-from domino_env._engine.positions import MAX_ROUND, UNSAID, most_points, set_snapshot
+from domino_env._engine import refusals
+from domino_env._engine.moves import DOUBLE, DRAW, MISPLAY, PASS, TRAIN, read_play
+from domino_env._engine.positions import (
+    MAX_ROUND,
+    NO_DUTY,
+    UNSAID,
+    most_points,
+    turned_up,
+)
 from domino_env._engine.state import (
+    CROSS,
     MAX_ACTIONS,
     MAX_MOVES,
     MAX_TILES,
@@ -22,8 +28,8 @@ from domino_env._engine.state import (
     TRAINS,
 )
 from runtime.entries import Entries
-from runtime.native.stages import NONE, POSITION, READING_MOVES, READING_SNAPSHOT, enter
-from runtime.shared import allow_all, details, note, shared, tables
+from runtime.native.game import NONE, POSITION, READING_MOVES, READING_SNAPSHOT, enter
+from runtime.shared import begin_position, details, note, shared, tables, take_position
 
 CALLS = Entries()
 _EITHER = -1
@@ -35,7 +41,7 @@ _NUMBERS = np.array([refusals.CODES.index(code) for code in refusals.CODES], np.
 def position_begin(seat: int, leader: int, led_by_highest: int, round: int) -> int:
     """Start a position that lists its moves. It replaces any game or earlier position."""
     answer = _begin(READING_MOVES, seat, round)
-    shared().draft.leader = shared().draft.due = leader
+    details()[0].leader = details()[0].due = leader
     details()[0].by_highest = led_by_highest
     return answer if _takes(READING_MOVES, _is_seat(leader) and 0 <= led_by_highest <= 1) else NONE
 
@@ -53,11 +59,10 @@ def position_score(side: int, points: int) -> int:
 @CALLS.add
 def position_tile(tile: int) -> int:
     """Add a tile to the seat's hand."""
-    draft = shared().draft
-    if not _takes(_EITHER, 0 <= tile < 256 and _is_in_set(tile) and draft.tiles < MAX_TILES):
+    given, count = details()[0], details()[0].tile_count
+    if not _takes(_EITHER, 0 <= tile < 256 and _is_in_set(tile) and count < MAX_TILES):
         return NONE
-    shared().tiles[draft.tiles] = _turned_up(tile)
-    draft.tiles += 1
+    given.tiles[count], given.tile_count = turned_up(tile), count + 1
     return 0
 
 
@@ -66,19 +71,17 @@ def position_move(move: int) -> int:
     """Add the round's next move. In a snapshot, add a play whose tile is on the table."""
     if not _takes(_EITHER, _is_move(move) and shared().past_count < MAX_MOVES):
         return NONE
-    opens = shared().past_count == 0 and not tables()[0].rules.engine
-    note(_turned_up(move) if opens else move)
+    note(move)
     return 0
 
 
 @CALLS.add
 def position_allow(move: int) -> int:
     """Let bots choose this legal move. Once any is allowed, the others are not."""
-    draft = shared().draft
-    if not _takes(_EITHER, _is_move(move) and draft.allowed < MAX_ACTIONS):
+    given, count = details()[0], max(details()[0].allowed_count, 0)
+    if not _takes(_EITHER, _is_move(move) and count < MAX_ACTIONS):
         return NONE
-    draft.allowed_moves[draft.allowed] = move
-    draft.allowed += 1
+    given.allowed[count], given.allowed_count = move, count + 1
     return 0
 
 
@@ -87,7 +90,7 @@ def position_due(seat: int) -> int:
     """Name the seat that was first due to lead a cross round, if it held no double."""
     if not _takes(READING_MOVES, _is_seat(seat)):
         return NONE
-    shared().draft.due = seat
+    details()[0].due = seat
     return 0
 
 
@@ -96,7 +99,7 @@ def position_searched(tiles: int) -> int:
     """Say how many tiles were drawn to find the engine, the engine included."""
     if not _takes(READING_MOVES, 0 <= tiles <= MAX_TILES):
         return NONE
-    shared().draft.searched = tiles
+    details()[0].searched = tiles
     return 0
 
 
@@ -143,11 +146,24 @@ def snapshot_mark(seat: int) -> int:
 
 
 @CALLS.add
-def snapshot_duty(train: int) -> int:
-    """Name the train whose double must be covered: a seat, or DOMINO_PLAYERS for the public one."""
-    if not _takes(READING_SNAPSHOT, 0 <= train <= tables()[0].rules.players):
+def snapshot_duty(where: int) -> int:
+    """Say which double must be covered. In trains, name a seat, or DOMINO_PLAYERS for the public
+    train. In a cross game, give the double's number, or DOMINO_NONE if none must be."""
+    rules = tables()[0].rules
+    least, most = (NONE, rules.max_pip) if rules.layout == CROSS else (0, rules.players)
+    if not _takes(READING_SNAPSHOT, least <= where <= most):
         return NONE
-    details()[0].duty = train
+    details()[0].duty = NO_DUTY if where == NONE else where
+    return 0
+
+
+@CALLS.add
+def snapshot_laid_by(seat: int) -> int:
+    """Say who laid the next of the plays, from the first on. Give this for all of them, or none."""
+    given, count = details()[0], max(details()[0].laid_by_count, 0)
+    if not _takes(READING_SNAPSHOT, _is_seat(seat) and count < MAX_TILES):
+        return NONE
+    given.laid_by[count], given.laid_by_count = seat, count + 1
     return 0
 
 
@@ -174,71 +190,36 @@ def position_end() -> int:
     """Check the position or snapshot. Give 0, or the DOMINO_CAUSE for refusing it."""
     if not _takes(_EITHER, True):
         return refusals.UNREADABLE
-    cause = refusals.UNREADABLE if shared().draft.is_faulty else _set_table()
+    for seat in range(tables()[0].rules.players * details()[0].is_snapshot):
+        shared().is_faulty |= details()[0].hand_sizes[seat] == UNSAID
+    cause = refusals.UNREADABLE if shared().is_faulty else take_position()
     enter(POSITION)
-    return int(_NUMBERS[(cause or _take_hand()) & 255])
+    if not (cause or details()[0].over):
+        shared().match.ending = PLAYING
+    return int(_NUMBERS[cause & 255])
 
 
 @compiled
 def _begin(stage: int, seat: int, round: int) -> int:
-    match, draft, given = shared().match, shared().draft, details()[0]
+    match, given = shared().match, details()[0]
     enter(stage)
+    begin_position()
     match.over, match.ending, match.winner = True, OUT, NOBODY  # so that nothing deals or plays
-    draft.seat, draft.round, given.turn = seat, round, seat
-    draft.is_faulty = draft.searched = draft.tiles = draft.allowed = shared().past_count = 0
-    given.drawn = given.marked = given.first_turn = 0
-    given.by_highest = given.duty = UNSAID
+    given.seat, given.turn, given.round = seat, seat, round
+    given.is_snapshot, shared().is_faulty = stage == READING_SNAPSHOT, False
     for each in range(match.table.rules.players):
-        match.table.scores[each] = given.lacks[each] = 0
-        given.hand_sizes[each] = UNSAID
+        match.table.scores[each] = 0
         for number in range(LANES):
             match.hands[each, number] = 0
     return 0 if _takes(stage, _is_seat(seat) and 0 <= round <= MAX_ROUND) else NONE
 
 
 @compiled
-def _set_table() -> int:
-    draft, past = shared().draft, shared().past[: shared().past_count]
-    if draft.stage == READING_SNAPSHOT:
-        shared().past_count = 0
-        for seat in range(tables()[0].rules.players):
-            if details()[0].hand_sizes[seat] == UNSAID:
-                return refusals.UNREADABLE
-        return set_snapshot(tables(), draft.round, past, details())[0]
-    lead = draft.leader + 0, draft.due + 0, details()[0].by_highest > 0
-    cause = positions.set_table(tables(), draft.round, *lead, draft.searched)
-    for move in past:
-        cause = cause or positions.replay(tables(), move)
-    return cause
-
-
-@compiled
-def _take_hand() -> int:
-    record, draft = shared(), shared().draft
-    hand, past = record.match.hands[draft.seat], record.past[: record.past_count]
-    cause, ended = positions.take_hand(
-        tables(), draft.seat, record.tiles[: draft.tiles], past, hand
-    )
-    allow_all(draft.allowed == 0)
-    for given in draft.allowed_moves[: draft.allowed]:
-        move = _turned_up(given) if tables()[0].bare else given + 0
-        cause = cause or positions.why_not_allowed(tables(), draft.seat, hand, move, ended)
-        if not cause:
-            record.allowed[action_of(tables()[0], move)] = 1
-    if not (cause or ended):
-        record.match.ending = PLAYING
-    return cause
-
-
-@compiled
 def _takes(stage: int, is_valid: bool) -> bool:
     """Whether a piece for this kind of position can be used. If not, that spoils the position."""
-    draft = shared().draft
-    is_open = draft.stage in (READING_MOVES, READING_SNAPSHOT) and stage in (
-        draft.stage + 0,
-        _EITHER,
-    )
-    draft.is_faulty |= not (is_open and is_valid)
+    now = shared().stage + 0
+    is_open = now in (READING_MOVES, READING_SNAPSHOT) and stage in (now, _EITHER)
+    shared().is_faulty |= not (is_open and is_valid)
     return is_open and is_valid
 
 
@@ -264,10 +245,3 @@ def _is_move(move: int) -> bool:
     if rules.layout == TRAINS:
         return bool(TRAIN <= end <= TRAIN + rules.players)
     return bool(end <= DOUBLE * (rules.layout == SPINNER))
-
-
-@compiled
-def _turned_up(move: int) -> int:
-    """A tile or a move, with its higher half first."""
-    matched, left_open, _ = read_play(move)
-    return move & ~255 | make_play(max(matched, left_open), min(matched, left_open), 0)

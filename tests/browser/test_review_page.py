@@ -7,7 +7,7 @@ from table_page import can_play, judged, on_a_short_phone, on_every_screen
 
 from domino_env import Game, Rules
 from domino_env.play.advice import review
-from domino_env.render.replay import Replay
+from domino_env.render.scene import Replay
 
 
 def mistakes_in(game, rounds):

@@ -13,6 +13,7 @@ import pytest
 import wasmtime
 from exporting import FLAT, python_move, require, write_random_bot
 from helpers import ROOT, random_play, run
+from starts import FOOT, STARTS
 
 from domino_env import DominoError, Game, InvalidPosition, Move, PlayerView, Rules, Tile, load_bot
 from domino_env._engine.events import COLUMNS, TYPES
@@ -156,11 +157,12 @@ def give(module, rules, position):
         ],
         "position_allow": [[number(rules, Move.parse(it))] for it in position.get("allowed", [])],
         "position_tile": [[16 * low + high] for high, low in map(Tile.parse, position["hand"])],
-        "position_score": enumerate(position["scores"]),
+        "position_score": enumerate(position.get("scores", [])),
         "snapshot_hand_size": enumerate(position.get("hand_sizes", [])),
         "snapshot_lacks": [
             (at, it) for at, each in enumerate(position.get("lacks", [])) for it in each
         ],
+        "snapshot_laid_by": [[it] for it in position.get("laid_by", [])],
         "snapshot_mark": [[it] for it in position.get("marked", [])],
     }
     for call in (
@@ -172,6 +174,8 @@ def give(module, rules, position):
     ):
         if (value := position.get(call.partition("_")[2])) is not None:
             by_call[call] = [[rules.players if value == "m" else value]]
+    if position.get("duty", 0) is None:
+        by_call["snapshot_duty"] = [[-1]]
     if "table" in position and "lead" in position:
         by_call["snapshot_lead"] = [[position["lead"] == "highest"]]
     assert {getattr(module, call)(*each) for call, given in by_call.items() for each in given} == {
@@ -214,6 +218,18 @@ def test_positions_and_snapshots_get_pythons_moves_and_causes(tmp_path, rules):
             assert module.choose(bot, 1) == number(rules, python_move(name, view, 1))
         assert (module.play(module.legal_move(0)), module.next_round()) == (-1, -1)
     assert len(causes) > 2
+
+
+@pytest.mark.parametrize("names", [("duty", "no duty"), ("closing pass",), ("allowed", "laid_by")])
+def test_every_kind_of_start_gets_pythons_move(tmp_path, names):
+    views = [PlayerView.from_dict(STARTS[name]) for name in names]
+    export_wasm("expert", tmp_path / "bot.wasm", rules := views[0].rules)
+    module = start(tmp_path / "bot.wasm")
+    for view in views:
+        assert give(module, rules, view.to_dict()) == ""
+        assert listed(module.legal_move) == [number(rules, it) for it in view.legal_moves()]
+        assert module.choose(0, 1) == number(rules, python_move("expert", view, 1))
+    assert "duty" not in names or give(module, rules, FOOT) == "ambiguous"
 
 
 def test_a_piece_out_of_range_spoils_its_position_and_no_later_one(tmp_path):

@@ -7,7 +7,7 @@ from helpers import random_play
 
 from domino_env import BatchGame, Game, InvalidRecord, Rules
 from domino_env.bots import sample_games
-from domino_env.render.replay import Replay
+from domino_env.render.scene import Replay
 
 
 def in_round(rules, number, moves=6):

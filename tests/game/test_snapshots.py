@@ -1,5 +1,6 @@
 """A snapshot gives a game's table without its moves, and `allowed` limits a bot's choice."""
 
+import collections
 import itertools
 import json
 import pickle
@@ -10,8 +11,8 @@ import pytest
 from helpers import random_play, valid_rules
 from hypothesis import given
 from hypothesis import strategies as st
+from starts import FOOT
 
-import domino_env
 from domino_env import Game, InvalidPosition, InvalidRecord, Move, PlayerView, Rules, load_bot
 from domino_env.bots import analyse, sample_games
 from domino_env.render import to_text
@@ -92,6 +93,55 @@ def test_arms_may_be_listed_one_after_another():
     assert legal(cross | {"table": [*table, "9-0"]}) == ["3-4"]
 
 
+def arm_by_arm(game):
+    """The round's plays, each followed by all that hangs from it."""
+    view, tiles = game.view(0), game.layout()["tiles"]
+    plays = [None] * game.rules.engine + view.snapshot()["table"]
+
+    def from_tile(index):
+        below = (at for at, tile in enumerate(tiles) if tile["parent"] == index)
+        return [plays[index], *itertools.chain(*map(from_tile, below))]
+
+    return from_tile(0)[game.rules.engine :] if tiles else []
+
+
+@pytest.mark.parametrize("preset", ["chicken-foot", "cross-branching-required", "cross"])
+def test_a_table_listed_arm_by_arm_is_read_rightly_or_refused_as_ambiguous(preset):
+    outcomes = collections.Counter()
+    for seed in range(25):
+        for game in random_play(Rules.preset(preset, 4, target=0), seed):
+            view, due = game.view(game.turn), [it for it in game.layout()["ends"] if it["due"]]
+            position = view.snapshot() | {"table": arm_by_arm(game)}
+            settled = PlayerView.from_dict(position | {"duty": due[0]["number"] if due else None})
+            assert settled.legal_moves() == view.legal_moves()
+            try:
+                assert PlayerView.from_dict(position).legal_moves() == view.legal_moves(), position
+                outcomes["read"] += 1
+            except InvalidPosition as error:
+                outcomes[error.code] += 1
+    assert outcomes.keys() <= {"read", "ambiguous"}
+    assert outcomes["ambiguous"] < 0.25 * outcomes["read"]
+
+
+def test_duty_settles_whether_a_double_must_be_covered():
+    assert (legal(FOOT | {"duty": 3}), legal(FOOT | {"duty": None})) == (["draw"], ["1-6", "8-2"])
+    assert legal(FOOT | {"hand": ["3-2", "6-2"]}) == ["3-2"]  # either way
+    in_order = ["9-3", "9-5", "9-8", "9-1", "5-3", "3-7", "3-3", "3-4", "3-0"]
+    assert legal(FOOT | {"table": in_order}) == ["draw"]
+
+
+def test_laid_by_shows_a_network_what_the_moves_would():
+    game = Game("block-partnership", 1)
+    for _ in range(9):
+        game.play(game.legal_moves()[0])
+    view, names = game.view(game.turn), ["leader", "matched", "left_open", "last_play"]
+    movers = [seat for move, seat in zip(view.moves, view.movers, strict=True) if move.tile]
+    bare, told = (PlayerView.from_dict(view.snapshot() | {"laid_by": it}) for it in (None, movers))
+    assert np.array_equal(told.observation(features=names), view.observation(features=names))
+    assert not bare.observation(features=names).any()
+    assert (told.leader, told.to_dict()["laid_by"]) == (view.leader, movers)
+
+
 def test_trains_take_marks_a_duty_and_a_first_turn():
     assert legal(TRAINS) == ["12-5@m", "4-2@0"]
     assert legal(TRAINS | {"marked": [1]}) == ["12-5@m", "3-1@1", "4-2@0"]
@@ -126,6 +176,12 @@ def test_an_empty_table_is_led_as_the_rules_say():
         (FIVES | {"allowed": ["4-4"]}, "no_such_end", "allowed: 4-4 is illegal"),
         (FIVES | {"allowed": []}, "none_allowed", "allowed: it is empty"),
         (FIVES | {"turn": 0, "allowed": ["6-4"]}, "not_on_turn", "seat 1 has no move"),
+        (FIVES | {"duty": 1}, "no_trains", "duty for cross too"),
+        (FIVES | {"laid_by": [0, 1]}, "unreadable", "laid_by has 2 seats, but the table has 3"),
+        (FIVES | {"laid_by": [0, 1, 2]}, "unreadable", "each seat in laid_by"),
+        (FOOT, "ambiguous", "whether 3-3 must be covered: give duty"),
+        (FOOT | {"duty": 5}, "no_duty", "no 5-5 has a side"),
+        (FOOT | {"duty": "m"}, "unreadable", "duty must be a whole number"),
         (TRAINS | {"duty": 0}, "no_duty", "duty names seat 0's train"),
         (TRAINS | {"drawn": 2}, "too_many_draws", "these rules allow 1"),
         (TRAINS | {"table": ["3-3@1"]}, "train_ends", "seat 1's train ends in 12"),
@@ -177,16 +233,12 @@ def test_an_analysis_judges_only_the_allowed_moves():
     assert set(analyse(view, 0)) == {Move.parse("6-4"), Move.parse("0-3")}
 
 
-def test_an_environment_starts_from_a_snapshot():
-    view, env = PlayerView.from_dict(FIVES | {"allowed": ["6-4"]}), domino_env.env("all-fives")
-    env.reset(seed=0, options={"position": view.to_dict()})
-    seen = env.observe("player_1")
-    assert env.agent_selection == "player_1"
-    assert np.array_equal(seen["observation"], view.observation())
-    assert np.array_equal(seen["action_mask"], view.action_mask())
-    env.step(view.action("6-4"))
-    assert env.game.view(0).to_dict()["table"] == [*FIVES["table"], "6-4"]
-    assert "Boneyard 14" in to_text(env.game)
+def test_a_snapshot_keeps_the_plays_made_since():
+    (game,) = sample_games(PlayerView.from_dict(FIVES | {"laid_by": [1, 0, 0]}), 1, 0)
+    game.play("6-4")
+    later = game.view(0).to_dict()
+    assert (later["table"], later["laid_by"]) == ([*FIVES["table"], "6-4"], [1, 0, 0, 1])
+    assert "Boneyard 14" in to_text(game)
 
 
 @pytest.mark.parametrize("spec", BOTS)

@@ -9,10 +9,17 @@ from helpers import random_play
 
 from domino_env import DominoError, Game, Rules
 from domino_env.render import Screen, to_array, to_svg, to_text
-from domino_env.render.faces import PIP_COLOURS, PIPS
-from domino_env.render.picture import HEIGHT, WIDTH, Patch, shapes_of
+from domino_env.render.picture import (
+    HEIGHT,
+    PIP_COLOURS,
+    PIPS,
+    WIDTH,
+    Domino,
+    Patch,
+    shapes_of,
+    svg_of,
+)
 from domino_env.render.scene import scene_after, scene_of
-from domino_env.render.svg import svg_of
 from domino_env.render.text import text_of
 from domino_env.render.words import caption
 
@@ -111,7 +118,9 @@ def test_huge_hands_and_full_tables_stay_in_the_frame(preset, players):
     rules = Rules.preset(preset, players, max_pip=12, hand_size=90 // players, target=0)
     *_, finished = random_play(rules, 0)
     for game in (Game(rules, 0), finished):
-        boxes = [shape.box for shape in shapes_of(scene_of(game)) if isinstance(shape, Patch)]
+        shapes = list(shapes_of(scene_of(game)))
+        shapes += [part for shape in shapes if isinstance(shape, Domino) for part in shape.parts()]
+        boxes = [shape.box for shape in shapes if isinstance(shape, Patch)]
         assert len(boxes) >= len(game.hands[0]) + len(game.hands[1]) > 0
         for box in boxes:
             assert 0 <= box.left < box.right <= WIDTH
@@ -124,7 +133,7 @@ def test_huge_hands_and_full_tables_stay_in_the_frame(preset, players):
 def test_the_last_table_of_a_round_outlives_the_next_deal():
     game = small_game("2-2", "2-1")
     scene = scene_after(scene_of(game), game, "1-0")
-    assert len(scene.layout.tiles) == 3
+    assert len(scene.tiles) == 3
     assert caption(scene) == "Seat 0 went out and scored 0."
 
 

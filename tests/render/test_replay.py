@@ -7,7 +7,7 @@ from PIL import Image, ImageSequence
 
 from domino_env import Rules
 from domino_env.cli import games as command
-from domino_env.render.replay import Replay
+from domino_env.render.scene import Replay
 
 ROUND = {"deal": ["2-2", "1-0", "2-1", "0-0", "2-0", "1-1"], "moves": ["2-2", "2-1", "1-0"]}
 RECORD = {"rules": {"max_pip": 2, "hand_size": 2}, "rounds": [ROUND, ROUND]}

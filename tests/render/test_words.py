@@ -6,8 +6,7 @@ from helpers import PRESETS, random_play
 
 from domino_env import Game, Move, Rules
 from domino_env.render import words
-from domino_env.render.replay import Replay
-from domino_env.render.scene import scene_after, scene_of
+from domino_env.render.scene import Replay, scene_after, scene_of
 from domino_env.rules.tiles import all_tiles
 
 
@@ -112,7 +111,7 @@ def test_a_double_on_a_train_names_its_owner():
     rules = Rules.preset("mexican-train-short", 2, hand_size=3)
     scene, _ = played(rules, "9-1 1-1 4-3 9-2 6-5 7-5", "9-1@0 9-2@1 1-1@0")
     assert words.duty(scene) == "The 1-1 on Seat 0's train must be covered."
-    assert [end.train for end in scene.layout.ends if scene.is_due(end)] == [0]
+    assert [train for train, end in scene.trains.items() if end.is_due] == [0]
     yours = dataclasses.replace(scene, names=(words.YOU, "casual"))
     assert words.duty(yours) == "The 1-1 on your train must be covered."
     assert words.caption(yours) == "You played 1-1. Your turn."

@@ -1,4 +1,7 @@
-"""Laying a line, a cross or spinners: each tile takes its cheapest place."""
+"""Laying a line, a cross or spinners: each tile takes its cheapest place.
+
+A place is dear if it leaves the table's shape, or hems in an end that may yet be played on.
+"""
 
 import math
 from typing import Any, TypeAlias
@@ -33,13 +36,9 @@ from domino_env._engine.geometry.shapes import (
     touching_point,
 )
 from domino_env._engine.hands import holds
+from domino_env._engine.layouts import is_played_out
 from domino_env._engine.moves import DOUBLE, read_play
 from domino_env._engine.state import ALL_SPIN, FOOT, NO_BRANCHES, NOBODY, SPINNER, Options, Table
-
-# What a place for the next tile costs.
-#
-# A place is dear if it leaves the table's shape, or hems in an end that may yet be played on.
-
 
 _NEARBY = 20  # a tile further from an end than this cannot affect what goes there
 _WAY_OUT = 9  # an end with a path of this many free squares is not hemmed in
@@ -71,7 +70,7 @@ _LIVE = np.zeros(1, [("ends", "i4", 2 * ENDS["open"].shape[0])])
 
 
 @outlined
-def is_free(layout: Layout, tiles: int, square: complex, parent: int) -> bool:
+def _is_free(layout: Layout, tiles: int, square: complex, parent: int) -> bool:
     """Whether `square` touches none of the first so many `tiles`, other than `parent`.
 
     Only tiles that match may touch, so that the eye can follow each arm.
@@ -86,13 +85,13 @@ def is_free(layout: Layout, tiles: int, square: complex, parent: int) -> bool:
 
 
 @outlined
-def cost_of(table: Table, layout: Layout, ends: Ends) -> float:
+def _cost_of(table: Table, layout: Layout, ends: Ends) -> float:
     """What the next tile costs where it is now. `table` has it, and it leaves these `ends`."""
     rules, last = table.rules, layout.tiles
     live, count, spot = scratch_copy(_LIVE[0]).ends, 0, layout.at[layout.covers[last]]
     for index in range(ends.count + ends.tip_count):
         end = ends.open[index] if index < ends.count else ends.tips[index - ends.count]
-        is_dead = table.placed[layout.number[end]] == (1 << rules.numbers) - 1
+        is_dead = is_played_out(table, layout.number[end])
         if not is_dead and squared(layout.at[end] - spot) < _NEARBY**2:
             live[count], count = end, count + 1
 
@@ -157,7 +156,7 @@ def _hemming(table: Table, layout: Layout, tiles: int, end: int) -> float:
         fits = True
         for square in needs:
             spot = layout.at[end] + layout.way[end] * turn * square
-            fits = fits and is_free(layout, tiles, spot, layout.tile[end])
+            fits = fits and _is_free(layout, tiles, spot, layout.tile[end])
         if fits:
             return cost
     return cost + _NO_DOUBLE
@@ -175,7 +174,7 @@ def _reach(layout: Layout, tiles: int, end: int) -> int:
         way = path.way[depth] * _ONWARD[path.tried[depth]]
         square, parent = path.at[depth] + 2 * way, layout.tile[end] if depth < 2 else NOBODY
         path.tried[depth] += 1
-        if way != -layout.way[end] and is_free(layout, tiles, square, parent):
+        if way != -layout.way[end] and _is_free(layout, tiles, square, parent):
             depth += 1
             path.at[depth], path.way[depth], path.tried[depth] = square, way, 0
             longest = max(longest, depth)
@@ -270,12 +269,12 @@ def _try(
     if overlap(box_of(layout, tile), box_of(layout, parent)):
         return
     for square in layout.centres[tile]:
-        if not is_free(layout, tile, square, NOBODY if is_set_apart(layout, tile) else parent):
+        if not _is_free(layout, tile, square, NOBODY if is_set_apart(layout, tile) else parent):
             return
     ends = scratch_copy(layout.ends)
     _open(table, layout, search.opens, ends)
     if _markers_are_clear(layout, ends):
-        cost = cost_of(table, layout, ends)
+        cost = _cost_of(table, layout, ends)
         search.found += 1
         if cost < search.cost - 1e-9:  # rounding must not break a tie
             search.cost, search.near, search.heading, search.end = cost, near, heading, end

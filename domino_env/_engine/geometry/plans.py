@@ -25,6 +25,7 @@ from domino_env._engine.moves import DOUBLE, PLAIN, TRAIN, make_play, read_play
 from domino_env._engine.state import MAX_TILES, NOBODY, SPINNER, TRAINS, Buffer, Table
 from domino_env._engine.turns import clear_table
 
+# Each train runs in a lane of its own.
 PITCH = 5  # so that the doubles of two neighbours do not touch
 SIDING = 2  # the track that joins the lanes runs this far east of the engine
 
@@ -37,7 +38,7 @@ def start_of(players: int, train: int) -> complex:
 
 
 @compiled
-def add(players: int, layout: Layout, play: int) -> None:
+def _add_to_train(players: int, layout: Layout, play: int) -> None:
     """Lay the engine, or a play. The open ends are in the order of their trains."""
     tile = layout.tiles
     if tile == 0:
@@ -81,6 +82,7 @@ def lay_out(
 ) -> tuple[int, int]:
     """Lay `plays`, the first being any engine, under the rules of the one table.
 
+    The one of `layouts` must be empty, or hold the first few of them already.
     `aims` may have, for each, the end that its player chose. Return how many tiles and ends.
     Ends are open or due as they are to the seat to move at that table.
     """
@@ -88,23 +90,22 @@ def lay_out(
     rules = table.rules
     rules.engine = table.searched = 0
     clear_table(table, 0, 0, False)
-    layout.made = layout.ends.count = layout.ends.tip_count = 0
-    for tile in range(len(plays)):
-        play, uncovered, had_duty = (
-            plays[tile] + 0,
-            max(_count_ends(table) - 1, 0),
-            table.duty_sides,
-        )
+    for tile in range(layout.tiles):
+        place(table, plays[tile] + 0)
+    for tile in range(layout.tiles, len(plays)):
+        play, had_duty = plays[tile] + 0, table.duty_sides
+        uncovered = max(_count_ends(table) - 1, 0)
         layout.tiles = tile
         layout.numbers[tile, 0], layout.numbers[tile, 1], _ = read_play(play)
         place(table, play)
         if rules.layout == TRAINS:
-            add(rules.players, layout, play)
+            _add_to_train(rules.players, layout, play)
         else:
             aim = aims[tile] if tile < len(aims) else NOBODY
             arms.add(table, layout, play, _count_ends(table) - uncovered, had_duty > 0, aim)
-        _plan_tile(layout, tile, plan[tile])
     layout.tiles = len(plays)
+    for tile in range(len(plays)):
+        _plan_tile(layout, tile, plan[tile])
     for index in range(layout.ends.count):
         end, row = layout.ends.open[index], plan[len(plays) + index]
         _plan_end(table, layout, end, row)
@@ -152,8 +153,9 @@ def _standing(table: Table, layout: Layout, end: int) -> tuple[bool, bool]:
     if table.rules.layout == TRAINS:
         is_open = table.open_trains >> layout.side[end] & 1 == 1
     else:
-        is_owed = layout.number[end] == table.duty and takes_duty(table.rules, layout, end)
-        is_open = is_owed or not has_duty
+        # A snapshot that is out of order may have been drawn with the double's sides taken.
+        is_side = takes_duty(table.rules, layout, end) or table.readings != 0
+        is_open = (is_side and layout.number[end] == table.duty) or not has_duty
     return is_open, is_open and has_duty
 
 

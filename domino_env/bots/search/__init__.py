@@ -3,7 +3,7 @@
 The entry points are `plain.search`, `master.master` and `analysis.analyse`. Each takes
 
 - `tables`, an array of one table, and the `hand` of its seat to move;
-- `past`, the round's moves as `History.moves` has them;
+- `past`, the round's moves as `past_in` gives them;
 - `rng`, an array of one generator, which it changes;
 - a `Workspace`, and for the last two an `Evaluator` with the expert's network.
 

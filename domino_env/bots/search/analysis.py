@@ -41,7 +41,7 @@ def analyse(
     A value is the net points to come in a single round, or else the chance of winning the match.
     """
     rules = tables[0]["rules"]
-    count = list_options(tables, hand, work.allowed, work.moves, work.scores)
+    count = list_options(tables, hand, work.moves, work.scores)
     for index in range(count):
         work.tried[index], work.leads[index] = work.moves[index], work.scores[index]
     budget = _QUESTIONS // max(int(rules["tiles"]), 28) ** 2

@@ -90,7 +90,7 @@ def master(
     model: Model = None,
 ) -> int:
     """Give each legal move a logit. The bot plays the one that `best_of` finds."""
-    count = list_options(tables, hand, work.allowed, work.moves, work.scores)
+    count = list_options(tables, hand, work.moves, work.scores)
     if count == 1:
         return count
     add_logits(tables, hand, work, count, evaluator)

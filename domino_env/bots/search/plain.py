@@ -38,7 +38,7 @@ def search(
     tables: Buffer, hand: Hand, past: Buffer, rng: Buffer, rollouts: int, work: Workspace
 ) -> int:
     """Give each legal move a logit. The bot plays the one that `best_of` finds."""
-    count = list_options(tables, hand, work.allowed, work.moves, work.scores)
+    count = list_options(tables, hand, work.moves, work.scores)
     if count == 1:
         return count
     _add_merits(tables, hand, work.moves[:count], work.scores)

@@ -7,7 +7,7 @@ import numpy as np
 
 from domino_env._compiler.intrinsics import LANES, scratch_copy
 from domino_env._compiler.jit import compilable, compiled
-from domino_env._engine.actions import action_count, keep_masked, move_of
+from domino_env._engine.actions import action_count, move_of
 from domino_env._engine.determinisation import determinise
 from domino_env._engine.legal import NO_MOVES, is_legal, list_legal, to_draw
 from domino_env._engine.rng import extended
@@ -20,9 +20,8 @@ FEWEST_DEALS = 16  # the tiles count as known if this many deals, or more, all a
 
 
 class Workspace(NamedTuple):
-    """But for `allowed` and `equity`, what was in it before never matters."""
+    """But for `equity`, what was in it before never matters."""
 
-    allowed: Buffer  # by action: 0 for a move that may not be chosen, though it is legal
     moves: Buffer  # the legal ones, in the order of their actions
     scores: Buffer  # for each, a logit from a bot, or a value from an analysis
     cost_lows: Buffer  # and from an analysis, the interval of how far it is behind the best
@@ -44,7 +43,6 @@ def new_workspace(players: int, rollouts: int, equity: Equity) -> Workspace:
     returns = np.empty(max(rollouts, FEWEST_DEALS * MAX_ACTIONS))
     by_deal = np.zeros(deals, match), np.empty(deals)
     return Workspace(
-        np.ones(MAX_ACTIONS, np.int8),
         moves,
         scores,
         cost_lows,
@@ -59,14 +57,13 @@ def new_workspace(players: int, rollouts: int, equity: Equity) -> Workspace:
 
 
 @compiled
-def list_options(tables: Buffer, hand: Hand, allowed: Buffer, moves: Buffer, scores: Buffer) -> int:
+def list_options(tables: Buffer, hand: Hand, moves: Buffer, scores: Buffer) -> int:
     """List the moves to choose among. Each scores 0, or minus infinity if it declines a win."""
     table, wanted, count = tables[0], scratch_copy(NO_MOVES[0]).moves, 0
-    options = keep_masked(table, allowed, wanted[: list_legal(table, hand, wanted)])
-    kept = keep_wins(table, hand, wanted[:options])
+    kept = keep_wins(table, hand, wanted[: list_legal(table, hand, wanted)])
     for action in range(action_count(table.rules)):
         move = move_of(table, action)
-        if allowed[action] and is_legal(table, hand, move):
+        if is_legal(table, hand, move):
             moves[count], scores[count] = move, -math.inf
             for index in range(kept):
                 if wanted[index] == move:
@@ -101,7 +98,7 @@ def sample_deals(
     tables: Buffer, hand: Hand, past: Buffer, stride: int, rng: Buffer, deals: Buffer
 ) -> bool:
     """`determinise` for the seat to move."""
-    return determinise(deals, tables[0], hand, int(tables[0]["turn"]), past, stride, rng)
+    return determinise(deals, tables, hand, int(tables[0]["turn"]), past, stride, rng)
 
 
 @compiled
