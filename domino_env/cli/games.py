@@ -4,6 +4,7 @@ import dataclasses
 import json
 import os
 import sys
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -25,6 +26,14 @@ from domino_env.errors import DominoError, InvalidRecord
 from domino_env.rules.option import written
 from domino_env.rules.options import OPTIONS
 from domino_env.rules.rules import Rules
+from domino_env.rules.wording import how_to_play
+
+if TYPE_CHECKING:
+    from domino_env.play.advice import Decision
+    from domino_env.render.scene import Replay, Scene
+
+FORMAT = 1  # of an analysis as JSON
+MAX_FRAMES = 1000  # Pillow holds them all in memory
 
 
 def rules(
@@ -52,9 +61,8 @@ def rules(
     for field, value in fields.items():
         print(f"{field:15}{written(value):13}{OPTIONS[field].meaning(value)}")
     print()
-    for field, option in OPTIONS.items():
-        for ruling in option.rulings_under(field, game):
-            print(f"Ruling: {ruling}")
+    for topic, sentences in how_to_play(game).items():
+        print(textwrap.fill(f"{topic}: {' '.join(sentences)}", 100, subsequent_indent="  "))
 
 
 def play(
@@ -99,12 +107,6 @@ def play(
     for _ in Terminal(session, bots, bots[hints]).rounds():
         if record:
             write_atomically(record, json.dumps(session.record()) + "\n")
-
-
-if TYPE_CHECKING:
-    from domino_env.render.scene import Replay, Scene
-
-MAX_FRAMES = 1000  # Pillow holds them all in memory
 
 
 def replay(
@@ -184,12 +186,6 @@ def _write_gif(path: Path, scenes: Iterator["Scene"], frames: int, seconds: floa
 
         write_atomically(path, gif_of(counted(), seconds))
     print(f"Wrote {frames} frames to {path}")
-
-
-if TYPE_CHECKING:
-    from domino_env.play.advice import Decision
-
-FORMAT = 1
 
 
 def analyse(

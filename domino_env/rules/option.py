@@ -29,18 +29,6 @@ class Need:
 
 
 @dataclass(frozen=True)
-class Ruling:
-    """Our choice where tables disagree. It matters `when` an option has one of these values.
-
-    Without `when` it always matters, `given` that some other fields have these values.
-    """
-
-    says: str
-    when: tuple[object, ...] = ()
-    given: Mapping[str, object] = dataclasses.field(default_factory=dict)
-
-
-@dataclass(frozen=True)
 class Option:
     """A number between `limits`, or else one of the keys of `meanings`.
 
@@ -53,7 +41,6 @@ class Option:
     meanings: Mapping[Any, str]
     limits: tuple[int, int | None] | None
     needs: tuple[Need, ...]
-    rulings: tuple[Ruling, ...]
 
     @property
     def choices(self) -> tuple[str, ...]:
@@ -75,15 +62,6 @@ class Option:
         needs = self.needs if value != self.default else ()
         return [need for need in needs if not need.when or value in need.when]
 
-    def rulings_under(self, name: str, rules: object) -> list[str]:
-        """This option's rulings that can come up under `rules`."""
-        return [
-            ruling.says
-            for ruling in self.rulings
-            if not ruling.when or getattr(rules, name) in ruling.when
-            if all(getattr(rules, field) == value for field, value in ruling.given.items())
-        ]
-
     def clash(self, name: str, rules: object) -> str | None:
         """Why this option's value makes no game with the rest of `rules`, if it does not."""
         value = getattr(rules, name)
@@ -99,13 +77,11 @@ def option(
     label: str,
     summary: str,
     meanings: Mapping[Any, str],
-    *terms: Need | Ruling,
+    *needs: Need,
     limits: tuple[int, int | None] | None = None,
 ) -> Any:
     """A field of `Rules`. `label` names it in a form."""
-    needs = tuple(term for term in terms if isinstance(term, Need))
-    rulings = tuple(term for term in terms if isinstance(term, Ruling))
-    described = Option(default, label, summary, meanings, limits, needs, rulings)
+    described = Option(default, label, summary, meanings, limits, needs)
     return dataclasses.field(default=default, metadata={Option: described})
 
 

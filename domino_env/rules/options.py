@@ -1,10 +1,10 @@
-"""Every option of the game: its values, what they mean and need, and our rulings on them."""
+"""Every option of the game: its values, and what they mean and need."""
 
 import dataclasses
 from dataclasses import dataclass
 from typing import Literal
 
-from domino_env.rules.option import Need, Option, Ruling, option
+from domino_env.rules.option import Need, Option, option
 
 MAX_PIP = 12
 MAX_PLAYERS = 8
@@ -55,7 +55,7 @@ class Fields:
         {
             "line": "the tiles form one line",
             "cross": "all four sides of the opening double are covered first",
-            "spinner": "the first double's tips open once its long sides are covered",
+            "spinner": "the tiles form a line, in which doubles may open their tips",
             "trains": "each seat builds its own train, and anyone may add to the public one",
         },
         Need(
@@ -67,14 +67,6 @@ class Fields:
         Need("engine", [True], ("trains",)),
         Need("draw", _DRAWING, ("trains",)),
         Need("misplay", ["take_back"], ("trains",)),
-        Ruling(
-            "Any double opens. A seat with none hands the lead on.", ("cross",), {"engine": False}
-        ),
-        Ruling("A double need not be covered once all its number's tiles are down.", ("cross",)),
-        Ruling("A pass marks your train for all, until you play on it yourself.", ("trains",)),
-        Ruling("A double keeps the turn, and must be covered next, by anyone.", ("trains",)),
-        Ruling("That duty lapses once all its number's tiles are down.", ("trains",)),
-        Ruling("You may go out on a double.", ("trains",), {"last_double": "out"}),
     )
     branching: Literal["off", "optional", "required", "foot"] = option(
         "off",
@@ -100,7 +92,6 @@ class Fields:
         "Drawing",
         "When a seat may draw.",
         {"forced": "draw only when stuck", "free": "draw whenever you like", "none": "never draw"},
-        Ruling("A seat passes only when it can neither play nor draw."),
     )
     draw_limit: int = option(
         0,
@@ -118,7 +109,6 @@ class Fields:
             "highest": "the highest double, or else the heaviest tile, leads round 1",
             "first_seat": "seat 0 leads round 1",
         },
-        Ruling("Of two equally heavy tiles, the higher half leads: 6-3, not 5-4.", ("highest",)),
     )
     next_lead: Literal["highest", "winner", "rotate", "first_seat"] = option(
         "highest",
@@ -130,8 +120,6 @@ class Fields:
             "rotate": "the lead moves on one seat each round",
             "first_seat": "seat 0 leads later rounds",
         },
-        Ruling("After a drawn round, the highest tile leads.", ("winner",), {"engine": False}),
-        Ruling("After a drawn round, the lead moves on one seat.", ("winner",), {"engine": True}),
     )
     count: Literal["pips", "tiles", "penalty", "wins"] = option(
         "pips",
@@ -178,7 +166,6 @@ class Fields:
         },
         Need("count", ["pips"], says=_NOTHING_TO_ROUND),
         Need("max_pip", range(6, MAX_PIP + 1), says=_NOTHING_TO_ROUND),
-        Ruling("The award for a block is rounded too.", ("down5", "nearest5")),
     )
     target: int = option(
         100,
@@ -200,7 +187,6 @@ class Fields:
         Need("target", range(101), ("rounds",), "finish = rounds needs a target of at most 100"),
         Need("fives", [True], ("exact",)),
         Need("count", ["wins"], ("exact",)),
-        Ruling("A last tile's points count first, and then the point for going out.", ("exact",)),
     )
     misplay: Literal["take_back", "forced_pass"] = option(
         "take_back",
@@ -210,7 +196,6 @@ class Fields:
             "take_back": "an illegal move is refused",
             "forced_pass": "a tile put where it may not go costs the turn",
         },
-        Ruling("A misplay needs a legal play, and counts once between tiles.", ("forced_pass",)),
     )
     engine: bool = option(
         False,
@@ -223,11 +208,6 @@ class Fields:
         Need("layout", ["cross", "trains"]),
         Need("first_lead", ["first_seat"]),
         Need("next_lead", ["winner", "rotate", "first_seat"]),
-        Ruling(
-            "The engine is set aside before the deal, not drawn for.",
-            (True,),
-            {"engine_from": "aside"},
-        ),
     )
     first_turn: Literal["one", "chain"] = option(
         "one",
@@ -238,7 +218,6 @@ class Fields:
             "chain": "a first turn lays any number of tiles on your own train, and ends with pass",
         },
         Need("layout", ["trains"]),
-        Ruling("A double laid in a first turn need not be covered.", ("chain",)),
     )
     reserve: int = option(
         0,
@@ -285,7 +264,6 @@ class Fields:
             "seat": "the lightest single hand wins a block for its team",
         },
         Need("teams", [True]),
-        Ruling("Partners pool their pips in a block.", ("side",), {"teams": True}),
     )
     blocked_tie: Literal["draw", "leader"] = option(
         "draw",
@@ -340,7 +318,6 @@ class Fields:
         },
         Need("engine", [True]),
         Need("hand_size", range(2, MAX_TILES), says="engine_from = hands needs hands of 2 or more"),
-        Ruling("Tiles drawn in search of the engine are kept, even from the reserve.", ("hands",)),
     )
     last_double: Literal["out", "cover"] = option(
         "out",
@@ -351,7 +328,6 @@ class Fields:
             "cover": "a seat whose last tile is a double must draw to cover it",
         },
         Need("layout", ["trains"]),
-        Ruling("A last double that needs no cover, or with nothing to draw, goes out.", ("cover",)),
     )
 
 

@@ -117,7 +117,7 @@ def test_the_command_lists_and_explains_each_preset(capsys, preset):
     about, fields, rulings = run(capsys, "rules", preset)[1].split("\n\n")
     assert about == Rules.presets()[preset]
     assert [line.split()[0] for line in fields.splitlines()] == list(Rules.preset(preset).to_dict())
-    assert ("go out on a double" in rulings) == preset.startswith("mexican-train")
+    assert ("go out on a double" in " ".join(rulings.split())) == preset.startswith("mexican-train")
     _, out, _ = run(capsys, "rules", "--rules", preset, "--set", "target=0", "--json")
     assert json.loads(out) == Rules.preset(preset, target=0).to_dict()
 
