@@ -23,8 +23,7 @@ from domino_env.cli.options import (
     read_rules,
 )
 from domino_env.errors import DominoError, InvalidRecord
-from domino_env.rules.option import written
-from domino_env.rules.options import OPTIONS
+from domino_env.rules.options import OPTIONS, written
 from domino_env.rules.rules import Rules
 from domino_env.rules.wording import how_to_play
 

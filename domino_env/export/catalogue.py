@@ -5,8 +5,7 @@ from typing import Any
 
 from domino_env.bots.loading import BUILT_IN
 from domino_env.render.picture import PIP_COLOURS, PIP_RADII, PIPS
-from domino_env.rules.option import Option, written
-from domino_env.rules.options import OPTIONS
+from domino_env.rules.options import OPTIONS, Option, written
 from domino_env.rules.rules import Rules, nearest_preset, preset_tables
 from domino_env.rules.wording import SENTENCES
 

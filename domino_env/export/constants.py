@@ -15,8 +15,7 @@ from domino_env.features import catalogue, v1, v2
 from domino_env.features.observers import NEWEST
 from domino_env.game import game, positions
 from domino_env.game.match import ENDINGS
-from domino_env.rules.option import Option
-from domino_env.rules.options import MAX_PIP, MAX_PLAYERS, OPTIONS
+from domino_env.rules.options import MAX_PIP, MAX_PLAYERS, OPTIONS, Option
 from domino_env.rules.rules import FORMAT, TOO_FEW_TILES, Rules, preset_fields
 
 # Every `code` of JavaScript's errors. The last is the one that the engine does not give.

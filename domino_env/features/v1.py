@@ -14,8 +14,7 @@ from domino_env._engine.state import Buffer, Hand, Table
 from domino_env.features import catalogue
 from domino_env.features.catalogue import Axes, offsets_of, put_bits, slices_of
 from domino_env.features.position import write_basics
-from domino_env.rules.option import written
-from domino_env.rules.options import MAX_PIP, OPTIONS
+from domino_env.rules.options import MAX_PIP, OPTIONS, written
 from domino_env.rules.rules import Rules
 
 SEATS = 4

@@ -28,8 +28,7 @@ from domino_env.game.match import (
 )
 from domino_env.game.positions import TABLE_ALONE, read_scores
 from domino_env.game.view import PlayerView, copy_view, laid_in, legal_moves, view_of
-from domino_env.rules.option import written
-from domino_env.rules.options import OPTIONS
+from domino_env.rules.options import OPTIONS, written
 from domino_env.rules.rules import Rules, RulesLike, as_rules, counts_rounds
 from domino_env.rules.tiles import Move, Tile, read_tiles
 

@@ -30,7 +30,7 @@ from domino_env.networks.network import (
     met_a_match,
     read_objectives,
 )
-from domino_env.rules.option import written
+from domino_env.rules.options import written
 from domino_env.rules.rules import FIELDS, Rules
 
 # An export takes the oldest format that can describe it.

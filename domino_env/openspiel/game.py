@@ -12,8 +12,7 @@ from domino_env._engine.state import MAX_MOVES
 from domino_env._util.validation import whole
 from domino_env.errors import DominoError
 from domino_env.game.view import PlayerView
-from domino_env.openspiel import recall
-from domino_env.openspiel.round import ChanceRound, any_view, number_of
+from domino_env.openspiel.round import ChanceRound, any_view, number_of, recall_shapes, write_recall
 from domino_env.rules.options import MAX_PLAYERS, OPTIONS
 from domino_env.rules.rules import Rules, as_rules, most_in_round
 from domino_env.rules.tiles import Tile, all_tiles
@@ -176,7 +175,7 @@ class _Observer:
 
     def __init__(self, rules: Rules, perfect_recall: bool) -> None:
         self._perfect_recall = perfect_recall
-        shapes = recall.shapes(rules)
+        shapes = recall_shapes(rules)
         shapes = shapes if perfect_recall else {"observation": shapes["observation"]}
         ends = np.cumsum([math.prod(shape) for shape in shapes.values()])
         self.tensor = np.zeros(ends[-1], np.float32)
@@ -186,7 +185,7 @@ class _Observer:
     def set_from(self, state: DominoesState, player: int) -> None:
         self.tensor.fill(0)
         if self._perfect_recall:
-            recall.write_recall(state.round, player, self.dict)
+            write_recall(state.round, player, self.dict)
         elif state.round.game:
             self.tensor[:] = state.view(player).observation()
 

@@ -12,8 +12,7 @@ from domino_env._util.files import PathLike, shipped
 from domino_env._util.parsing import read_data
 from domino_env._util.validation import check_format, fields_of, located, one_of, short_repr
 from domino_env.errors import InvalidRules
-from domino_env.rules.option import filled_in, written
-from domino_env.rules.options import MAX_PLAYERS, OPTIONS, Fields
+from domino_env.rules.options import MAX_PLAYERS, OPTIONS, Fields, filled_in, written
 
 FORMAT = 1
 # Without an engine, and with one. As in a `Need`, each blank is a field.

@@ -6,8 +6,7 @@ from domino_env._engine.positions import MAX_ROUND, MAX_SCORE
 from domino_env._engine.state import MAX_ACTIONS, MAX_MOVES, MAX_TILES
 from domino_env._util.version import __version__
 from domino_env.game.positions import FORMAT, SNAPSHOT, WITH_MOVES
-from domino_env.rules.option import Option
-from domino_env.rules.options import MAX_PIP, MAX_PLAYERS, OPTIONS
+from domino_env.rules.options import MAX_PIP, MAX_PLAYERS, OPTIONS, Option
 from domino_env.rules.rules import Rules
 
 Json = dict[str, Any]

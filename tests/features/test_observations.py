@@ -11,8 +11,7 @@ from helpers import PRESETS, ROOT
 from domino_env import Game, InvalidRules, Rules, observation_slices
 from domino_env.features import v2
 from domino_env.features.catalogue import FEATURES
-from domino_env.rules.option import written
-from domino_env.rules.options import OPTIONS
+from domino_env.rules.options import OPTIONS, written
 
 PAGE = (ROOT / "docs" / "observations.md").read_text()
 # These depend on the rules alone, so a different deal or lead cannot stand in for an option.
