@@ -1,4 +1,7 @@
-"""The sentences that go with a scene, the same in every medium."""
+"""The sentences that go with a scene, the same in every medium.
+
+Those that the table's page says too are in `CAPTIONS`, which it gets as data.
+"""
 
 import itertools
 from collections.abc import Sequence
@@ -8,7 +11,43 @@ from domino_env.rules.tiles import Move
 
 YOU = "You"  # the name of a person's own seat
 
+CAPTIONS = {
+    "lead_double": "Lead a double.",
+    "lead_any": "Lead any tile.",
+    "lead_highest": "You must lead the highest double, {tile}.",
+    "lead_heaviest": "You must lead the heaviest tile, {tile}.",
+    "begin_chain": "Only your own train is open in a first turn: lay as long a chain as you like.",
+    "chain_on": "Add to your train, or end your turn.",
+    "chain_done": "No more fits: end your turn.",
+    "play": "Play a tile.",
+    "play_or_draw": "Play a tile, or draw.",
+    "lacks": "You hold no {number}",
+    "no_fit": "Nothing fits",
+    "no_fit_on_own": "Nothing fits your own train",
+    "no_fit_on_trains": "Nothing fits a train that is open to you",
+    "must_draw": "{stuck}, so you must draw.",
+    "must_pass": "{stuck} and {why}, so you must pass.",
+    "marks": "That marks your train, and opens it to all.",
+    # Why, by the code with which a draw would be refused
+    "no_drawing": "this game has no drawing",
+    "no_boneyard": "the boneyard is empty",
+    "only_reserve": "the rest of the boneyard is never drawn",
+    "draw_limit": "you may draw no more this turn",
+    "no_winner": "Nobody won the match.",
+    "won": "{side} won the match.",
+    "won_by": "{side} won the match, {score} to {next}.",
+    "won_lowest": "{side} won the match with the lowest score, {score}.",
+    "on_end": "{tile} on the {number}",
+    "on_double": "{tile} on the double {number}",
+    "on_train": "{tile} on {train}",
+}
+
 _MORE = ("", "one more tile", "two more tiles", "three more tiles", "four tiles")
+
+
+def say(caption: str, **blanks: object) -> str:
+    """One of `CAPTIONS`, filled in."""
+    return CAPTIONS[caption].format(**blanks)
 
 
 def facts(scene: Scene) -> list[str]:
@@ -109,40 +148,33 @@ def verdict(scene: Scene) -> str:
         overtime = scene.result and 0 < rules.target <= reached
         return "First place is shared, so there is another round." if overtime else ""
     if winner is None:
-        return "Nobody won the match."
-    won = f"{side_name(scene, winner)} won the match"
-    if rules.lowest_wins:
-        return (
-            f"{won} with the lowest score, {scene.scores[winner]}." if rules.target else f"{won}."
-        )
+        return say("no_winner")
+    told = "won_by" if not rules.lowest_wins else "won_lowest" if rules.target else "won"
     next_best = max(score for side, score in enumerate(scene.scores) if side != winner)
-    return f"{won}, {scene.scores[winner]} to {next_best}."
+    return say(told, side=side_name(scene, winner), score=scene.scores[winner], next=next_best)
 
 
 def prompt(scene: Scene, legal: Sequence[Move]) -> str:
     """What the seat on turn may do, and why it must draw or pass."""
     playable, on_trains = any(move.tile for move in legal), scene.rules.layout == "trains"
     if not scene.tiles:
-        forced = len(legal) == 1 and scene.hand_sizes[scene.turn or 0] > 1
         if scene.rules.layout == "cross":
-            return "Lead a double."
-        return f"You must lead your highest tile, {legal[0]}." if forced else "Lead any tile."
+            return say("lead_double")
+        if len(legal) == scene.hand_sizes[scene.turn or 0]:
+            return say("lead_any")
+        is_double = legal[0].matched == legal[0].left_open
+        return say("lead_highest" if is_double else "lead_heaviest", tile=legal[0])
     if scene.chaining:
-        return (
-            "Add to your train, or end your turn." if playable else "No more fits: end your turn."
-        )
+        return say("chain_on" if playable else "chain_done")
     if playable:
-        if scene.first_turn:
-            return "Lay as long a chain as you like on your own train."
-        return "Play a tile, or draw." if Move.DRAW in legal else "Play a tile."
-    stuck = "Nothing fits" + " a train that is open to you" * on_trains
-    if scene.duty:
-        stuck = f"You hold no {scene.duty.number}"
+        usual = "play_or_draw" if Move.DRAW in legal else "play"
+        return say("begin_chain" if scene.first_turn else usual)
+    no_fit = "no_fit_on_own" if scene.first_turn else "no_fit_on_trains" if on_trains else "no_fit"
+    stuck = say("lacks", number=scene.duty.number) if scene.duty else say(no_fit)
     if Move.DRAW in legal:
-        return f"{stuck}, so you must draw."
-    unmarked = on_trains and scene.turn not in scene.marked
-    marks = " That opens your train to all." if unmarked else ""
-    return f"{stuck} and {_why_no_draw(scene)}, so you must pass.{marks}"
+        return say("must_draw", stuck=stuck)
+    told = say("must_pass", stuck=stuck, why=say(_why_no_draw(scene)))
+    return f"{told} {say('marks')}" if on_trains and scene.turn not in scene.marked else told
 
 
 def worded(scene: Scene, move: Move) -> str:
@@ -150,8 +182,8 @@ def worded(scene: Scene, move: Move) -> str:
     if move.tile is None or not scene.tiles:
         return "end the turn" if move == Move.PASS and scene.chaining else str(move)
     if move.train is not None:
-        return f"{move.tile} on {train_name(scene, move.train)}"
-    return f"{move.tile} on the {'double ' * move.on_double}{move.matched}"
+        return say("on_train", tile=move.tile, train=train_name(scene, move.train))
+    return say("on_double" if move.on_double else "on_end", tile=move.tile, number=move.matched)
 
 
 def train_name(scene: Scene, train: Train) -> str:
@@ -188,9 +220,7 @@ def _plays(scene: Scene, seat: int, places: list[int]) -> str:
 
 def _why_no_draw(scene: Scene) -> str:
     if scene.rules.draw == "none":
-        return "this game has no drawing"
-    if not scene.boneyard:
-        return "the boneyard is empty"
+        return "no_drawing"
     if scene.boneyard <= scene.rules.reserve:
-        return "the rest of the boneyard is never drawn"
-    return "you may draw no more this turn"
+        return "only_reserve" if scene.boneyard else "no_boneyard"
+    return "draw_limit"

@@ -84,7 +84,7 @@ def test_a_wiped_streak():
 @pytest.mark.parametrize(
     ("fields", "moves", "prompt"),
     [
-        ({}, "", "You must lead your highest tile, 6-6."),
+        ({}, "", "You must lead the highest double, 6-6."),
         ({}, "6-6", "Nothing fits, so you must draw."),
         ({"draw": "none"}, "6-6", "Nothing fits and this game has no drawing, so you must pass."),
         ({"draw_limit": 1}, "6-6 draw", "and you may draw no more this turn, so you must pass."),
@@ -104,7 +104,9 @@ def test_a_first_turn_in_trains():
     assert words.worded(scene, Move.PASS) == "end the turn"
     scene, legal = played(rules, hands, "12-1@0 1-2@0 2-3@0 pass draw")
     assert words.latest_turn(scene, 0) == "played 3 tiles"
-    assert words.prompt(scene, legal).endswith("you must pass. That opens your train to all.")
+    assert words.prompt(scene, legal).endswith(
+        "you must pass. That marks your train, and opens it to all."
+    )
 
 
 def test_a_double_on_a_train_names_its_owner():
