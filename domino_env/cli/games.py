@@ -83,7 +83,6 @@ def play(
     """Play against bots in the terminal."""
     from domino_env.bots import load_bot
     from domino_env.bots.matches import check_match_length
-    from domino_env.bots.protocol import check_fit
     from domino_env.play.terminal import Session, Terminal
 
     if record and os.path.lexists(record):
@@ -99,11 +98,9 @@ def play(
         check_match_length(game)
     else:
         lineup.insert(whole(seat, "--seat", 0, game.players - 1), None)
-    bots = {spec: load_bot(spec, seed) for spec in (*specs, hints)}
-    for bot in bots.values():
-        check_fit(bot, game)
+    bots = {spec: load_bot(spec, seed) for spec in specs}
     session = Session(game, lineup, seed)
-    for _ in Terminal(session, bots, bots[hints]).rounds():
+    for _ in Terminal(session, bots, load_bot(hints, seed), seed).rounds():
         if record:
             write_atomically(record, json.dumps(session.record()) + "\n")
 

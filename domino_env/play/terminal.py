@@ -6,18 +6,23 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
+import numpy as np
 from rich.console import Console
 
-from domino_env.bots.protocol import Bot, BotFailure, ask
+from domino_env.bots.mixtures import members_of, shares_of
+from domino_env.bots.protocol import Player
 from domino_env.errors import DominoError, IllegalMove
 from domino_env.game.game import Game
 from domino_env.game.view import PlayerView
-from domino_env.play.advice import answer, complaint
+from domino_env.play.advice import answer
 from domino_env.render.scene import Scene, scene_after, scene_of
 from domino_env.render.text import print_scene
 from domino_env.render.words import YOU, prompt, worded
 from domino_env.rules.rules import Rules
 from domino_env.rules.tiles import Move
+
+_PAUSE = 0.6  # seconds to read the table before a bot moves
+_SHORTHAND = {"d": "draw", "p": "pass", "h": "hint", "?": "hint", "q": "quit", "exit": "quit"}
 
 
 class Session:
@@ -85,15 +90,25 @@ class Session:
         return record | {"rounds": record["rounds"][: self.finished_rounds]}
 
 
-_PAUSE = 0.6  # seconds to read the table before a bot moves
-_SHORTHAND = {"d": "draw", "p": "pass", "h": "hint", "?": "hint", "q": "quit", "exit": "quit"}
-
-
 class Terminal:
-    """Shows the table, and asks the person and the `bots` for their moves."""
+    """Shows the table, and asks the person and the `bots` for their moves.
 
-    def __init__(self, session: Session, bots: Mapping[str, Bot], evaluator: Bot) -> None:
-        self._session, self._bots, self._evaluator = session, bots, evaluator
+    Each seat gets a player of its own. Of a mixture, one member plays the whole match.
+    """
+
+    def __init__(
+        self, session: Session, bots: Mapping[str, Player], evaluator: Player, seed: int | None
+    ) -> None:
+        rules, rng = session.scene.rules, np.random.default_rng(seed)
+        evaluator.check_fit(rules)
+        evaluator.check_lone()
+        drawn = {
+            name: members_of(bot)[rng.choice(len(shares_of(bot)), p=shares_of(bot))]
+            for name, bot in bots.items()
+        }
+        seats = ((seat, name) for seat, name in enumerate(session.players) if name is not None)
+        self._players = {seat: drawn[name].start(rules, seat) for seat, name in seats}
+        self._session, self._evaluator = session, evaluator
         self._console = Console()
 
     def rounds(self) -> Iterator[None]:
@@ -118,13 +133,9 @@ class Terminal:
 
     def _bot_move(self) -> None:
         view = self._session.mover()
-        name = str(self._session.players[view.seat])
         goes_on = view.movers[-1:] == (view.seat,)
         time.sleep(_PAUSE / (3 if goes_on else 1) if self._console.is_terminal else 0)
-        try:
-            self._session.play(ask(self._bots[name], view))
-        except BotFailure as failure:
-            raise DominoError(f"{name} {failure}") from None
+        self._session.play(self._players[view.seat].choose(view))
 
     def _your_move(self) -> None:
         view, scene = self._session.your_view(), self._session.scene
@@ -138,7 +149,7 @@ class Terminal:
                 elif typed:
                     return self._session.play(_meant(Move.parse(typed), view, scene))
             except DominoError as error:
-                print(complaint(error)["error"])
+                print(error)
 
     def _hint(self, view: PlayerView, scene: Scene) -> None:
         advice = answer(self._evaluator, view)

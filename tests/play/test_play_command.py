@@ -83,6 +83,32 @@ def test_mistakes_hints_and_leaving(capsys, typing):
     assert not any(f"[{tile.high}|{tile.low}]" in out for tile in game.hands[1])
 
 
+class Loner:
+    """A player that notices if it is asked about another seat, or misses a turn of its own."""
+
+    def __init__(self, seat=None):
+        self.seat, self.turns = seat, 0
+
+    def start(self, rules, seat):
+        return Loner(seat)
+
+    def choose(self, view):
+        assert (view.seat, view.movers.count(view.seat)) == (self.seat, self.turns)
+        self.turns += 1
+        return view.legal_moves()[0]
+
+
+@pytest.mark.parametrize("spec", [f"{__name__}:Loner", '{"greedy": 1, "random": 2}'])
+def test_each_seat_gets_a_player_of_its_own(capsys, spec):
+    status, out, err = run(capsys, "play", spec, "--watch", "--players", 3, "--set", "target=0")
+    assert (status, "won the match" in " ".join(out.split())) == (0, True), err
+
+
+def test_hints_need_a_bot_that_answers_one_position(capsys):
+    status, _, err = run(capsys, "play", "greedy", "--hints", f"{__name__}:Loner")
+    assert (status, "has a memory" in err) == (2, True)
+
+
 def test_watching(capsys):
     status, out, _ = run(capsys, "play", "greedy", "--watch", "--set", "target=1", "--seed", 0)
     assert status == 0
