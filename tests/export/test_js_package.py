@@ -16,6 +16,7 @@ from domino_env.rules.options import CHOICES, OPTIONS
 
 TYPED = """
 import { Game, InvalidPosition, analyse, choose, type Position, type Rules } from "domino-env-bot";
+import type { GameEvent } from "domino-env-bot";
 
 const rules: Rules = { preset: "draw", layout: "line", target: 0 };
 const game = new Game(rules, { seed: 1 });
@@ -25,6 +26,17 @@ while (!game.over) game.play(choose(game.position(game.turn), { bot: "master", s
 console.log(Game.fromRecord(game.record()).results[0].ending, costs[0], InvalidPosition.name);
 // @ts-expect-error
 const wrong: Rules = { layout: "circle" };
+
+type Of<Type> = Extract<GameEvent, { type: Type }>;
+const played = game.events(0, 1).filter((event): event is Of<"play"> => event.type === "play");
+const shown: [Of<"play">, Of<"mark">, Extract<GameEvent, { reason: "penalty" }>] = [
+  { ...played[0], type: "play", tile: played[0].move },
+  { type: "mark", round: 0, seat: 0 },
+  { type: "score", round: 0, side: 0, points: 1, reason: "penalty" },
+];
+const isInDoubt = (error: InvalidPosition) => error.code === "ambiguous";
+// @ts-expect-error
+const isMisspelt = (error: InvalidPosition) => error.code === "ambigous";
 """
 
 
@@ -57,6 +69,9 @@ def test_npm_installs_it_and_it_passes_strict_typescript_and_bundles(tmp_path):
     options = "--bundle", "--minify", "--format=iife", "--outfile=out/game.cjs"
     output(tools / "esbuild", "game.ts", *options, cwd=tmp_path)
     assert output("node", "out/game.cjs", cwd=tmp_path).split()[0] in ("out", "blocked")
+
+    (tmp_path / "old.cjs").write_text('import("domino-env-bot").then((it) => console.log(it.Game))')
+    assert "Game" in output("node", "old.cjs", cwd=tmp_path)
 
     (example,) = re.findall(r"```js\n(.*?)```", (tmp_path / "bot/README.md").read_text(), re.S)
     assert re.fullmatch(
