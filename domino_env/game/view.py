@@ -22,6 +22,7 @@ from domino_env.features.history import NO_LOG
 from domino_env.features.observers import Features, observer_for
 from domino_env.game.match import LiveMatch, plays_in, somebody
 from domino_env.game.positions import FORMAT, read_position, write_snapshot
+from domino_env.game.replies import find_move
 from domino_env.rules.rules import Rules, counts_rounds
 from domino_env.rules.tiles import Move, Tile, action_number, all_moves
 
@@ -176,6 +177,10 @@ class PlayerView:
     def legal_moves(self) -> list[Move]:
         """The seat's legal moves, less any that its position bars. There are none off turn."""
         return legal_moves(self.rules, self._tables, self._hand) if self.on_turn else []
+
+    def read_move(self, text: str) -> Move:
+        """The last legal move that a free-form reply names. If it names none, `IllegalMove`."""
+        return find_move(text, self.legal_moves(), self.seat)
 
     def action(self, move: Move | str) -> int:
         """The number of `move` in the action space, as the seat to move would give it."""

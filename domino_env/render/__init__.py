@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from domino_env.game.game import Game
     from domino_env.game.view import PlayerView
 
-__all__ = ["to_array", "to_svg", "to_text"]
+__all__ = ["to_array", "to_prompt", "to_svg", "to_text"]
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 RENDER_FPS = 2
@@ -44,6 +44,14 @@ def to_array(subject: "Game | PlayerView") -> NDArray[np.uint8]:
     from domino_env.render.scene import scene_of
 
     return np.array(image_of(scene_of(subject)))
+
+
+def to_prompt(view: "PlayerView") -> str:
+    """All that the seat knows, with the rules and its legal moves, for a language model."""
+    from domino_env.game.view import as_view
+    from domino_env.render.prompt import prompt_of
+
+    return prompt_of(as_view(view))
 
 
 class Screen:
