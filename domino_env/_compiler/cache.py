@@ -1,5 +1,7 @@
 """A disk cache of machine code, which can neither serve old rules nor stop the engine starting."""
 
+import llvmlite.binding as llvm
+from numba.core import codegen
 import functools
 import hashlib
 import inspect
@@ -84,13 +86,22 @@ def _digest_with_imports(file: str) -> str:
 
     Numba itself checks only the file of the cached function, and not those of its callees.
     """
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    digest = hashlib.sha256(_target().encode())
     sources = [file]
     for source in sources:
         contents, imported = _read(source)
         digest.update(contents)
         sources += [each for each in imported if each not in sources]
     return digest.hexdigest()[:16]
+
+
+@functools.cache
+def _target() -> str:
+    """All else that decides the machine code. Machines with other processors may share a home."""
+    config = numba.config
+    host = llvm.get_host_cpu_name(), codegen.get_host_cpu_features()
+    asked = config.CPU_NAME, config.CPU_FEATURES, config.BOUNDSCHECK
+    return repr((numba.__version__, llvm.get_process_triple(), host, asked))
 
 
 @functools.cache

@@ -90,3 +90,16 @@ def test_the_key_follows_imports_through_any_package(edited, matters, tmp_path, 
         monkeypatch.setattr(cache, "_SITE", tmp_path / site)
         keys.add(cache._digest_with_imports(str(tmp_path / site / "domino_env/bots/search.py")))
     assert len(keys) == 1 + matters
+
+
+@pytest.mark.parametrize("fact", ["llvm.get_host_cpu_name", "codegen.get_host_cpu_features"])
+def test_another_processor_has_another_folder(fact, monkeypatch):
+    def folder():
+        monkeypatch.setattr(cache, "_target", cache._target.__wrapped__)
+        found = cache._digest_with_imports.__wrapped__(cache.__file__)
+        monkeypatch.undo()
+        return found
+
+    here = folder()
+    monkeypatch.setattr(f"domino_env._compiler.cache.{fact}", lambda: "another")
+    assert folder() != here
