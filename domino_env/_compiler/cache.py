@@ -1,7 +1,5 @@
 """A disk cache of machine code, which can neither serve old rules nor stop the engine starting."""
 
-import llvmlite.binding as llvm
-from numba.core import codegen
 import functools
 import hashlib
 import inspect
@@ -12,8 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
-from numba.core import caching
+from numba.core import caching, codegen
 from platformdirs import user_cache_path
 
 _SITE = Path(__file__).parents[2]

@@ -3,8 +3,7 @@
 from domino_env.arena.comparison import compare, crossplay
 from domino_env.arena.datasets import collect
 from domino_env.arena.exploitability import Exploitation, exploit
-from domino_env.arena.findings import Pair, Standing
-from domino_env.arena.results import Comparison, ComparisonFailed, CrossPlay
+from domino_env.arena.results import Comparison, ComparisonFailed, CrossPlay, Pair, Standing
 
 __all__ = [
     "Comparison",

@@ -4,20 +4,78 @@ import csv
 import dataclasses
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
-from domino_env.arena.findings import CrossFindings, Findings, Pair, Standing
-from domino_env.arena.report import heat_map, to_html
-from domino_env.arena.text import cross_text, to_text
+from domino_env.arena import report
+from domino_env.arena.statistics import Interval
 from domino_env.errors import DominoError
+from domino_env.rules.rules import Rules
 
-FORMAT = 1
+Verdict = Literal["better", "worse", "too close to call"]
+
+
+@dataclass(frozen=True)
+class Pair:
+    """How `bot` did against `opponent`. Each `_ci` is a 95% interval over deals."""
+
+    bot: str
+    opponent: str
+    games: int
+    win_rate: float
+    """The bot's share of the decided games."""
+    win_rate_ci: Interval
+    points: float
+    """Net points a round: what the bot's side scored, less what one opposing side did.
+
+    Where the lowest score wins the sign is turned, so that more is always better.
+    """
+    points_ci: Interval
+    rounds: int
+    round_win_rate: float
+    """The bot's share of the decided rounds, by going out or winning the block."""
+    round_win_rate_ci: Interval
+    even_win_rate: float
+    """The win rate of a bot exactly as good as its opponent."""
+    verdict: Verdict
+    """By points in single rounds, and by wins in matches."""
+    games_needed: int | None
+    """If too close to call: about how many games in all would confirm the gap seen, if any."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A bot's rating, and how it plays. Draws and passes are counted per round."""
+
+    bot: str
+    rating: float
+    """On the Elo scale, from games won. The bots' ratings average 0."""
+    rating_ci: Interval
+    draws: float
+    passes: float
+    draws_forced: float
+    """Tiles that the next seat had to draw."""
+    out_rate: float
+    """The share of its rounds in which its side went out."""
+    blocks_won: float | None
+    """The share of its blocked rounds that its side won, if there were any."""
+    illegal_rate: float
+    """The share of its answers that were illegal or unreadable, and were replaced."""
+    seconds_per_move: float = field(compare=False)
+    """For a move that is not forced."""
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Findings):
+class Comparison:
     """The results of `compare`. Printing it gives a table."""
+
+    rules: Rules
+    seed: int
+    sequential: bool
+    pairs: tuple[Pair, ...]
+    standings: tuple[Standing, ...]
+    lineup: tuple[Pair, ...]
+    """In a lineup of three or more sides: each bot against the rest of the table."""
 
     def to_dict(self) -> dict[str, Any]:
         """The results, ready for JSON. Timings are left out, so that a seed always repeats them."""
@@ -37,15 +95,29 @@ class Comparison(Findings):
 
     def to_html(self) -> str:
         """A report in one page that needs no other file."""
-        return to_html(self)
+        return report.to_html(self)
 
     def __repr__(self) -> str:
-        return to_text(self)
+        return report.to_text(self)
 
 
 @dataclass(frozen=True, repr=False)
-class CrossPlay(CrossFindings):
-    """The results of `crossplay`. Printing it gives a table."""
+class CrossPlay:
+    """The results of `crossplay`. Printing it gives a table, by `bots` and symmetric."""
+
+    rules: Rules
+    seed: int
+    sequential: bool
+    bots: tuple[str, ...]
+    against: str
+    points: list[list[float]]
+    """Net points a round, for two bots as partners against two of `against`."""
+    points_ci: list[list[Interval]]
+    gap: float
+    """The mean of `points` for a bot with itself, less the mean for two different bots."""
+    gap_ci: Interval
+    pairs: tuple[Pair, ...]
+    """Each partnership's results in full."""
 
     def to_dict(self) -> dict[str, Any]:
         """The results, ready for JSON."""
@@ -69,10 +141,13 @@ class CrossPlay(CrossFindings):
 
     def to_html(self) -> str:
         """The table as a heat map, in one page that needs no other file."""
-        return heat_map(self)
+        return report.heat_map(self)
 
     def __repr__(self) -> str:
-        return cross_text(self)
+        return report.cross_text(self)
+
+
+FORMAT = 1
 
 
 class ComparisonFailed(DominoError):

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from domino_env.arena.dealer import Played
-from domino_env.arena.findings import Pair, Standing, Verdict
+from domino_env.arena.results import Pair, Standing, Verdict
 from domino_env.arena.schedule import Contest, Schedule
 from domino_env.arena.statistics import (
     Floats,
