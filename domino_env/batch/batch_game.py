@@ -4,7 +4,7 @@ import functools
 import itertools
 import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -13,9 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from domino_env._engine.rng import roll_rows, streams
 from domino_env._engine.state import NOBODY, Buffer
+from domino_env._util.processes import usable_cores
 from domino_env._util.validation import flag, listed, located, short_repr, whole
 from domino_env.batch.history import Journal
-from domino_env.batch.kernels import first_refused, judge_all, show_all, step_all
+from domino_env.batch.kernels import first_refused, judge_all, show_all, show_rows, step_all
 from domino_env.batch.players import Games, Guest
 from domino_env.batch.runner import (
     MAX_SIZE,
@@ -39,6 +40,7 @@ from domino_env.rules.rules import Rules, RulesLike, as_rules, differences
 MAX_THREADS = 256
 
 _MOST_FORCED_MATCHES = 1000
+_A_THREAD = 600_000  # entries of observations: fewer do not repay the waking of a thread
 _MOST_GUESTS = 256
 _SAMPLE_STRIDE = 12  # neighbours may then be a little alike, but no deal is favoured
 
@@ -71,10 +73,11 @@ class BatchGame:
         self._size = size = whole(size, "size", 1, MAX_SIZE)
         self._for_points = is_for_points(reward)
         self._skip_forced = flag(skip_forced, "skip_forced")
-        threads = min(whole(threads, "threads", 1, MAX_THREADS), size)
+        self._observer = observer = observer_for(rules, observation_version, features)
+        threads = min(whole(threads, "threads", 1, MAX_THREADS), size * observer.size // _A_THREAD)
+        threads = min(threads, size, usable_cores()) if threads > 1 else 1
         edges = [size * part // threads for part in range(threads + 1)]
         self._parts = list(itertools.pairwise(edges))
-        self._observer = observer = observer_for(rules, observation_version, features)
         self._lock = threading.RLock()  # the engine trusts that a judged action is still legal
         self._runner = MatchRunner(
             rules,
@@ -238,9 +241,25 @@ class BatchGame:
                 seed = int(uniform[0] * 2**53)
             samples = Samples(views, self._size // len(views), seed, _SAMPLE_STRIDE)
             self._runner.load_all(samples)
-            self._history.resume_all(samples)
+            self._history.resume(self._rows, samples)
             self._forget(self._rows)
             self._spread(self._show)
+
+    def copy_rows(self, sources: ArrayLike, targets: ArrayLike) -> None:
+        """Make each game of `targets` a copy of its game of `sources`, as `load` would.
+
+        One source may stand for all. Every source is read before any target is written.
+        """
+        count = len(targets) if isinstance(targets, Sized) and np.iterable(targets) else 1
+        targets = _read_numbers(targets, count, "targets", self._size)
+        sources = _read_numbers(sources, count, "sources", self._size)
+        if len(targets) > 1 and np.bincount(targets).max() > 1:
+            raise DominoError("a game is among the targets twice: keep one")
+        with self._lock:
+            self._history.copy_rows(sources, targets, self._matches["shuffler"][targets, 0])
+            self._runner.copy_rows(sources, targets)
+            self._forget(targets)
+            show_rows(targets, self._matches, self._shown())
 
     def bot_actions(self, bot: BotSpec) -> NDArray[np.int64]:
         """What `bot`, or a bot of that name, would play in each game. Nothing is played.
@@ -382,17 +401,24 @@ class BatchGame:
         return stacks
 
     def _read_seats(self, seats: ArrayLike) -> NDArray[np.int64]:
-        last = self._rules.players - 1
-        try:
-            each = np.broadcast_to(seats, self._size).astype(np.int64, casting="same_kind")
-        except (TypeError, ValueError):
-            raise DominoError(
-                f"seats must be one seat, or one for each of {self._size} games, "
-                f"not {short_repr(seats)}"
-            ) from None
-        for seat in (each.min(), each.max()):
-            whole(int(seat), "a seat", 0, last)
-        return each
+        return _read_numbers(seats, self._size, "seats", self._rules.players)
+
+
+def _read_numbers(given: ArrayLike, size: int, what: str, count: int) -> Rows:
+    """Seats or games, each below `count`. One number stands for all."""
+    try:
+        each = np.broadcast_to(given, size)
+        each = each.astype(np.int64, casting="same_kind" if each.size else "unsafe")
+    except (TypeError, ValueError):
+        each = None
+    if each is None or np.asarray(given).dtype == bool:
+        raise DominoError(
+            f"{what} must be one whole number, or one for each of {size} games, "
+            f"not {short_repr(given)}"
+        )
+    for number in (each.min(initial=0), each.max(initial=0)):
+        whole(int(number), f"each of the {what}", 0, count - 1)
+    return each
 
 
 def _key_of(spec: BotSpec) -> object:

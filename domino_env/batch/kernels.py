@@ -1,5 +1,7 @@
 """The compiled loops over many matches: playing on for bots, and the fast path of a step."""
 
+import numpy as np
+
 from domino_env._compiler.intrinsics import copy_bytes, prefetch, scratch_copy
 from domino_env._compiler.jit import compiled
 from domino_env._engine.actions import (
@@ -29,6 +31,7 @@ _MOVES_A_CALL = 200_000
 # What is counted for each seat. A blocked round counts once, for the seat that made its last move.
 COUNTS = 6
 DRAWS, FORCED_DRAWS, PASSES, OUTS, BLOCKS, BLOCKS_WON = range(COUNTS)
+_NO_COUNTS = np.zeros(1, np.dtype([("counts", "i4", (1, COUNTS))]))
 
 
 @compiled
@@ -41,6 +44,16 @@ def reset_rows(matches: Buffer, rows: Buffer) -> None:
 def deal_rows(matches: Buffer, rows: Buffer) -> None:
     for row in rows:
         deal_round(matches[row])
+
+
+@compiled
+def copy_matches(matches: Buffer, sources: Buffer, targets: Buffer, spare: Buffer) -> None:
+    """All but their generators. They go by way of `spare`, since a source may be a target."""
+    for index, row in enumerate(sources):
+        spare[index] = matches[row]
+    for index, row in enumerate(targets):
+        spare[index].shuffler[0] = matches[row].shuffler[0]
+        matches[row] = spare[index]
 
 
 @compiled
@@ -90,32 +103,71 @@ def autoplay(
     logs: Buffer,
     counts: Buffer,
     deal_on: bool,
-    legal: Buffer,
     waiting: Buffer,
 ) -> bool:
     """Make every move that needs no Python. `waiting` gets the seat to ask, or `NOBODY`.
 
     Return whether it has only paused, so that Python can hear Ctrl-C.
     """
-    moves = 0
+    left = _MOVES_A_CALL
     for row in rows:
-        match = matches[row]
-        table = match.table
-        while not match.over and match.ending == PLAYING:
-            strategy = strategies[row, table.turn]
-            if strategy == ASK_ALWAYS:
-                break
-            hand = match.hands[table.turn]
-            count = list_legal(table, hand, legal)
-            if strategy == ASK_CHOICES and count > 1:
-                break
-            moves += 1
-            if moves > _MOVES_A_CALL:
-                return True
-            move = pick(strategy, table, hand, legal[:count], rng[row])
-            _play(match, move, for_points[row], rewards[row], logs[row], counts[row], deal_on)
-        waiting[row] = NOBODY if match.over else table.turn
+        match, kept = matches[row], (rewards[row], logs[row], counts[row])
+        left = _play_on(match, strategies[row], rng[row], for_points[row], kept, deal_on, left)
+        if left < 0:
+            return True
+        waiting[row] = NOBODY if match.over else match.table.turn
     return False
+
+
+@compiled
+def step_alone(
+    matches: Buffer,
+    action: int,
+    strategies: Buffer,
+    rng: Buffer,
+    for_points: bool,
+    rewards: Buffer,
+    log: Buffer,
+) -> tuple[int, int, int, int]:
+    """In the one match, take any `action` and then `autoplay`, up to the end of the round.
+
+    Return where those moves start and stop in `log`, how the round ended, and the seat to move.
+    If the action is refused, they stop at `REFUSED`.
+    """
+    match, counts = matches[0], scratch_copy(_NO_COUNTS[0]).counts[:0]
+    table, first = match.table, match.table.moves + 0
+    if action != NOBODY:
+        move = judge(match, move_of(table, action))
+        if move == REFUSED:
+            return first, REFUSED, PLAYING, int(table.turn)
+        _play(match, move, for_points, rewards, log, counts, False)
+    _play_on(match, strategies, rng, for_points, (rewards, log, counts), False, _MOVES_A_CALL)
+    return first, int(table.moves), int(match.ending), int(table.turn)
+
+
+@compiled
+def _play_on(
+    match: Match,
+    strategies: Buffer,
+    rng: Buffer,
+    for_points: bool,
+    kept: tuple[Buffer, Buffer, Buffer],
+    deal_on: bool,
+    left: int,
+) -> int:
+    """Make at most so many moves as are `left`. Return how many then are, or -1."""
+    table, legal, (rewards, log, counts) = match.table, scratch_copy(NO_MOVES[0]).moves, kept
+    while not match.over and match.ending == PLAYING and strategies[table.turn] != ASK_ALWAYS:
+        strategy, hand = strategies[table.turn], match.hands[table.turn]
+        count = list_legal(table, hand, legal)
+        if strategy == ASK_CHOICES and count > 1:
+            break
+        left -= 1
+        if left < 0:
+            break
+        move = pick(strategy, table, hand, legal[:count], rng)
+        _play(match, move, for_points, rewards, log, counts, deal_on)
+    return left
 
 
 @compiled
@@ -266,6 +318,13 @@ def show_all(
         _show(matches[row], logs[row], offsets, observations[row], masks[row])
         turns[row] = matches[row].table.turn
     copy_bytes(masks[start:stop], copies[start:stop])
+
+
+@compiled
+def show_rows(rows: Buffer, matches: Buffer, shown: tuple[Buffer, ...]) -> None:
+    logs, offsets, observations, masks, copies, turns = shown
+    for row in rows:
+        show_all(row, row + 1, matches, logs, offsets, observations, masks, copies, turns)
 
 
 @compiled

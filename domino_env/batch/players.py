@@ -19,7 +19,9 @@ from domino_env.bots.protocol import (
     draw_actions,
     turns_at,
 )
-from domino_env.game.view import PlayerView
+from domino_env.game.match import LiveMatch
+from domino_env.game.view import PlayerView, view_of
+from domino_env.networks.known import Known
 from domino_env.rules.rules import Rules
 
 
@@ -81,6 +83,17 @@ class Seated:
             if chances is not None:
                 chances[places] = found
         return Answers(actions, chances)
+
+    def answer_alone(self, live: LiveMatch, rng: Buffer) -> int:
+        """Its action in a lone match, with the luck that a row of a runner would give it."""
+        rules, seat, player = live.rules, live.turn, self.player
+        logs = live.log()[None] if player.moves_read(rules) else None
+        known = Known(
+            rules.max_pip, live.tables, live.hands[seat, None], live.mask(seat)[None], logs
+        )
+        memories = None if self._memories is None else self._memories[:, seat]
+        turn = Turns(rules, known, lambda _: view_of(live, seat), rng, memories)
+        return int(player.answer(turn).actions.item())
 
     def _ask(self, games: Games, rows: Rows, weighed: bool, memories: Buffer = None) -> Answers:
         turns = games.turns(self.player, rows)

@@ -12,7 +12,6 @@ from domino_env._engine.actions import move_of
 from domino_env._engine.moves import decode
 from domino_env._engine.rng import streams
 from domino_env._engine.state import (
-    MAX_ACTIONS,
     MAX_MOVES,
     NOBODY,
     PLAYING,
@@ -34,9 +33,11 @@ from domino_env.bots.protocol import (
     view_at,
 )
 from domino_env.errors import IllegalMove
-from domino_env.features.catalogue import read_features
 from domino_env.features.history import new_logs, resized
-from domino_env.features.observers import Features, Observer, observer_of, read_version
+from domino_env.features.observers import (
+    Observer,
+    shared_observer,
+)
 from domino_env.game.game import RECORD_FORMAT, write_round
 from domino_env.game.match import LiveMatch, deal_next
 from domino_env.game.refusals import refusal
@@ -119,18 +120,13 @@ class MatchRunner:
         viewed: bool = False,
         forgiving: bool = False,
         observer: Observer | None = None,
-        observation_version: int | None = None,
-        features: Features | None = None,
     ) -> None:
         self.size = size = whole(size, "size", 1, MAX_SIZE)
         self.rules = [rules] * size if isinstance(rules, Rules) else list(rules)
         self._kinds = kinds = [rules] if isinstance(rules, Rules) else list(dict.fromkeys(rules))
         self.max_pip = self.rules[0].max_pip
         self.action_count = max(kind.action_count for kind in kinds)
-        version = max(read_version(kind, observation_version) for kind in kinds)
-        shown = version if features is None else read_features(features, *kinds)
-        players = max(kind.players for kind in kinds)
-        self.observer = observer or observer_of(shown, self.max_pip, self.action_count, players)
+        self.observer = observer or shared_observer(kinds)
         self.rows = np.arange(size)
         self.matches = new_matches(max(kinds, key=lambda kind: kind.players), size)
         # Arrays by seat have this many columns: at least as many as the largest table needs.
@@ -156,7 +152,6 @@ class MatchRunner:
         self._caller = kernels.ASK_CHOICES if skip_forced else kernels.ASK_ALWAYS
         # Each round's latest moves: as many as any observer, view or record needs.
         self.logs = new_logs(size, MAX_MOVES if viewed or recorded else self.observer.moves)
-        self._legal = np.zeros(MAX_ACTIONS, np.int16)
         self.rng = np.zeros((size, 1), np.uint64)
         self.reseed(self.rows, streams(seed, size))
         self._forgiving = forgiving
@@ -239,6 +234,19 @@ class MatchRunner:
         if self.ledger:
             self.ledger.open(self.matches, self.rows)
 
+    def copy_rows(self, sources: Rows, targets: Rows) -> None:
+        """Go on in `targets` from the matches of `sources`. Each keeps its own generator."""
+        spare = np.empty(len(sources), self.matches.dtype)
+        kernels.copy_matches(self.matches, sources, targets, spare)
+        if self.logs.size:
+            self.logs[targets] = self.logs[sources]
+        if self.ledger:
+            self.ledger.open(self.matches, targets)
+        if self.deals:
+            pairs = zip(targets.tolist(), sources.tolist(), strict=True)
+            copies = {target: list(self.deals.get(source, ())) for target, source in pairs}
+            self.deals = {row: deals for row, deals in (self.deals | copies).items() if deals}
+
     def advance(self, rows: Rows | None = None) -> None:
         """Play until each match is over or waits for the caller.
 
@@ -255,7 +263,6 @@ class MatchRunner:
                 self.logs,
                 self.counts,
                 self._deal_on,
-                self._legal,
                 self.waiting,
             )
             if self._close_rounds() or paused:

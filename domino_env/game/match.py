@@ -196,6 +196,13 @@ class LiveMatch:
             self._note(entry, ending)
             return decode(self.rules.players, entry)
 
+    def note_moves(self, entries: bytes, ending: int) -> None:
+        """Write down the log of one or more moves that compiled code has made by itself."""
+        log = self.rounds[-1].log
+        log.frombytes(entries)
+        if ending:
+            self._note(log.pop(), ending)
+
     def undo(self) -> Move:
         """Take back the last move, by playing the rest of its round again."""
         with self.lock:

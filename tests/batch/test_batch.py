@@ -18,6 +18,19 @@ def play(batch, steps, rows=slice(None)):
     return seen
 
 
+@pytest.fixture(autouse=True)
+def small_batches_get_threads(monkeypatch):
+    monkeypatch.setattr("domino_env.batch.batch_game._A_THREAD", 1)
+    monkeypatch.setattr("domino_env.batch.batch_game.usable_cores", lambda: 16)
+
+
+def test_a_batch_uses_no_more_threads_than_it_can_feed_or_has_cores_for(monkeypatch):
+    monkeypatch.undo()
+    monkeypatch.setattr("domino_env.batch.batch_game.usable_cores", lambda: 6)
+    sizes = 1024, 4096, 32_768
+    assert [len(BatchGame("block", size, threads=16)._parts) for size in sizes] == [1, 2, 6]
+
+
 def test_results_depend_on_neither_size_nor_threads():
     small, large = BatchGame("all-fives", 5, 1), BatchGame("all-fives", 50, 1, threads=16)
     assert play(small, 400) == play(large, 400, slice(5))
@@ -254,8 +267,8 @@ def finished():
 @pytest.mark.parametrize(
     ("misuse", "message"),
     [
-        (lambda batch: batch.observe(2), "a seat must be"),
-        (lambda batch: batch.observe([0, -1]), "a seat must be"),
+        (lambda batch: batch.observe(2), "each of the seats must be"),
+        (lambda batch: batch.observe([0, -1]), "each of the seats must be"),
         (lambda batch: batch.observe([0, 1, 0]), "one for each of 2 games"),
         (lambda batch: batch.observe(0.5), "seats must be"),
         (lambda batch: batch.game(2), "from 0 to 1"),

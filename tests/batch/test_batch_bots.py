@@ -8,7 +8,6 @@ import pytest
 
 from domino_env import BatchGame, DominoError, Game, InvalidBot, Rules, load_bot
 from domino_env.arena import ComparisonFailed, compare
-from domino_env.bots.protocol import opinion
 
 
 class FirstInBatches:
@@ -64,7 +63,7 @@ def test_it_is_an_opponent_in_the_environments(mode):
 
 def test_it_answers_a_single_view():
     bot, view = copy.deepcopy(load_bot(FirstInBatches())), Game("block", 0).view(0)
-    assert opinion(bot, view)[0] == bot.choose(view) == FirstAlone().choose(view)
+    assert load_bot(bot).opinion(view)[0] == bot.choose(view) == FirstAlone().choose(view)
 
 
 def test_the_expert_plays_the_same_in_a_batch():

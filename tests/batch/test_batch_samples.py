@@ -6,7 +6,7 @@ import copy
 import numpy as np
 import pytest
 
-from domino_env import BatchGame, Game, InvalidPosition, PlayerView, Rules
+from domino_env import BatchGame, DominoError, Game, InvalidPosition, PlayerView, Rules
 from domino_env.bots import sample_games
 
 FEATURES = ["compact", "history", "move_kind"]
@@ -93,3 +93,50 @@ def test_what_cannot_be_sampled_is_refused_and_changes_nothing(make, message):
     with pytest.raises(InvalidPosition, match=message):
         batch.sample(make())
     assert np.array_equal(batch.states(), before)
+
+
+@pytest.mark.parametrize("options", [{}, {"features": ["hand", "history"], "reward": "equity"}])
+def test_copied_rows_go_on_as_loaded_ones_do(options):
+    rules, random = Rules.preset("draw", target=30), np.random.default_rng(0)
+    copied, loaded = (BatchGame(rules, 6, 1, **options) for _ in range(2))
+    for batch in (copied, loaded):
+        batch.reset(1, [[Game(rules, 5).record()["rounds"][0]["deal"]] * 3, *[[]] * 5])
+    for step in range(300):
+        if step % 7 < 2:
+            sources, targets = random.integers(6, size=3), random.permutation(6)[:3]
+            copied.copy_rows(sources, targets)
+            for target, game in zip(targets, [*map(loaded.game, sources)], strict=True):
+                loaded.load(target, game)
+        assert np.array_equal(copied.observations, loaded.observations)
+        actions = loaded.bot_actions("random")
+        assert np.array_equal(copied.step(actions)[0], loaded.step(actions)[0])
+        if step % 60 == 59:
+            assert all(copied.game(row).record() == loaded.game(row).record() for row in range(6))
+
+
+def test_a_copy_of_a_sample_replays_however_often_it_is_copied():
+    batch, view = BatchGame("block", 3, 0), Game("block", 1).view(0)
+    batch.sample(view, 0)
+    hands = batch.hidden()[2].copy()
+    batch.copy_rows(2, [0, 1])
+    for _ in range(1200):
+        batch.copy_rows([0, 1], [1, 0])
+    assert np.array_equal(batch.hidden()[0], hands)
+    assert (batch.game(0).view(0), batch.game(0).hands) == (view, batch.game(2).hands)
+
+
+@pytest.mark.parametrize(
+    ("sources", "targets", "cause"),
+    [
+        ([0, 1], [2], "sources must be one whole number, or one for each of 1"),
+        ([0], [3], "each of the targets must be .* 0 to 2"),
+        ([-1], [0], "each of the sources must be"),
+        ([0, 1], [2, 2], "among the targets twice"),
+        (0, [True, False, True], "targets must be one whole number"),
+        (0, [0.5], "targets must be one whole number"),
+        (0, [[0], [1, 2]], "targets must be"),
+    ],
+)
+def test_rows_that_cannot_be_copied_are_refused(sources, targets, cause):
+    with pytest.raises(DominoError, match=cause):
+        BatchGame(size=3).copy_rows(sources, targets)

@@ -12,7 +12,7 @@ import pytest
 from domino_env import Game, InvalidBot, load_bot
 from domino_env.arena import ComparisonFailed, compare
 from domino_env.bots import NetworkBot
-from domino_env.bots.protocol import BotFailure, ask, opinion
+from domino_env.bots.protocol import BotFailure
 
 VIEW = Game("block", 0).view(0)
 
@@ -57,13 +57,13 @@ def test_nor_can_its_factory_or_its_module(tmp_path, monkeypatch, source):
 )
 def test_wrong_probabilities_are_the_bots_failure(probabilities, cause):
     with pytest.raises(BotFailure, match=cause):
-        opinion(bot_with(probabilities=probabilities), VIEW)
+        load_bot(bot_with(probabilities=probabilities)).opinion(VIEW)
 
 
 def test_probabilities_may_name_moves_as_text():
     first, *rest = VIEW.legal_moves()
     bot = bot_with(probabilities=lambda view: {str(first): np.float32(0.75)})
-    assert opinion(bot, VIEW) == (first, {first: 0.75} | dict.fromkeys(rest, 0))
+    assert load_bot(bot).opinion(VIEW) == (first, {first: 0.75} | dict.fromkeys(rest, 0))
 
 
 @pytest.mark.parametrize("mode", ["sync", "vector_entry_point"])
@@ -78,7 +78,7 @@ def test_an_environment_names_the_opponent_that_failed(mode):
 
 def test_a_failure_pickles_though_its_bot_does_not():
     with pytest.raises(BotFailure) as caught:
-        ask(bot_with(choose=lambda view: "9-9"), VIEW)
+        load_bot(bot_with(choose=lambda view: "9-9")).choose(VIEW)
     copy = pickle.loads(pickle.dumps(caught.value))
     assert (str(copy), copy.view) == ("mine chose 9-9, which is not legal", VIEW)
 

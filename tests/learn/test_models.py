@@ -4,6 +4,7 @@ import torch
 
 from domino_env import Rules
 from domino_env.batch.runner import MatchRunner
+from domino_env.features.observers import observer_for
 from domino_env.learn import TrainingConfig
 from domino_env.learn.models import make_model
 from domino_env.learn.rollouts import sample_actions
@@ -40,7 +41,7 @@ def test_compact_rows_give_what_whole_observations_do(preset, version, width, la
         parameter.data += 0.1 * torch.randn_like(parameter)
     for count in (70, 1):
         known = positions(rules, count)
-        observer = MatchRunner(rules, 1, observation_version=version).observer
+        observer = observer_for(rules, version)
         seen, masks = map(torch.from_numpy, (known.observations(observer), known.masks))
         row, action, *ours, _ = model.score(known.max_pip, model.inputs(known))
         logits, values = model.module(seen, masks)
