@@ -1,7 +1,7 @@
 """What every environment shares: its attributes, spaces, starts, and illegal actions."""
 
+import _thread
 import difflib
-import threading
 import warnings
 from collections.abc import Mapping
 from typing import Any, Literal, get_args
@@ -95,17 +95,8 @@ RESET_OPTIONS = ("deals", "record", "position")
 _CHECKERS_OPTION = "options"  # PettingZoo's `api_test` passes it, to see that it is tolerated
 
 
-class CopyableLock:
+class CopyableLock(_thread.RLock):  # type: ignore[misc]
     """A re-entrant lock that lets its owner be copied and pickled. Each copy gets a new one."""
-
-    def __init__(self) -> None:
-        self._lock = threading.RLock()
-
-    def __enter__(self) -> None:
-        self._lock.acquire()
-
-    def __exit__(self, *_: object) -> None:
-        self._lock.release()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CopyableLock, ()

@@ -30,12 +30,12 @@ _PARTNER = 2  # places after the learner
 
 
 @dataclass(eq=False)
-class _Entry:
+class _Candidate:
     spec: BotSpec
     player: Player
 
 
-_Pool = list[tuple[_Entry, float]]
+_Pool = list[tuple[_Candidate, float]]
 
 
 class Seating:
@@ -57,7 +57,7 @@ class Seating:
         self._rules = rules
         self.fixed_seat = None if seat is None else whole(seat, "seat", 0, rules.players - 1)
         self._rng = np.zeros((size, 1), np.uint64)
-        self._entries: list[_Entry] = []
+        self._entries: list[_Candidate] = []
         self.seats = np.zeros(size, np.int64)
         self.lineups = np.full((size, rules.players), CALLER)
         with located("partner", InvalidBot):
@@ -71,7 +71,7 @@ class Seating:
 
     def player_at(self, row: int, seat: int) -> Player:
         """The bot in one seat."""
-        entry: _Entry = self._entries[self.lineups[row, seat]]
+        entry: _Candidate = self._entries[self.lineups[row, seat]]
         return entry.player
 
     def set_opponents(self, opponents: Opponents) -> None:
@@ -149,7 +149,7 @@ class Seating:
             if key not in loaded:
                 bot = load_bot(spec, int(self._rng[0, 0]) % 2**32)
                 bot.check_fit(self._rules)
-                entries = map(_Entry, specs_of(bot, spec), members_of(bot))
+                entries = map(_Candidate, specs_of(bot, spec), members_of(bot))
                 loaded[key] = list(zip(entries, shares_of(bot), strict=True))
             pool += [(entry, share * inner) for entry, inner in loaded[key] if share]
         return pool

@@ -7,12 +7,14 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from domino_env._engine.play import REFUSED
 from domino_env._engine.rng import streams
+from domino_env._engine.state import MAX_MOVES, NOBODY
 from domino_env._util.validation import flag, whole
-from domino_env.batch.players import Games, Seated
+from domino_env.batch.kernels import ASK_ALWAYS, ASK_CHOICES, step_alone
+from domino_env.batch.players import Seated
 from domino_env.batch.runner import Reward, is_for_points, ledger_for
 from domino_env.bots.matches import EquityLedger
-from domino_env.bots.protocol import Player
 from domino_env.envs.common import (
     NO_GAME,
     OVER,
@@ -28,15 +30,17 @@ from domino_env.envs.common import (
 )
 from domino_env.envs.seating import AgainstBots, Candidates, Opponents, Seating
 from domino_env.errors import DominoError, IllegalMove, InvalidPosition
+from domino_env.features.history import new_logs
 from domino_env.features.observers import Features, observer_for
 from domino_env.game.game import Game, game_of, live_match, read_deals
 from domino_env.game.match import LiveMatch
-from domino_env.game.view import view_of
 from domino_env.render import RENDER_FPS, RENDER_MODES
+from domino_env.rules.options import MAX_PLAYERS
 from domino_env.rules.rules import RulesLike, as_rules
 
 Observation = NDArray[np.float32]
 
+_SEATS = tuple(np.arange(MAX_PLAYERS))
 _THE_ROW = np.zeros(1, np.int64)
 
 
@@ -86,10 +90,16 @@ class DominoesEnv(AgainstBots, OneTable, gymnasium.Env[Observation, Any]):
         self._referee = Referee(rules, self._for_points, illegal)
         self._skip_forced = flag(skip_forced, "skip_forced")
         self._seating = Seating(rules, 1, opponents, partner, seat)
-        self._seated: dict[Player, Seated] = {}  # the bots that have moved in this episode
-        self._rng = np.zeros((1, 1), np.uint64)
+        self._seat = 0
+        self._seated: list[Seated | None] = []  # by seat
+        self._strategies = np.empty(rules.players, np.int64)
+        self._log = new_logs(1, MAX_MOVES)[0]
+        self._round_over = False  # since the last report
+        self._luck = np.zeros(1, np.uint64)  # the bots' generator
         self._unpaid = np.zeros(rules.players, np.float32)
+        self._actions = rules.action_count
         self._game: Game | None = None
+        self._live: LiveMatch
         self._ledger: EquityLedger | None = None
         self._start_unseeded()
         self._seeded_with: np.random.Generator | None = None
@@ -106,7 +116,7 @@ class DominoesEnv(AgainstBots, OneTable, gymnasium.Env[Observation, Any]):
     @property
     def seat(self) -> int:
         """The learner's seat in this episode."""
-        return int(self._seating.seats[0])
+        return self._seat
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -128,32 +138,29 @@ class DominoesEnv(AgainstBots, OneTable, gymnasium.Env[Observation, Any]):
                 self._seating.draw(_THE_ROW)
             else:  # the first reset, a seed, an assignment to `np_random`, a record or a position
                 self._start(int(self.np_random.integers(2**63)) if seed is None else seed, start)
-            self._ledger = ledger_for(self.reward, self._rules, self._live.matches)
+            self._live = live = live_match(self.game)
+            self._ledger = ledger_for(self.reward, self._rules, live.matches)
             self._unpaid[:] = 0
-            self._ended, self._seated = False, {}
-            self._play_others()
+            self._ended = self._round_over = False
+            self._take_seats()
+            self._play(NOBODY)
             return self._report(illegal=False)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """Play `action`. The reward is all that the seat was paid since its last reward."""
         with self._lock:
-            game, illegal = self.game, False
-            if self._ended:
-                raise DominoError(OVER)
-            number = read_action(action, self._rules.action_count)
+            if self._game is None or self._ended:
+                raise DominoError(OVER if self._ended else NO_GAME)
+            number, illegal = read_action(action, self._actions), False
             try:
-                if not game.over:
-                    self._live.step(number, self._unpaid, self._for_points)
+                self._ended = self._play(number)
             except IllegalMove as error:
                 self._replace_or_forfeit(error)
                 illegal = True
-            if not self._ended:
-                self._play_others()
-                if game.over:
-                    self._ended = True
-                    self._referee.note_finished()
-            reward = float(self._unpaid[self.seat])
-            self._unpaid[:] = 0
+            if self._ended and self._live.over:
+                self._referee.note_finished()
+            reward = self._unpaid.item(self._seat)
+            self._unpaid.fill(0)
             observation, info = self._report(illegal)
             return observation, reward, self._ended, False, info
 
@@ -176,10 +183,6 @@ class DominoesEnv(AgainstBots, OneTable, gymnasium.Env[Observation, Any]):
         """Finish with the screen."""
         self._screen.close()
 
-    @property
-    def _live(self) -> LiveMatch:
-        return live_match(self.game)
-
     def _start(self, seed: int, start: dict[str, Any]) -> None:
         game, seat = start_game(self._rules, seed, start)
         if seat is not None and self._seating.fixed_seat not in (None, seat):
@@ -188,7 +191,7 @@ class DominoesEnv(AgainstBots, OneTable, gymnasium.Env[Observation, Any]):
                 f"{self._seating.fixed_seat}: make the environment without seat="
             )
         self._game, self._seeded_with = game, self.np_random
-        _, self._rng[0], seats = streams(seed, 3)[:, None]
+        _, self._luck[:], seats = streams(seed, 3)[:, None]
         self._seating.reseed(_THE_ROW, seats)
         self._seating.reseed_bots(int(seats[0]))
         self._seating.draw(_THE_ROW, game.turn if "record" in start else seat)
@@ -196,41 +199,58 @@ class DominoesEnv(AgainstBots, OneTable, gymnasium.Env[Observation, Any]):
     def _replace_or_forfeit(self, error: IllegalMove) -> None:
         if self._referee.replaces:
             (action,) = self._seating.random_actions(_THE_ROW, self.action_masks()[None])
-            self._live.step(action, self._unpaid, self._for_points)
+            self._ended = self._play(int(action))
         else:
             self._referee.allow_forfeits(error)
             self._unpaid += self._referee.forfeit_rewards(self.seat, self._ledger)
             self._ended = True
 
-    def _play_others(self) -> None:
-        """Play until the match is over or the learner is to be asked."""
-        live, seat = self._live, self.seat
-        while not live.over:
-            if live.turn != seat:
-                action = self._answer(self._seating.player_at(0, live.turn), live)
-            elif self._skip_forced and len(legal := live.mask(seat).nonzero()[0]) == 1:
-                action = legal[0]
-            else:
-                break
-            live.step(action, self._unpaid, self._for_points)
-        if self._ledger:
-            self._ledger.settle(live.matches, self._unpaid[None])
+    def _take_seats(self) -> None:
+        """Seat the episode's bots. None remembers an earlier one."""
+        self._seat, players = int(self._seating.seats[0]), self._rules.players
+        self._seated = [
+            None if seat == self._seat else Seated(self._seating.player_at(0, seat), 1, players)
+            for seat in range(players)
+        ]
+        own = ASK_CHOICES if self._skip_forced else ASK_ALWAYS
+        self._strategies[:] = [each.strategy if each else own for each in self._seated]
 
-    def _answer(self, player: Player, live: LiveMatch) -> int:
-        """A bot's action. It uses the one generator just as a row of a runner would."""
-        if player not in self._seated:
-            self._seated[player] = Seated(player, 1, self._rules.players)
-        logs = live.log()[None] if player.moves_read(self._rules) else None
-        games = Games(
-            self._rules, live.matches, logs, self._rng, lambda _: view_of(live, live.turn)
-        )
-        return self._seated[player].answer(games, _THE_ROW).actions.item()
+    def _play(self, action: int) -> bool:
+        """Take the learner's action, if any, and play on until its next. Say if the match ends."""
+        live, log, paid = self._live, self._log, self._unpaid
+        with live.lock:
+            over = live.over
+            while not over:
+                start, stop, ending, turn = step_alone(
+                    live.matches, action, self._strategies, self._luck, self._for_points, paid, log
+                )
+                if stop == REFUSED:
+                    live.step(action, paid, self._for_points)  # which raises, and says why
+                live.note_moves(log[start:stop].tobytes(), ending)
+                if ending:
+                    action, over, self._round_over = NOBODY, live.over, True
+                elif bot := self._seated[turn]:
+                    action = bot.answer_alone(live, self._luck[None])
+                else:
+                    break
+        if self._ledger:
+            self._ledger.settle(live.matches, paid[None])
+        return over
 
     def _report(self, illegal: bool) -> tuple[Observation, dict[str, Any]]:
         if self._screen.mode == "human":
             self.render()
-        seat = self.seat
-        observation = self._live.observation(seat, self._observer)
+        live, seat = self._live, self._seat
+        if self._ended or live.over:
+            observation, mask = live.observation(seat, self._observer), only_pass(self._rules)
+        else:
+            observation, mask = live.observation_and_mask(seat, self._observer)
+        round_over, self._round_over = self._round_over, False
         # TorchRL needs a dtype on each value, and Gymnasium batches NumPy's lone bools as objects.
-        numbers = {"seat": np.int64(seat), "illegal_move": np.array(illegal)}
-        return observation, {"action_mask": self.action_masks(), **numbers}
+        return observation, {
+            "action_mask": mask,
+            "seat": _SEATS[seat],
+            "illegal_move": np.array(illegal),
+            "scores": live.tables["scores"][0, : self._rules.sides].copy(),
+            "round_over": np.array(round_over),
+        }

@@ -121,6 +121,7 @@ class DominoesVectorEnv(AgainstBots, FixedArguments, VectorEnv[Floats, ArrayLike
         self._only_pass = only_pass(rules)
         self._ended = np.zeros(size, np.bool_)  # reported as over, and not yet dealt again
         self._steps = np.zeros(size, np.int64)
+        self._rounds = np.zeros(size, np.int32)  # that had ended by the last report
         self._masks = np.zeros((size, rules.action_count), np.int8)
         self._seeded_with = self.np_random
         self._seeded = np.zeros(size, np.bool_)  # by the user
@@ -212,7 +213,7 @@ class DominoesVectorEnv(AgainstBots, FixedArguments, VectorEnv[Floats, ArrayLike
         runner.restart(rows)
         runner.rewards[rows] = 0
         self._ended[rows] = False
-        self._steps[rows] = 0
+        self._steps[rows] = self._rounds[rows] = 0
 
     def _step(self, actions: NDArray[np.int64]) -> tuple[Floats, Floats, Flags, Flags, Infos]:
         runner = self._runner
@@ -280,7 +281,9 @@ class DominoesVectorEnv(AgainstBots, FixedArguments, VectorEnv[Floats, ArrayLike
         if self.render_mode == "human":
             self.render()
         everyone = np.ones(self._size, np.bool_)
-        return observations, _infos(everyone, masks.copy(), seats.copy(), illegal)
+        infos = self._infos(everyone, masks.copy(), illegal)
+        self._rounds[:] = runner.matches["rounds"]
+        return observations, infos
 
     def _finals(self, ended: Flags, terminated: Flags, illegal: Flags) -> Infos:
         """The last observations and infos of episodes, as Gymnasium lays them out."""
@@ -293,9 +296,20 @@ class DominoesVectorEnv(AgainstBots, FixedArguments, VectorEnv[Floats, ArrayLike
         return {
             "final_obs": observations,
             "_final_obs": ended.copy(),
-            "final_info": _infos(ended, masks, seats * ended, illegal),
+            "final_info": self._infos(ended, masks, illegal),
             "_final_info": ended.copy(),
         }
+
+    def _infos(self, present: Flags, masks: NDArray[np.int8], illegal: Flags) -> Infos:
+        matches = self._runner.matches
+        infos = {
+            "action_mask": masks,
+            "seat": self._seating.seats * present,
+            "illegal_move": illegal,
+            "scores": matches["table"]["scores"][:, : self._rules.sides] * present[:, None],
+            "round_over": (matches["rounds"] > self._rounds) & present,
+        }
+        return infos | {f"_{name}": present.copy() for name in infos}
 
 
 def game_seeds(seed: Seeds, size: int) -> list[int | None]:
@@ -318,8 +332,3 @@ def game_seeds(seed: Seeds, size: int) -> list[int | None]:
 def _read_autoreset_mode(mode: object) -> AutoresetMode:
     name = one_of(getattr(mode, "value", mode), _AUTORESET_MODES, "autoreset_mode")
     return _AUTORESET_MODES[name]
-
-
-def _infos(present: Flags, masks: NDArray[np.int8], seats: Rows, illegal: Flags) -> Infos:
-    infos = {"action_mask": masks, "seat": seats, "illegal_move": illegal}
-    return infos | {f"_{name}": present.copy() for name in infos}

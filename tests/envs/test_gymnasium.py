@@ -138,7 +138,13 @@ def test_observations_and_infos_are_fresh_with_fixed_numeric_keys():
         calls.append((observation, info))
     for _, info in calls:
         kinds = {name: value.dtype.kind for name, value in info.items()}
-        assert kinds == {"action_mask": "i", "seat": "i", "illegal_move": "b"}
+        assert kinds == {
+            "action_mask": "i",
+            "seat": "i",
+            "illegal_move": "b",
+            "scores": "i",
+            "round_over": "b",
+        }
 
 
 def test_skipping_forced_moves_leaves_only_choices():

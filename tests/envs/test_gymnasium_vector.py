@@ -240,3 +240,40 @@ def test_a_loaded_mixture_is_the_pool_of_its_members():
         played.append(seen)
     assert np.array_equal(played[0], played[1])
     assert np.array_equal(played[0], played[2])
+
+
+@pytest.mark.parametrize("mode", ["sync", "vector_entry_point"])
+def test_the_info_has_the_scores_and_says_when_a_round_has_ended(mode):
+    games = gymnasium.make_vec("domino_env/Dominoes-v0", 4, mode, reward="points", target=40)
+    _, before = games.reset(seed=0)
+    was_over, rounds = np.zeros(4, bool), 0
+    for _ in range(120):
+        _, rewards, over, _, infos = games.step(before["action_mask"].argmax(1))
+        gained = (infos["scores"] - before["scores"]) @ (1, -1) * (1 - 2 * infos["seat"])
+        assert rewards[~was_over].tolist() == gained[~was_over].tolist()
+        assert infos["round_over"][(rewards != 0) | over].all()
+        before, was_over, rounds = infos, over, rounds + infos["round_over"].sum()
+    assert 15 < rounds < 80
+
+
+@pytest.mark.parametrize("mode", ["sync", "vector_entry_point"])
+def test_one_member_of_a_mixture_has_all_its_seats(mode):
+    def seats_seen(opponents):
+        for bot in bots:
+            bot.seats = set()
+        games = gymnasium.make_vec("domino_env/Dominoes-v0", 1, mode, opponents=opponents, **rules)
+        (_, infos), over = games.reset(seed=seed), False
+        while not over:
+            _, _, (over,), _, infos = games.step(infos["action_mask"].argmax(1))
+        return sorted(len(bot.seats) for bot in bots)
+
+    class Noting:
+        def choose(self, view):
+            self.seats.add(view.seat)
+            return view.legal_moves()[0]
+
+    bots, rules, apart = [Noting(), Noting()], {"players": 4, "target": 50}, []
+    for seed in range(5):  # noqa: B007
+        assert seats_seen(dict.fromkeys(bots, 1)) == [0, 3]
+        apart.append(seats_seen([dict.fromkeys(bots, 1)] * 3))
+    assert [1, 2] in apart

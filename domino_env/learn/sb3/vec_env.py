@@ -151,8 +151,16 @@ class DominoesVecEnv(VecEnv):
 
 
 def _by_game(infos: Infos, rows: slice | NDArray[np.int64]) -> list[Infos]:
-    masks, seats, flags = (infos[name][rows] for name in ("action_mask", "seat", "illegal_move"))
+    arrays = (infos[name][rows] for name in ("action_mask", "scores"))
+    numbers = (infos[name][rows].tolist() for name in ("seat", "illegal_move", "round_over"))
     return [
-        {"action_mask": mask, "seat": seat, "illegal_move": flag, "TimeLimit.truncated": False}
-        for mask, seat, flag in zip(masks, seats.tolist(), flags.tolist(), strict=True)
+        {
+            "action_mask": mask,
+            "seat": seat,
+            "illegal_move": illegal,
+            "scores": scores,
+            "round_over": round_over,
+            "TimeLimit.truncated": False,
+        }
+        for mask, scores, seat, illegal, round_over in zip(*arrays, *numbers, strict=True)
     ]
