@@ -68,11 +68,11 @@ def collect(
     """
     extras = {"states": states, "hidden": hidden, "probabilities": probabilities}
     options = rounds, matches, seed, extras, reward, observation_version, features
-    plan, kept = plan_dataset(bots, rules, *options), []
-    with closing(plan.shards(progress)) as shards:
+    dataset, kept = plan_dataset(bots, rules, *options), []
+    with closing(dataset.shards(progress)) as shards:
         for shard in shards:
             kept.append(shard)
-            expected = sum(each.size for each in kept) * plan.episodes / shard.episodes
+            expected = sum(each.size for each in kept) * dataset.episodes / shard.episodes
             if expected > MAX_COLLECTED_BYTES:
                 raise DominoError(
                     f"that is about {expected / 2**30:,.0f} GB, and collect keeps at most "
@@ -90,7 +90,7 @@ def collect(
     return arrays
 
 
-def write_dataset(plan: "Plan", folder: PathLike, compress: bool = True) -> tuple[int, int]:
+def write_dataset(dataset: "Dataset", folder: PathLike, compress: bool = True) -> tuple[int, int]:
     """Write each shard, and a manifest of those so far. Return the numbers of rows and shards."""
     folder, rows, count = Path(folder), 0, 0
 
@@ -98,12 +98,12 @@ def write_dataset(plan: "Plan", folder: PathLike, compress: bool = True) -> tupl
         packed = pack_shard(shard.columns(), len(shard), compress)
         write_atomically(folder / f"{number:06}.npz", packed)
         totals = {"episodes": shard.episodes, "rows": rows}
-        write_atomically(folder / MANIFEST, json.dumps(plan.to_dict() | totals, indent=2))
+        write_atomically(folder / MANIFEST, json.dumps(dataset.to_dict() | totals, indent=2))
 
     with (
         claim(folder, if_used="name a new folder"),
         ThreadPoolExecutor(1) as writer,  # it writes one shard while the next is played
-        closing(plan.shards(True)) as shards,
+        closing(dataset.shards(True)) as shards,
     ):
         writing: Future[None] | None = None
         for shard in shards:
@@ -150,7 +150,7 @@ class Shard:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Dataset:
     """What a dataset is to hold. Each episode has a deal of its own."""
 
     rules: Rules
@@ -287,7 +287,7 @@ def plan_dataset(
     reward: str | None,
     observation_version: int | None,
     features: Features | None,
-) -> Plan:
+) -> Dataset:
     """Check the arguments of `collect`, and load its bots."""
     specs = listed(bots if isinstance(bots, list | tuple) else [bots], "bots", MAX_BOTS)
     rules, episodes = read_games(
@@ -311,7 +311,9 @@ def plan_dataset(
     loaded = [load_bot(spec, seed + place) for place, spec in enumerate(specs)]
     for bot in loaded:
         bot.check_fit(rules)
-    return Plan(rules, episodes, [*map(spec_name, specs)], loaded, seed, wanted, paid_in, observer)
+    return Dataset(
+        rules, episodes, [*map(spec_name, specs)], loaded, seed, wanted, paid_in, observer
+    )
 
 
 def pack_shard(columns: Mapping[str, Iterable[NDArray[Any]]], rows: int, compress: bool) -> bytes:

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from domino_env._util.processes import Processes, can_fork, in_threads, usable_cores
 from domino_env._util.validation import whole
-from domino_env.arena.schedule import Table
+from domino_env.arena.schedule import Rotations
 from domino_env.batch.runner import MatchRunner
 from domino_env.bots.loading import BotSpec, factory_modules, is_yet_to_run, load_bot, parts_of
 from domino_env.bots.mixtures import Roster, members_of, specs_of
@@ -68,7 +68,7 @@ class Dealer:
     rules: Rules
     specs: Sequence[BotSpec]
     bots: Sequence[Player]
-    tables: Sequence[Table]
+    tables: Sequence[Rotations]
     seed: int
     recorded: int
     forgiving: bool

@@ -11,7 +11,7 @@ from domino_env.errors import DominoError
 from domino_env.rules.rules import Rules, name_of_game
 
 # A table is the bot in each seat, by rotation. Every deal is played once in each rotation.
-Table = NDArray[np.int64]
+Rotations = NDArray[np.int64]
 Sides = NDArray[np.bool_]  # by rotation and side
 
 
@@ -36,7 +36,7 @@ class Schedule:
     """The plan of a comparison. An entrant is a bot, or in a lineup of teams a partnership."""
 
     entrants: list[str]
-    tables: list[Table]
+    tables: list[Rotations]
     contests: list[Contest]
 
     def entrant_of(self, bots: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -94,5 +94,5 @@ def seat_partners(names: Sequence[str], rules: Rules) -> Schedule:
     return seating
 
 
-def _rotations(seats: Sequence[int], count: int) -> Table:
+def _rotations(seats: Sequence[int], count: int) -> Rotations:
     return np.array([np.roll(seats, step) for step in range(count)])

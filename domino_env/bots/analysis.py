@@ -11,7 +11,7 @@ from domino_env._engine.moves import MISPLAY
 from domino_env._engine.play import action_of_one, play
 from domino_env._engine.rng import roll, streams
 from domino_env._engine.state import Buffer
-from domino_env._util.validation import short_repr, whole
+from domino_env._util.validation import whole
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.mixtures import members_of, shares_of
 from domino_env.bots.protocol import (
@@ -21,9 +21,8 @@ from domino_env.bots.protocol import (
 )
 from domino_env.bots.search import analysis as kernel
 from domino_env.bots.searchers import evaluator_for, moves_in, position_in, workspace_for
-from domino_env.errors import InvalidPosition
 from domino_env.game.sampling import MAX_GAMES, sample_matches
-from domino_env.game.view import PlayerView, known_in, log_in, past_in
+from domino_env.game.view import PlayerView, as_view, known_in, log_in, past_in
 from domino_env.rules.tiles import Move
 
 _STRIDE = 32
@@ -42,10 +41,7 @@ def beliefs(
     or has played. Every deal that agrees with the view counts the same. With a `model`, each counts
     by how likely that bot was to make the other seats' moves.
     """
-    if not isinstance(view, PlayerView):
-        raise InvalidPosition(
-            f"expected a PlayerView, such as game.view(0), not {short_repr(view)}"
-        )
+    view = as_view(view)
     samples, (rng, bot_seed) = whole(samples, "samples", 1, MAX_GAMES), streams(seed, 2)[:, None]
     bot = None if model is None else load_bot(model, int(bot_seed[0]))
     if bot is not None:
@@ -132,10 +128,7 @@ def analyse(view: PlayerView, seed: int | None = None) -> dict[Move, Verdict]:
     The others' moves weigh the deals as they do for `master`, and `expert` plays on for all seats.
     If the seat can tell where every tile is, the round is solved instead.
     """
-    if not isinstance(view, PlayerView):
-        raise InvalidPosition(
-            f"expected a PlayerView, such as game.view(0), not {short_repr(view)}"
-        )
+    view = as_view(view)
     check_on_turn(view)
     work = workspace_for(view, kernel.ROLLOUTS)
     count = kernel.analyse(*position_in(view), streams(seed, 1), work, evaluator_for(view.rules))

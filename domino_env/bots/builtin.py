@@ -31,7 +31,6 @@ class CompiledBot(Player):
 
     def __init__(self, name: str, seed: int | None = None) -> None:
         self.name, self.strategy = name, STRATEGIES[name]
-        self.engine_strategy = self.strategy  # SHIM
         self._rng = streams(seed, 1)
 
     def choose(self, view: PlayerView) -> Move:

@@ -83,12 +83,22 @@ class NetworkBot(Player):
         if states:
             turns.memories[:] = states[0]
         chances = _softmax(logits, wanted, self.temperature or 1.0) if weighed else None
-        uniforms = np.empty(len(turns))
+        uniforms = np.empty(len(logits))
         if turns.luck is not None:  # even if it is not used, so that later bots' luck is the same
             roll_rows(turns.luck, np.arange(len(turns)), uniforms)
         elif self.temperature:
             self._random.random(out=uniforms)
         return Answers(self._pick(logits, wanted, uniforms), chances)
+
+    def choose(self, view: PlayerView) -> Move:
+        """A legal move for the seat of `view`."""
+        turn = self.turn_of(view)
+        if self.temperature or not self.is_stateless:
+            return view.move(self.answer(turn).actions.item())
+        # Front ends ask for one move at a time, where arrays of one row would add a tenth.
+        (legal,) = self._wanted(turn.known)[0].nonzero()
+        best = self._evaluate(turn)[0].take(legal).argmax() if len(legal) > 1 else 0
+        return view.move(legal.item(best))
 
     def policy(self, turns: Turns, tries: int | None = None) -> Chances:
         actions, chances = self.answer(turns, weighed=self.temperature > 0)

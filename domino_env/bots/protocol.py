@@ -214,20 +214,25 @@ class BotFailure(DominoError):
         return type(self), (None, self.view, self.problem), vars(self) | {"bot": None}
 
 
-def turns_at(rules: Rules, matches: Buffer, rows: Rows, logs: Buffer, moves: int) -> Turns:
-    """Those in some `rows` of `matches`, with so many `moves` of their `logs`."""
+def turns_at(
+    rules: Rules, matches: Buffer, rows: Rows, logs: Buffer, moves: int, laid: bytes = b""
+) -> Turns:
+    """Those in some `rows` of `matches`, with so many `moves` of their `logs`.
+
+    `laid` is the log of the plays of any snapshot that they all began from.
+    """
 
     def view(place: int) -> PlayerView:
         row = rows[place]
-        return view_at(rules, matches[row], logs[row], int(matches[row]["table"]["turn"]))
+        return view_at(rules, matches[row], logs[row], int(matches[row]["table"]["turn"]), laid)
 
     known = Known.in_rows(matches, rows, rules.max_pip, rules.action_count, logs, moves)
     return Turns(rules, known, view)
 
 
-def view_at(rules: Rules, match: Match, log: Buffer, seat: int) -> PlayerView:
+def view_at(rules: Rules, match: Match, log: Buffer, seat: int, laid: bytes = b"") -> PlayerView:
     """What `seat` knows of a match whose `log` has all the moves of its round."""
-    return copy_view(rules, match, seat, log[: match["table"]["moves"]].tobytes())
+    return copy_view(rules, match, seat, laid + log[: match["table"]["moves"]].tobytes())
 
 
 def name_of(bot: object) -> str:
@@ -273,28 +278,9 @@ def _taken(column: Buffer, places: Rows) -> Buffer:
 
 
 # SHIMS
-def check_fit(bot: Any, rules: Rules) -> None:
-    _player(bot).check_fit(rules)
+def check_fit(bot: Player, rules: Rules) -> None:
+    bot.check_fit(rules)
 
 
-def ask(bot: Any, view: PlayerView) -> Move:
-    return _player(bot).choose(view)
-
-
-def opinion(bot: Any, view: PlayerView) -> tuple[Move, dict[Move, float]]:
-    return _player(bot).opinion(view)
-
-
-def is_stateless(bot: Any) -> bool:
-    return _player(bot).is_stateless
-
-
-def own_rules(bot: Any) -> Rules | None:
-    return _player(bot).own_rules
-
-
-def _player(bot: Any) -> Player:
-    from domino_env.bots.loading import load_bot
-
-    player: Player = load_bot(bot)
-    return player
+def ask(bot: Bot, view: PlayerView) -> Move:
+    return bot.choose(view)

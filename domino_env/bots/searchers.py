@@ -29,7 +29,7 @@ from domino_env.errors import InvalidBot
 from domino_env.features.history import new_logs
 from domino_env.features.observers import observer_of
 from domino_env.game.refusals import check_possible
-from domino_env.game.view import PlayerView, known_in, log_in, past_in
+from domino_env.game.view import PlayerView, known_in, laid_in, log_in, past_in
 from domino_env.networks.router import Router, router_of
 from domino_env.networks.symmetric import Symmetric
 from domino_env.rules.rules import Rules
@@ -153,6 +153,7 @@ class OtherSides:
         self.logs = new_logs(LANES, MAX_MOVES)  # of each lane's round
         past = log_in(view)
         self.logs[:, : len(past)] = past
+        self._laid = b"" if len(past) else np.array(laid_in(view), past.dtype).tobytes()
 
     def answer(self, evaluator: Evaluator, count: int, past: Buffer) -> int:
         """Answer those of the waiting lanes that are its to play. Return how many still wait."""
@@ -164,7 +165,7 @@ class OtherSides:
             return count
         likings = np.full((len(lanes), rules.action_count), _LEAST_CHANCE)
         for bot, share in zip(members_of(self._bot), shares_of(self._bot), strict=True):
-            turns = turns_at(rules, matches, lanes, self.logs, bot.moves_read(rules))
+            turns = turns_at(rules, matches, lanes, self.logs, bot.moves_read(rules), self._laid)
             turns.luck = self._seed ^ evaluator.lanes["path"][lanes, None].view(np.uint64)
             turns.luck += turns.known.hands.view(np.uint64).sum(1, keepdims=True)
             # A belief needs how well it likes the move that was made, and a rollout its own move.

@@ -280,8 +280,9 @@ def exploit(
     """Say how much a response that knows a bot's policy takes from it."""
     from domino_env import arena
 
-    game = read_rules(rules, players, settings, [bot])
+    changes = read_settings(tuning, "--with", minutes=minutes, seed=seed, network=network)
     with termination_as_ctrl_c(), results_only():  # whatever the bot prints is not a result
+        game = read_rules(rules, players, settings, [bot])
         result = arena.exploit(
             bot,
             game,
@@ -292,7 +293,7 @@ def exploit(
             hands=hands,
             seed=seed or 0,
             out=out,
-            settings=read_settings(tuning, "--with", network=network),
+            settings=changes if tuning or network else None,
             workers=workers,
         )
     if as_json:

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from helpers import DATA, run
 
-from domino_env import DominoError, Game, PlayerView, Rules
+from domino_env import DominoError, Game, PlayerView, Rules, load_bot
 from domino_env.arena import ComparisonFailed, compare
 
 
@@ -282,3 +282,34 @@ def test_single_rounds_show_the_win_rate_that_the_ratings_count():
     for page in (str(results), results.to_html()):
         assert f"{pair.win_rate:.1%}" in page
         assert f"{pair.round_win_rate:.1%}" not in page
+
+
+@pytest.mark.parametrize("is_stateless", [False, True])
+def test_the_time_of_a_move_leaves_out_forced_ones(is_stateless, monkeypatch):
+    clock = [0.0]
+
+    class Thinker:
+        def choose(self, view):
+            clock[0] += len(view.legal_moves()) > 1
+            return view.legal_moves()[0]
+
+    bot = load_bot("greedy" if is_stateless else Thinker())
+    monkeypatch.setattr(bot, "choose", Thinker().choose)
+    monkeypatch.setattr("time.perf_counter", lambda: clock[0])
+    assert quietly([bot, "random"], rounds=10).standings[0].seconds_per_move == pytest.approx(1)
+
+
+def test_a_file_has_a_row_for_each_game_of_each_pair(capsys, tmp_path):
+    bots, path = ("greedy", "random", "heuristic"), tmp_path / "games.csv"
+    options = "--players=3", "--matches=900", "--seed=1", "--json", "--games", path
+    pairs = json.loads(run(capsys, "compare", *bots, *options)[1])["pairs"]
+    rows = list(csv.DictReader(path.read_text().splitlines()))
+    assert list(rows[0]) == ["bot", "opponent", "deal", "rotation", "points", "won"]
+    for pair in pairs:
+        own = [
+            row for row in rows if (row["bot"], row["opponent"]) == (pair["bot"], pair["opponent"])
+        ]
+        assert len({(row["deal"], row["rotation"]) for row in own}) == len(own) == 900
+        assert sum(int(row["won"]) for row in own) / 900 == pytest.approx(pair["win_rate"])
+        points = sum(float(row["points"]) for row in own)
+        assert points / pair["rounds"] == pytest.approx(pair["points"])

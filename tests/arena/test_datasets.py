@@ -108,13 +108,13 @@ def test_the_command_writes_the_same_rows_in_shards_and_overwrites_nothing(
 
 
 def test_ctrl_c_leaves_whole_episodes(tmp_path, monkeypatch, capsys):
-    shards = datasets.Plan.shards
+    shards = datasets.Dataset.shards
 
     def one_shard(plan, progress):
         yield next(shards(plan, progress))
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(datasets.Plan, "shards", one_shard)
+    monkeypatch.setattr(datasets.Dataset, "shards", one_shard)
     assert run(capsys, "greedy", "--rounds", 10**9, "--out", tmp_path)[0] == 130
     manifest, arrays, _ = read(tmp_path)
     assert arrays["last"].sum() == 2 * manifest["episodes"]
@@ -187,3 +187,11 @@ def test_a_shard_written_in_parts_comes_back_bit_for_bit():
 def test_bad_arguments_are_refused(bots, options, message):
     with pytest.raises(DominoError, match=message):
         collect(bots, **options)
+
+
+def test_shards_are_compressed_without_isal(monkeypatch):
+    monkeypatch.setattr(datasets, "find_spec", lambda name: None)
+    monkeypatch.setattr(datasets, "_deflater", datasets._deflater.__wrapped__)
+    packed = datasets.pack_shard({"ones": [np.ones((500, 9))] * 2}, 1000, compress=True)
+    assert (datasets._deflater().__name__, len(packed) < 2000) == ("zlib", True)
+    assert np.load(io.BytesIO(packed))["ones"].sum() == 9000

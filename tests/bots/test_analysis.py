@@ -134,3 +134,13 @@ def test_rollouts_end_where_rounds_leave_no_choice_and_may_score_nothing():
     game = Game(Rules(hand_size=1), 0)
     (verdict,) = analyse(game.view(game.turn), 0).values()
     assert 0.4 < verdict.value < 0.7
+
+
+def test_a_sure_win_comes_first():
+    hand = ["6-4", "5-4", "5-1", "5-0", "2-1", "2-0", "1-1"]
+    position = {"rules": "all-fives", "seat": 0, "scores": [245, 0], "hand": hand}
+    view = PlayerView.from_dict(position | {"leader": 0, "lead": "free", "moves": []})
+    verdicts = {str(move): verdict for move, verdict in analyse(view, 0).items()}
+    assert set(list(verdicts)[:2]) == {"6-4", "5-0"}
+    assert (verdicts["6-4"].value, verdicts["6-4"].cost) == (1, 0)
+    assert verdicts["1-1"].cost_ci[1] >= verdicts["1-1"].cost > 0

@@ -209,3 +209,30 @@ def test_a_seat_off_turn_gets_no_move(name):
     game = Game("draw", 1)
     with pytest.raises(IllegalMove, match="turn"):
         load_bot(name).choose(game.view(1 - game.turn))
+
+
+def test_a_model_is_shown_true_positions_from_a_snapshot_too():
+    class Model:
+        asked = 0
+
+        def choose(self, view):
+            self.asked += 1
+            assert PlayerView.from_dict(view.to_dict()).legal_moves() == view.legal_moves()
+            return view.legal_moves()[0]
+
+    game = Game(Rules.preset("block", target=0), 4)
+    while len(game.view(0).moves) < 2 or len(game.legal_moves()) < 2:
+        game.play(game.legal_moves()[0])
+    for view in (game.view(game.turn), PlayerView.from_dict(game.view(game.turn).snapshot())):
+        assert load_bot("master", 0, rollouts=200, model=(model := Model())).choose(view)
+        assert model.asked
+
+
+def test_master_with_its_own_network_as_the_model_plays_as_master():
+    game, bots = (
+        Game("block-partnership", 3),
+        [load_bot(f"master:{x}rollouts=300", 0) for x in ("", "model=expert,")],
+    )
+    while not game.results:
+        plain, modelled = (bot.choose(game.view(game.turn)) for bot in bots)
+        assert modelled == game.play(plain)

@@ -13,6 +13,7 @@ from domino_env.cli import app
 from domino_env.cli.options import read_settings
 from domino_env.learn.runs import RunFolder
 from domino_env.networks.files import BotFile
+from domino_env.rules.rules import name_of_game
 
 FEET, DOMINICAN = (DATA / "formats" / f"run-1-{name}" for name in ("observation-2", "matches"))
 SMALL = [
@@ -122,3 +123,16 @@ def test_records_keep_a_name_in_any_script(tmp_path):
     long = {"多" * 50: "greedy", "b" * 50: "random"}
     compare(long, Rules(players=8, hand_size=3), rounds=8, records=tmp_path / "eight")
     assert len(list((tmp_path / "eight").iterdir())) == 8
+
+
+@pytest.mark.parametrize("bot", ["master:network={},rollouts=1", "user_bots:stored_run"])
+def test_a_bot_built_on_a_trained_one_plays_its_game_and_the_output_names_it(bot, capsys, tmp_path):
+    trained = DATA / "formats" / "run-1-observation-2"
+    game, spec = name_of_game(own_game([trained])), bot.format(trained)
+    assert "draw" not in game
+    for command in (
+        ["compare", spec, "greedy", "--workers=1"],
+        ["dataset", spec, "--out", tmp_path],
+    ):
+        status, out, _ = run(capsys, *command, "--rounds=1")
+        assert (status, game in out) == (0, True)
