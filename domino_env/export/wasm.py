@@ -1,12 +1,15 @@
-"""One game and its bots as a WebAssembly module that imports nothing, for native front ends."""
+"""One game and its bots as a WebAssembly module that imports nothing, with its C header."""
 
 import itertools
+import json
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from domino_env._engine import events, moves, refusals
 from domino_env._engine.moves import encode
 from domino_env._engine.state import NOBODY, OUT, pack_rules
 from domino_env._util.files import PathLike, shipped, write_atomically
@@ -23,15 +26,22 @@ from domino_env.export.checking import (
     has_node,
     run_in_node,
 )
-from domino_env.export.header import header_for
 from domino_env.export.lineup import Lineup, default_name, game_for
-from domino_env.export.memory import NUMBERED_BOTS, SHARED, SHARED_AT, Segment
+from domino_env.export.memory import (
+    NUMBERED_BOTS,
+    SHARED,
+    SHARED_AT,
+    VERDICT_FIELDS,
+    VERDICT_UNIT,
+    Segment,
+)
 from domino_env.game.game import Game
-from domino_env.rules.rules import Rules, RulesLike
+from domino_env.game.match import ENDINGS
+from domino_env.rules.rules import Rules, RulesLike, name_of_game
 
-_HEADER = b"\0asm\1\0\0\0"
+_MAGIC = b"\0asm\1\0\0\0"
 _CUSTOM, _MEMORY, _DATA = 0, 5, 11
-_STAMP = b"\x0adomino-env"  # the name of a custom section, which holds the version
+_SECTION_NAME = b"\x0adomino-env"  # the name of a custom section, which holds the version
 
 _CHECK = """
 const game = (await WebAssembly.instantiate(readFileSync("bot.wasm"))).instance.exports;
@@ -45,6 +55,45 @@ function answer({ seed, move }) {
 """
 
 
+_HEADER = """\
+/* {stamp} This module plays {game}.
+
+   Each call is the module's export of that name, less its "domino_". To have the calls defined
+   here, first say how to reach an export and what to pass it first. With wasm2c that is:
+
+     #define DOMINO_EXPORT(name) w2c_bot_##name   (older versions have Z_botZ_##name)
+     #define DOMINO_INSTANCE (&instance)
+
+   Otherwise they are only declared, and you bind them to your own runtime. */
+#ifndef DOMINO_CALLS_H
+#define DOMINO_CALLS_H
+
+#include <stdint.h>
+
+/* A tile has its higher half first. A play has the half that matches, and goes on an end. */
+#define DOMINO_TILE(high, low) (16 * (high) + (low))
+#define DOMINO_PLAY(matched, left_open, end) (256 * (end) + 16 * (matched) + (left_open))
+#define DOMINO_MATCHED(play) ((play) >> 4 & 15)
+#define DOMINO_LEFT_OPEN(play) ((play) & 15)
+#define DOMINO_END(play) ((play) >> 8 & 15)
+
+{numbers}
+
+#ifdef DOMINO_EXPORT
+#define DOMINO_CALL(declaration, body) static inline declaration {{ body; }}
+#elif defined(__cplusplus)
+#define DOMINO_CALL(declaration, body) extern "C" declaration;
+#else
+#define DOMINO_CALL(declaration, body) declaration;
+#endif
+
+{calls}
+
+#undef DOMINO_CALL
+#endif
+"""
+
+
 def export_wasm(bot: BotSpec, out: PathLike, rules: RulesLike | None = None) -> Exported:
     """Write a module that deals, plays and scores one game, and chooses as `bot` does.
 
@@ -54,7 +103,7 @@ def export_wasm(bot: BotSpec, out: PathLike, rules: RulesLike | None = None) -> 
     path = Path(out)
     if path.suffix.lower() != ".wasm":
         raise DominoError(f"{path} does not end in .wasm: name the file so, as in bot.wasm")
-    if (earlier := earlier_output(path)) and _STAMP not in earlier[:32]:
+    if (earlier := earlier_output(path)) and _SECTION_NAME not in earlier[:32]:
         raise DominoError(f"{path} is not an earlier export: move it, or choose another name")
     header = path.with_name(f"{path.stem}_calls.h")
     if (earlier := earlier_output(header)) and STAMP.encode() not in earlier[:200]:
@@ -74,7 +123,7 @@ def export_wasm(bot: BotSpec, out: PathLike, rules: RulesLike | None = None) -> 
 
     positions = _check(module(0.0), lineup, game) if has_node() else 0
     write_atomically(path, module(lineup.players[lineup.name].temperature or 0.0))
-    write_atomically(header, header_for(game))
+    write_atomically(header, _c_header(game))
     return Exported(
         (path, header), "Node" if positions else None, positions, 0.0, {lineup.name: (game,)}
     )
@@ -109,13 +158,13 @@ def _with_data(segments: list[Segment], pages: int) -> bytes:
     count, rest = _read_number(sections[_DATA])
     added = (b"\0\x41" + _number(at) + b"\x0b" + _sized(data) for at, data in segments)
     sections[_DATA] = _number(count + len(segments)) + rest + b"".join(added)
-    stamped = {_CUSTOM: _STAMP + __version__.encode()} | sections
-    return _HEADER + b"".join(bytes([kind]) + _sized(body) for kind, body in stamped.items())
+    stamped = {_CUSTOM: _SECTION_NAME + __version__.encode()} | sections
+    return _MAGIC + b"".join(bytes([kind]) + _sized(body) for kind, body in stamped.items())
 
 
 def _sections(module: bytes) -> Iterator[tuple[int, bytes]]:
     """The kind and body of each section but the custom ones."""
-    rest = module.removeprefix(_HEADER)
+    rest = module.removeprefix(_MAGIC)
     while rest:
         kind, (size, rest) = rest[0], _read_number(rest[1:])
         if kind != _CUSTOM:
@@ -156,3 +205,64 @@ def _check(module: bytes, lineup: Lineup, rules: Rules) -> int:
     questions, wanted = zip(*itertools.islice(turns(), count), strict=True)
     check_moves(run_in_node({"bot.wasm": module}, _CHECK, questions), wanted)
     return count
+
+
+def _c_header(rules: Rules) -> str:
+    """The header of a module that plays `rules`."""
+    sizes = {name: getattr(rules, name) for name in ("players", "sides", "max_pip", "hand_size")}
+    ends = {"plain": moves.PLAIN, "double": moves.DOUBLE, "train": moves.TRAIN}
+    waits = {"draw": moves.DRAW, "pass": moves.PASS, "misplay": moves.MISPLAY}
+    causes = {code: refusals.CODES.index(code) for code in refusals.CODES if code}
+    numbers = [
+        _enum(
+            "The game, and the answer to an argument that a call cannot use.",
+            "",
+            sizes | {"none": -1},
+        ),
+        _enum(
+            "Ends. A seat's train is DOMINO_ON_TRAIN plus the seat.",
+            "on_",
+            ends | {"public_train": moves.TRAIN + rules.players},
+        ),
+        _enum(
+            "Moves that lay no tile. A misplay is recorded as its play plus DOMINO_MISPLAY.",
+            "",
+            waits,
+        ),
+        _enum("Bots, for choose.", "bot_", _numbered(["exported", *NUMBERED_BOTS])),
+        _enum("Causes for refusing a position.", "cause_", causes),
+        _enum(
+            "The fields of an event. The last is how many figures it has.",
+            "field_",
+            _numbered(events.COLUMNS),
+        ),
+        _enum("The types of event.", "event_", _numbered(events.TYPES)),
+        _enum("The reasons for a score.", "reason_", _numbered(events.REASONS)),
+        _enum("How a round ends.", "ending_", _numbered(ENDINGS, 1)),
+        _enum(
+            "The fields of a verdict. An amount is to be divided by the unit.",
+            "verdict_",
+            _numbered(VERDICT_FIELDS) | {"unit": VERDICT_UNIT},
+        ),
+    ]
+    calls = json.loads(shipped("export/built/calls.json").read_text("utf-8"))
+    blanks = {"numbers": "\n\n".join(numbers), "calls": "\n\n".join(map(_call, calls))}
+    return _HEADER.format(stamp=STAMP, game=f"{name_of_game(rules)}, for {rules.players}", **blanks)
+
+
+def _numbered(names: Iterable[str], first: int = 0) -> dict[str, int]:
+    return {name: number for number, name in enumerate(names, first)}
+
+
+def _enum(says: str, prefix: str, values: Mapping[str, int]) -> str:
+    lines = [f"  DOMINO_{(prefix + name).upper()} = {value}" for name, value in values.items()]
+    return f"/* {says} */\nenum {{\n" + ",\n".join(lines) + "\n};"
+
+
+def _call(call: Mapping[str, Any]) -> str:
+    name, gives, takes = call["name"], call["gives"], call["takes"]
+    parameters = ", ".join(f"{kind} {each}" for each, kind in takes.items()) or "void"
+    body = f"DOMINO_EXPORT({name})({', '.join(['DOMINO_INSTANCE', *takes])})"
+    body = body if gives == "void" else f"return ({gives}){body}"
+    declaration = f"{gives} domino_{name}({parameters})"
+    return f"/* {call['says']} */\nDOMINO_CALL({declaration},\n            {body})"
