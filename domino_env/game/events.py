@@ -33,7 +33,14 @@ _STYLES: dict[str, Callable[[int, int], object]] = {
     "leader": lambda seat, _: somebody(seat),
 }
 _COLUMNS = {name: column for column, name in enumerate(COLUMNS)}
-_WITHOUT_LISTS = {"play", "misplay", "pass", "mark", "unmark"}
+# The types that need more than a plain copy for a seat, each with the lists that it may hold.
+_LISTS = {
+    "deal": ("hand", "hand_sizes", "table"),
+    "draw": (),
+    "score": ("ends", "counted"),
+    "round_end": ("pips",),
+    "match_end": ("scores",),
+}
 
 
 def events_of(live: LiveMatch, seat: int, start: int) -> list[Event]:
@@ -48,7 +55,7 @@ def events_of(live: LiveMatch, seat: int, start: int) -> list[Event]:
             rounds[number].first_event = first + len(found)
             found += events_in_round(live, number)
     return [
-        event.copy() if event["type"] in _WITHOUT_LISTS else _seen_by(seat, event)
+        _seen_by(seat, event) if event["type"] in _LISTS else event.copy()
         for event in found[start - first :]
     ]
 
@@ -94,14 +101,16 @@ def _event(row: list[int], number: int, players: int, matches: Buffer) -> Event:
 
 def _seen_by(seat: int, event: Event) -> Event:
     """A copy of an event, with only the tiles that `seat` saw."""
-    seen = event.copy()
-    if event["type"] == "draw":
+    seen, kind = event.copy(), event["type"]
+    if kind == "draw":
         if event["seat"] != seat:
             del seen["tile"]
         return seen
-    for name, value in event.items():
-        if type(value) is list:
-            seen[name] = list(map(list, value)) if name == "hands" else value.copy()
-    if "hand" in seen:
-        seen["hand"] = event["hand"][seat].copy()
+    if kind == "deal":
+        seen["hand"] = event["hand"][seat]
+    elif kind == "round_end":
+        seen["hands"] = [*map(list.copy, event["hands"])]
+    for name in _LISTS[kind]:
+        if name in seen:
+            seen[name] = seen[name].copy()
     return seen

@@ -1,6 +1,7 @@
 """`PlayerView`: all that one seat knows, and nothing else."""
 
 import functools
+import operator
 import sys
 from array import array
 from collections.abc import Callable, Mapping
@@ -14,7 +15,16 @@ from numpy.typing import NDArray
 from domino_env._engine.hands import tiles_of
 from domino_env._engine.moves import ENTRY, MOVE_BITS, decode, encode, mover_of
 from domino_env._engine.play import action_of_one, list_one, mask_one, move_of_one
-from domino_env._engine.state import MAX_ACTIONS, Buffer, Hand, Match, Table, match_dtype
+from domino_env._engine.state import (
+    LARGE_MATCH,
+    MAX_ACTIONS,
+    SMALL_MATCH,
+    Buffer,
+    Hand,
+    Match,
+    Table,
+    match_dtype,
+)
 from domino_env._engine.turns import engine_number
 from domino_env._util.validation import short_repr
 from domino_env.errors import IllegalMove, InvalidPosition
@@ -25,6 +35,15 @@ from domino_env.game.positions import FORMAT, read_position, write_snapshot
 from domino_env.game.replies import find_move
 from domino_env.rules.rules import Rules, counts_rounds
 from domino_env.rules.tiles import Move, Tile, action_number, all_moves
+
+# By a table's size, what reads two flags from its bytes. NumPy would take four times as long.
+_FLAGS = {
+    table.itemsize: operator.itemgetter(
+        table.fields["is_limited"][1], table.fields["is_snapshot"][1]
+    )
+    for table in (SMALL_MATCH["table"], LARGE_MATCH["table"])
+    if table.fields
+}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -262,13 +281,14 @@ def view_of(live: LiveMatch, seat: int) -> PlayerView:
 
 def copy_view(rules: Rules, match: Match, seat: int, log: bytes) -> PlayerView:
     """Copy out what `seat` knows of the engine's record, and of its round's log."""
-    table = match["table"]
-    if table["is_limited"] and table["turn"] != seat:  # the limit would show the mover's tiles
-        table = table.copy()
-        table["is_limited"], table["allowed"] = False, 0
-    records = table.tobytes(), match["hands"][seat].tobytes()
-    logs = (b"", log) if table["is_snapshot"] else (log, b"")
-    return PlayerView(rules, seat, bool(match["over"]), *records, *logs, (rules, seat))
+    table, hand = match["table"].tobytes(), match["hands"][seat].tobytes()
+    is_limited, is_snapshot = _FLAGS[len(table)](table)
+    if is_limited and match["table"]["turn"] != seat:  # the limit would show the mover's tiles
+        public = match["table"].copy()
+        public["is_limited"], public["allowed"] = False, 0
+        table = public.tobytes()
+    log, laid = (b"", log) if is_snapshot else (log, b"")
+    return PlayerView(rules, seat, bool(match["over"]), table, hand, log, laid, (rules, seat))
 
 
 def as_view(view: object) -> PlayerView:

@@ -54,7 +54,7 @@ def _stamped(image: Image.Image, shapes: Iterable[Shape]) -> Image.Image:
     return image
 
 
-@functools.lru_cache(maxsize=2048)
+@functools.lru_cache(maxsize=1024)
 def _stamp(shape: Shape) -> tuple[Image.Image, int, int]:
     """A shape that lies at 0, drawn on a clear ground, and the left and top edges of that."""
     scale, parts = _OVERSAMPLING, list(shape.parts()) if isinstance(shape, Domino) else [shape]

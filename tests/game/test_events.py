@@ -9,7 +9,7 @@ from helpers import CASES, random_play, valid_rules
 from hypothesis import given
 from hypothesis import strategies as st
 
-from domino_env import Game, IllegalMove, Rules, Tile
+from domino_env import DominoError, Game, IllegalMove, Rules, Tile
 from domino_env._engine.events import REASONS, TYPES
 from domino_env.bots import sample_games
 
@@ -71,6 +71,7 @@ def test_events_follow_the_game_and_show_no_hidden_tile(rules, seed):
     for game in itertools.islice(random_play(rules, seed), 0, 300, 11):
         events, view = game.events(seat), game.view(seat)
         assert events[: len(before)] == before == json.loads(json.dumps(before))
+        assert game.events(seat, len(before)) == events[len(before) :]
         assert scores_in(events, rules.sides) == game.scores
         assert (events[-1]["type"] == "match_end") == game.over
         before, hand, marked, named = events, set(), set(), set()
@@ -89,6 +90,24 @@ def test_a_match_that_was_taken_up_starts_with_its_scores():
     (sample,) = sample_games(game.view(0), 1, 0)
     assert scores_in(sample.events(0), 2) == game.scores
     assert sample.events(0)[1]["reason"] == "start"
+
+
+def test_events_from_any_start_are_the_callers_own_and_follow_an_undo():
+    *_, game = random_play(Rules.preset("all-fives", target=60), 0)
+    whole = json.loads(json.dumps(Game.from_record(game.record()).events(0)))
+    for start in (len(whole) + 5, len(whole) - 1, 30, 0):
+        events = game.events(0, start)
+        assert events == whole[start:]
+        for event in events:
+            for held in (*event.get("hands", ()), *event.values(), event):
+                getattr(held, "clear", str)()
+    twin, moves = game.copy(), [game.undo() for _ in range(25)]
+    assert game.events(0) == whole[: len(game.events(0))] != whole
+    for move in reversed(moves):
+        game.play(move)
+    assert game.events(0) == twin.events(0) == whole
+    with pytest.raises(DominoError, match="start must be a whole number, 0 or more"):
+        game.events(0, -1)
 
 
 def state_of(game):
