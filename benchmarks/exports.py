@@ -14,13 +14,13 @@ from domino_env.export.checking import sample_views
 
 GAMES = ("draw", "cross", "all-fives", "block-partnership", "mexican-train")
 POSITIONS = {"expert": 500, "master": 40}
-WARM_UP = 10
+WARM_UP = 2  # seconds, since Node compiles its best code only for what has run a while
 TIMER = f"""
 import {{ readFileSync }} from "node:fs";
 import {{ choose }} from "./bot.mjs";
 const [bot, positions] = JSON.parse(readFileSync(0, "utf8"));
 const play = (position) => choose(position, {{ bot, seed: 1 }});
-positions.slice(0, {WARM_UP}).forEach(play);
+for (const began = Date.now(); Date.now() - began < 1000 * {WARM_UP}; ) positions.forEach(play);
 const began = process.cpuUsage();
 const moves = positions.map(play);
 const {{ user, system }} = process.cpuUsage(began);
@@ -60,7 +60,7 @@ def main() -> None:
                     in_python(name, views),
                 )
                 same = sum(map(str.__eq__, moves, wanted))
-                line = f"  {name}: {taken:.2f} ms, Python {usual:.2f}, same {same}/{len(views)}"
+                line = f"  {name}: {taken:.3f} ms, Python {usual:.3f}, same {same}/{len(views)}"
                 print(line, flush=True)
 
 
