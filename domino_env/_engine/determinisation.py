@@ -58,6 +58,7 @@ _UNSEEN = np.zeros(1, np.dtype([("tiles", "u1", MAX_TILES)]))
 
 _FIRST_DEAL_TRIES = 200_000
 _NEXT_DEAL_TRIES = 200
+_FEWEST_STIRS = 3
 _WARM_UP = 8  # deals thrown away, so that the first one kept has forgotten where the walk began
 
 
@@ -80,8 +81,8 @@ def determinise(
         return False
     unseen = scratch_copy(_UNSEEN[0]).tiles[:]
     unseen = unseen[: _list_unseen(seen, hand, unseen)]
-    # Where little is hidden, a rotation from just anywhere seldom moves any of it.
-    needs_aim = 0 < 3 * (seen.boneyard or len(unseen)) < seen.rules.tiles
+    # Where little is hidden, too few rotations would start there by chance to move any of it.
+    needs_aim = 0 < stride * (seen.boneyard or len(unseen)) < _FEWEST_STIRS * seen.rules.tiles
     for step in range(-_WARM_UP, len(matches)):
         row = max(step, 0)
         matches[row] = matches[max(step - 1, 0)]
