@@ -7,6 +7,7 @@ import safetensors.numpy
 from helpers import CASES, DATA
 from hypothesis import given
 from hypothesis import strategies as st
+from starts import STARTS
 
 from domino_env import DominoError, Game, Move, PlayerView, Rules, load_bot
 from domino_env._util.parsing import decode, parse
@@ -87,7 +88,7 @@ def test_records(damaged):
             assert Game.from_record(game.record()).record() == game.record()
 
 
-@given(st.lists(mangled(positions()), min_size=3, max_size=3))
+@given(st.lists(mangled(positions() | st.sampled_from([*STARTS.values()])), min_size=6, max_size=6))
 def test_positions(damaged):
     for position in damaged:
         if view := accepted(PlayerView.from_dict, position):
