@@ -275,12 +275,3 @@ def draw_actions(odds: Buffer, uniforms: NDArray[np.float64]) -> Actions:
 
 def _taken(column: Buffer, places: Rows) -> Buffer:
     return None if column is None else column.take(places, 0)
-
-
-# SHIMS
-def check_fit(bot: Player, rules: Rules) -> None:
-    bot.check_fit(rules)
-
-
-def ask(bot: Bot, view: PlayerView) -> Move:
-    return bot.choose(view)
