@@ -16,8 +16,6 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.utils.rnn import pad_sequence
 
-from domino_env._compiler.jit import compiled
-from domino_env._engine.state import Buffer
 from domino_env._util.processes import in_threads
 from domino_env._util.validation import short_repr
 from domino_env.errors import DominoError, InvalidConfig
@@ -27,7 +25,6 @@ from domino_env.learn.experience import Experience, columns_of
 from domino_env.learn.models import make_model
 from domino_env.learn.process_group import ProcessGroup
 from domino_env.learn.runs import Metrics
-from domino_env.networks.forward import multiply, padded
 
 _WARM_UP = 0.01  # the share of the run over which the rates rise
 _MEANS = "policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction"
@@ -175,7 +172,6 @@ _MOMENTUM, _MEMORY = 0.9, 0.99
 _DECAY = 0.01
 _NEWTON_SCHULZ = 3.4445, -4.775, 2.0315
 _ITERATIONS = 5
-_SMALL = 64  # up to this many columns, our own matrix product is quicker than torch's
 
 
 class _Matrix(NamedTuple):
@@ -265,8 +261,6 @@ def _upright(matrix: Tensor) -> Tensor:
 
 def _orthogonalise(matrices: list[Tensor]) -> Iterable[Tensor]:
     """For each upright matrix, roughly the nearest one whose singular values are all 1."""
-    if matrices[0].is_cpu and matrices[0].shape[1] <= _SMALL:
-        return map(_orthogonalise_small, matrices)
     stack = pad_sequence(matrices, batch_first=True)  # rows of zeros do not change the others
     first, third, fifth = _NEWTON_SCHULZ
     stack = stack / (torch.linalg.matrix_norm(stack, keepdim=True) + 1e-12)
@@ -275,28 +269,3 @@ def _orthogonalise(matrices: list[Tensor]) -> Iterable[Tensor]:
         terms = torch.baddbmm(gram, gram, gram, beta=third, alpha=fifth)
         stack = torch.baddbmm(stack, stack, terms, beta=first)
     return stack.unbind()
-
-
-def _orthogonalise_small(matrix: Tensor) -> Tensor:
-    rows, columns = matrix.shape
-    work = np.zeros((5, rows, padded(columns)), np.float32)
-    work[0, :, :columns] = (matrix / (torch.linalg.matrix_norm(matrix) + 1e-12)).numpy()
-    _iterate(work, columns)
-    return torch.from_numpy(work[_ITERATIONS % 2, :, :columns])
-
-
-@compiled
-def _iterate(work: Buffer, size: int) -> None:
-    """The same iterations, from each of the first two matrices of `work` into the other."""
-    first, third, fifth = _NEWTON_SCHULZ
-    gram, terms, zeros = work[2, :size], work[3, :size], work[4, 0]
-    for step in range(_ITERATIONS):
-        matrix = work[step % 2]
-        multiply(matrix, zeros, size, matrix.T[:size], gram, 0)
-        multiply(gram, zeros, size, gram, terms, 0)
-        for row in range(size):
-            once, twice = gram[row], terms[row]
-            for column in range(size):
-                twice[column] = np.float32(third) * once[column] + np.float32(fifth) * twice[column]
-            twice[row] += first
-        multiply(terms, zeros, size, matrix, work[1 - step % 2], 0)
