@@ -294,6 +294,11 @@ class _Theirs(Model):
                     f"{name} gave {short_repr(module)}, which is not a torch.nn.Module"
                 )
             network = TorchNetwork(module, spec.rules, self._observer, config.objectives)
+            if network.initial_state is not None:
+                raise InvalidConfig(
+                    f"{name} has a memory, and this trainer learns from single decisions out of "
+                    "order: train it in a loop of your own, such as training/train_recurrent.py"
+                )
             network.evaluate(*self._examples)  # which also sizes any lazy layers
         if {each.dtype for each in module.parameters() if each.requires_grad} != {torch.float32}:
             raise InvalidConfig(f"{name} must have parameters to train, and all of them float32")

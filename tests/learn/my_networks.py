@@ -53,6 +53,13 @@ class Branches(Plain):
         return super().forward(observations * 2 if masks.sum() > 3 else observations, masks)
 
 
+class Remembers(Plain):
+    initial_state = torch.zeros(2)
+
+    def forward(self, observations, masks, states):
+        return *super().forward(observations, masks), states
+
+
 class Clamped(Plain):
     def forward(self, observations, masks):
         if self.training:

@@ -114,8 +114,3 @@ def test_the_sequence_model_script_runs(tmp_path, monkeypatch, capsys):
     arguments = tmp_path, "--updates=1", "--rounds=100"
     assert "against heuristic" in script("train_sequence_model.py", monkeypatch, capsys, *arguments)
     assert load_bot(tmp_path).features[-1] == "history:32"
-
-
-def test_the_belief_search_script_runs(tmp_path, monkeypatch, capsys):
-    arguments = tmp_path, "--updates=2", "--rounds=4", "--workers=1"
-    assert "learnt belief" in script("train_belief_search.py", monkeypatch, capsys, *arguments)

@@ -133,6 +133,7 @@ def test_the_transformer_script_trains_its_own_class_on_two_workers(tmp_path, mo
         (["--network=my_networks:NoValue"], "must return logits (64, 51) and values (64,)"),
         (["--network=my_networks:Raises"], "my_networks.py, line"),
         (["--network=my_networks:Branches"], "torch.where in place of an if"),
+        (["--network=my_networks:Remembers"], "has a memory"),
         (["--network=my_networks:Plain", "--rules=random"], "random mixes have many"),
         (["--network=my_networks:Plain", "--with=start_from=expert"], "has no checkpoint"),
         (["--network=my_networks:Plain", "--algo=maskable-ppo"], "network"),
