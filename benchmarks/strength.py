@@ -55,7 +55,14 @@ def heuristic() -> None:
 
 def frozen() -> None:
     """Against `expert-v1`."""
-    for name in ("cross", "block-partnership", "all-fives"):
+    for name in (
+        "cross",
+        "block-partnership",
+        "all-fives",
+        "block",
+        "draw-free",
+        "cross-partnership",
+    ):
         row(f"`{name}`", points("expert-v1", Rules.preset(name), 60_000))
 
 
