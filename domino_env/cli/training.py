@@ -23,7 +23,7 @@ from domino_env.cli.options import (
     read_settings,
 )
 from domino_env.errors import DominoError, InvalidConfig
-from domino_env.rules.rules import Rules, as_rules, varied
+from domino_env.rules.rules import Rules, as_rules, name_of_game, varied
 
 if TYPE_CHECKING:
     from domino_env.learn import TrainingConfig, TrainingGame
@@ -113,7 +113,18 @@ def train(
         else:
             saved = learn.train(wanted, path)
     if not is_follower():
+        print(f"Trained on {_in_words(wanted.games)}", file=sys.stderr)
         print(f"Saved {saved}")
+
+
+def _in_words(games: Sequence["TrainingGame"]) -> str:
+    names = dict.fromkeys(
+        f"{name_of_game(game.rules)} for {game.rules.players} players"
+        if isinstance(game.rules, Rules)
+        else "random mixes"
+        for game in games
+    )
+    return ", ".join(names) if len(names) <= 3 else f"{len(names)} games"
 
 
 @contextmanager

@@ -34,7 +34,7 @@ from domino_env.networks.symmetric import Floats
 from domino_env.rules.options import MAX_PLAYERS
 from domino_env.rules.rules import Rules
 
-_TABLES_A_GROUP = 4096  # at most. Groups play in threads, where those feed a GPU
+_TABLES_A_GROUP = 8192  # at most. Groups play in threads, where those feed a GPU
 _MOST_MIXES = 1024  # of one game at a time, since each is slow to draw
 _UPDATES_PER_MIX = 12  # then the tables with random rules get new ones
 _SETS_AT_ONCE = 4  # sizes of set among those tables: more keeps the learner steady, but is slower

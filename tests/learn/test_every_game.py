@@ -30,7 +30,7 @@ def test_mixes_for_version_1_keep_to_what_it_shows():
     drawn = mixes(200)
     assert {read_version(rules) for rules in drawn} == {1}
     assert {rules.layout for rules in drawn} == {"line", "cross", "spinner"}
-    assert TrainingConfig.from_file("base").version_read == 1
+    assert TrainingConfig(games=["random"], observation_version=1).version_read == 1
 
 
 def test_mixes_for_version_2_reach_every_option_that_it_shows():

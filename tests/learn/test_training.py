@@ -3,17 +3,17 @@ import itertools
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from helpers import ROOT, run
+from helpers import DATA, ROOT, run
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from domino_env import DominoError, Game, InvalidConfig, Rules, __version__, load_bot
@@ -31,6 +31,7 @@ from domino_env.learn.experience import estimate_advantages
 from domino_env.learn.mixes import random_rules
 from domino_env.learn.ppo import Optimiser
 from domino_env.learn.runs import RunFolder, read_lines
+from domino_env.networks.files import BotFile
 from domino_env.networks.router import router_of
 
 SMALL = {"workers": 1, "width": 8, "layers": 1, "tables": 32, "minibatches": 2}
@@ -124,7 +125,7 @@ def test_a_random_mix_that_offers_no_choice_is_replaced(tmp_path, monkeypatch):
     assert RunFolder(tmp_path / "mixed").read().updates == TINY.updates
 
 
-@pytest.mark.parametrize("side", [8, 70])  # the smaller is compiled
+@pytest.mark.parametrize("side", [8, 70])
 def test_muon_steps_equally_far_in_every_direction_of_each_matrix(side):
     torch.manual_seed(0)
     model = torch.nn.Sequential(torch.nn.Linear(side, 3 * side), torch.nn.Linear(4 * side, side))
@@ -201,6 +202,14 @@ def test_a_resumed_run_says_what_was_run_stage_by_stage(tmp_path):
         same | {"after_update": 3, "updates": 2, "tables": 8, "changes": changes},
     ]
     assert load_bot(tmp_path).network.training["config"]["stages"] == stages
+
+
+def test_stored_runs_go_on_from_the_stages_that_they_had(tmp_path):
+    for name, earlier in (("run-2", [(None, 2)]), ("run-3", [("0.3.0", 2), ("0.3.0", 1)])):
+        out = shutil.copytree(DATA / "formats" / name, tmp_path / name)
+        resume(out, updates=1, progress=False)
+        stages = json.loads((out / "config.json").read_text())["stages"]
+        assert [(it["version"], it["updates"]) for it in stages] == [*earlier, (__version__, 1)]
 
 
 def test_a_checkpoint_runs_no_code_unless_it_is_named_again(tmp_path, monkeypatch):
@@ -323,7 +332,8 @@ def test_a_bad_config_is_refused_before_anything_is_written(tmp_path, capsys, te
 
 def test_the_command_line_overrides_the_config(tmp_path, capsys):
     flags = "--players=4", "--set=draw_limit=2", "--matches", "--seed=5", "--with=updates=1"
-    assert run(capsys, "train", "cross", "--out", tmp_path, *flags, *WITH_SMALL)[0] == 0
+    status, _, err = run(capsys, "train", "cross", "--out", tmp_path, *flags, *WITH_SMALL)
+    assert status == 0 and re.search("Trained on cross.* for 4 players", err), err
     config = RunFolder(tmp_path).read().config
     expected = TrainingGame(Rules.preset("cross", 4, draw_limit=2), matches=True)
     assert (config.games, config.seed, config.minutes) == ((expected,), 5, 2)
@@ -337,15 +347,22 @@ def test_shipped_configs_open_by_name(path):
     assert TrainingConfig.from_dict(json.loads(json.dumps(config.to_dict()))) == config
 
 
-def test_the_recipe_makes_every_shipped_network_and_each_stage_after_its_start():
+def test_the_recipe_has_each_stage_after_its_start_and_ends_as_the_shipped_networks_did():
     recipe = (ROOT / "training" / "train_expert.sh").read_text()
-    stages = " ".join(re.findall(r'stages="(.*?)"', recipe, re.S)).split()
-    networks = list((ROOT / "checkpoints").rglob("*.safetensors"))
-    assert {path.stem for path in networks} <= set(stages)
-    assert sum(path.stat().st_size for path in networks) < 8e6
+    stages = re.findall(r'stages="(.*?)"', recipe, re.S)[0].split()
+    configs = {path.stem: TrainingConfig.from_file(path) for path in ROOT.glob("training/*/*.toml")}
+    assert sorted(stages) == sorted(configs)
     for at, name in enumerate(stages):
-        start = TrainingConfig.from_file(name).start_from
-        assert not start or Path(start).stem in stages[:at], name
+        start = configs[name].start_from
+        assert not start or (ROOT / start).is_file() or start.removeprefix("runs/") in stages[:at]
+    for path in ROOT.glob("checkpoints/**/*.safetensors"):
+        file = BotFile.read(path)
+        assert (path.stem in stages) == ("win" not in file.objectives), path
+        if path.stem in stages:
+            ran, config = TrainingConfig.from_dict(file.training["config"]), configs[path.stem]
+            assert config.updates == file.training["updates"]
+            for name in ("games", "seed", "tables", "learning_rate", "entropy", "gae_lambda"):
+                assert getattr(config, name) == getattr(ran, name), (path, name)
 
 
 def test_random_rules_are_stored_in_one_spelling():
