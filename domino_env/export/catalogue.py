@@ -5,6 +5,7 @@ from typing import Any
 
 from domino_env.bots.loading import BUILT_IN
 from domino_env.render.picture import PIP_COLOURS, PIP_RADII, PIPS
+from domino_env.render.words import CAPTIONS
 from domino_env.rules.options import OPTIONS, Option, written
 from domino_env.rules.rules import Rules, nearest_preset, preset_tables
 from domino_env.rules.wording import SENTENCES
@@ -53,6 +54,7 @@ def catalogue(
         "defaults": {name: option.default for name, option in OPTIONS.items()},
         "options": {name: _option(name, OPTIONS[name]) for name in OPTIONS if name != "players"},
         "sentences": SENTENCES,
+        "captions": CAPTIONS,
         "faces": faces,
     }
 

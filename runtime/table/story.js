@@ -1,7 +1,7 @@
 // What has happened and why, told from the game's events. Every figure here is the engine's.
 
 import { listing, playWords, plural, seatsOf, sideName, sideOf, sidesOf, signed } from "./words.js";
-import { trainName, whose, within } from "./words.js";
+import { say, trainName, whose, within } from "./words.js";
 
 const MOVES = ["play", "misplay", "draw", "pass"];
 
@@ -122,8 +122,8 @@ export function blankTold({ rules, names }, { hands }) {
 }
 
 export function matchTold(cast, { winner, scores }) {
-  if (winner === null) return "Nobody won the match.";
-  const won = `${sideName(cast, winner)} won the match`;
-  if (cast.rules.count === "penalty") return cast.rules.target ? `${won} with the lowest score, ${scores[winner]}.` : `${won}.`;
-  return `${won}, ${scores[winner]} to ${Math.max(...scores.filter((_, side) => side !== winner))}.`;
+  if (winner === null) return say("no_winner");
+  const told = cast.rules.count !== "penalty" ? "won_by" : cast.rules.target ? "won_lowest" : "won";
+  const next = Math.max(...scores.filter((_, side) => side !== winner));
+  return say(told, { side: sideName(cast, winner), score: scores[winner], next });
 }

@@ -1,6 +1,11 @@
 // Names for seats, sides, trains and moves. A `cast` is anything with the `rules` and the seats' `names`.
 
+import { catalogue } from "./catalogue.js";
+
 export const YOU = "You";
+
+/** One of the captions that the page shares with Python, filled in. */
+export const say = (caption, blanks) => catalogue.captions[caption].replace(/{(\w+)}/g, (_, name) => blanks[name]);
 
 export const sidesOf = ({ teams, players }) => (teams ? 2 : players);
 export const sideOf = (rules, seat) => seat % sidesOf(rules);
@@ -40,5 +45,6 @@ export const trainOf = (suffix) => (suffix === "@m" ? "m" : suffix[0] === "@" ? 
 export function playWords(cast, move, opens) {
   const { tile, matched, suffix, train } = partsOf(move);
   if (opens) return tile;
-  return `${tile} on ${train === null ? `the ${suffix ? "double " : ""}${matched}` : trainName(cast, train)}`;
+  if (train !== null) return say("on_train", { tile, train: trainName(cast, train) });
+  return say(suffix ? "on_double" : "on_end", { tile, number: matched });
 }
