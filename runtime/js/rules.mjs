@@ -2,7 +2,7 @@
 
 import { FLAGS, FORMATS, OPTIONS, PRESETS, TOO_FEW_TILES } from "./constants.mjs";
 import { calls, matchBytes, options, start } from "./engine.mjs";
-import { checkFormat, fieldsOf, flag, isObject, located, oneOf, refuse, whole } from "./values.mjs";
+import { checkFormat, fieldsOf, flag, isObject, oneOf, refuse, whole } from "./values.mjs";
 
 export const NAMES = Object.keys(OPTIONS);
 const FIELDS = [...NAMES, "preset", "format", "description"];

@@ -34,7 +34,7 @@ def test_the_worst_mistake_comes_first_and_back_and_reload_keep_the_place(page):
     page.until(lambda: page.all(".chip.wrong"))
     page.browser.refresh()
     page.until(lambda: page.all(".chip.wrong"))
-    assert page.read("#tiles > g", "element.style.translate") == laid[: len(before.layout.tiles)]
+    assert page.read("#tiles > g", "element.style.translate") == laid[: len(before.tiles)]
     assert page.labels("#yours .tile") == list(map(str, before.hands[0]))
     assert sorted(page.labels("#yours .wrong .tile")[0]) == sorted(worst.played.rstrip("*"))
     assert sorted(page.labels("#yours .best .tile")[0]) == sorted(worst.best.rstrip("*"))

@@ -130,6 +130,14 @@ def test_duty_settles_whether_a_double_must_be_covered():
     assert legal(FOOT | {"table": in_order}) == ["draw"]
 
 
+def test_a_record_opens_though_its_snapshot_would_be_ambiguous():
+    (game,) = sample_games(PlayerView.from_dict(FOOT | {"duty": None}), 1, 0)
+    game.play("8-2")
+    record = game.record()
+    del record["start"]["snapshot"]["duty"]
+    assert Game.from_record(record).events(0) == game.events(0)
+
+
 def test_laid_by_shows_a_network_what_the_moves_would():
     game = Game("block-partnership", 1)
     for _ in range(9):
