@@ -254,7 +254,15 @@ def plot(
 ) -> None:
     """Draw learning curves. Runs that differ only in seed become a mean and a band."""
     from domino_env.export.checking import earlier_output
-    from domino_env.learn.plots import AXES, EVALUATED, FORMATS, MAKER, Run, aim_of, draw_curves
+    from domino_env.learn.plots import (
+        AXES,
+        EVALUATED,
+        FORMATS,
+        MAKER,
+        RunFigures,
+        aim_of,
+        draw_curves,
+    )
 
     kind, x, y = out.suffix.lower()[1:], one_of(x, AXES, "x axis"), y and fold(y)
     if kind not in FORMATS:
@@ -265,10 +273,10 @@ def plot(
     if against is None:
         if rounds is not None:
             raise DominoError("--rounds is for rating snapshots: give --against BOT too")
-        read = [Run.read(path, x, y) for path in folders]
+        read = [RunFigures.read(path, x, y) for path in folders]
     else:
         y = y and one_of(y, EVALUATED, "figure of a snapshot")
-        read = [Run.of_snapshots(path, against, rounds or _ROUNDS) for path in folders]
+        read = [RunFigures.of_snapshots(path, against, rounds or _ROUNDS) for path in folders]
     write_atomically(out, draw_curves(read, x, y or aim_of(read), kind))
     print(f"Wrote {out}")
 

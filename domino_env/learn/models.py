@@ -141,7 +141,7 @@ class Model(ABC):
         return logits.numpy()[:rows], values.numpy()[:rows]
 
 
-class _Replay:
+class _CudaGraphs:
     """`play` as CUDA graphs. Queueing its hundred small operations takes longer than they run.
 
     A graph's sizes are fixed, so inputs are padded with their last row, to one of a few lengths.
@@ -188,7 +188,7 @@ class _Ours(Model):
             torch.manual_seed(config.seed)
             self.module = SymmetricNetwork(config.width, config.layers, config.version_read)
         self.module.to(device)
-        self._replay = _Replay(self._play, device) if config.on_gpu else None
+        self._graphs = _CudaGraphs(self._play, device) if config.on_gpu else None
 
     def inputs(self, known: Known) -> list[Tensor]:
         """A row for each position and one for each legal move: far less than observations."""
@@ -212,8 +212,8 @@ class _Ours(Model):
 
     def policy(self) -> Policy:
         """On a processor the compiled network is quicker than torch."""
-        if self._replay:
-            return functools.partial(self._evaluate, self._replay)
+        if self._graphs:
+            return functools.partial(self._evaluate, self._graphs)
         return functools.partial(self.player().evaluate_known, Rules())  # any rules will do
 
     def player(self, tensors: Mapping[str, Tensor] | None = None) -> BotFile:

@@ -14,7 +14,7 @@ from domino_env.bots.network import NetworkBot
 from domino_env.bots.protocol import Bot
 from domino_env.errors import DominoError
 from domino_env.learn.models import Model
-from domino_env.learn.plots import Run, aim_of, draw_curves, evaluate
+from domino_env.learn.plots import RunFigures, aim_of, draw_curves, evaluate
 from domino_env.learn.runs import Checkpoint, Metrics, RunFolder, as_lines, read_lines
 
 
@@ -71,7 +71,7 @@ class Monitor:
         checkpoint.history.append({"minutes": checkpoint.seconds / 60, **update, **results})
         self._save(checkpoint, is_best=results.get("edge", best) >= best)
         self._log_figures(update["decisions"], results | {"minutes": checkpoint.seconds / 60})
-        run = Run(self._folder.path.name, self._config, checkpoint.history)
+        run = RunFigures(self._folder.path.name, self._config, checkpoint.history)
         write_atomically(
             self._folder.path / "curve.png", draw_curves([run], "minutes", aim_of([run]))
         )

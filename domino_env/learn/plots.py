@@ -37,7 +37,7 @@ EVALUATED = {
 Numbers = NDArray[np.float64]
 
 
-class Run(NamedTuple):
+class RunFigures(NamedTuple):
     """A run's settings, and a row of figures for each evaluation or update."""
 
     name: str
@@ -105,16 +105,16 @@ class Curve(NamedTuple):
     high: Numbers | None
 
 
-def aim_of(runs: Sequence[Run]) -> str:
+def aim_of(runs: Sequence[RunFigures]) -> str:
     """The figure to judge runs by: the share won if all are on matches, or else their points."""
     on_matches = all(game.matches for run in runs for game in run.config.games)
     logged = all(any("win_rate" in row for row in run.rows) for run in runs)
     return "win_rate" if on_matches and logged else "points"
 
 
-def curves_of(runs: Sequence[Run], x: str, y: str) -> list[Curve]:
+def curves_of(runs: Sequence[RunFigures], x: str, y: str) -> list[Curve]:
     """A curve for each group of runs that differ only in seed, named for what sets it apart."""
-    groups: dict[str, list[Run]] = {}
+    groups: dict[str, list[RunFigures]] = {}
     for run in runs:
         groups.setdefault(json.dumps(run.config.replace(seed=0).to_dict()), []).append(run)
     settings = list(map(json.loads, groups))
@@ -135,7 +135,7 @@ def curves_of(runs: Sequence[Run], x: str, y: str) -> list[Curve]:
     return curves
 
 
-def draw_curves(runs: Sequence[Run], x: str, y: str = "points", kind: str = "png") -> bytes:
+def draw_curves(runs: Sequence[RunFigures], x: str, y: str = "points", kind: str = "png") -> bytes:
     """The picture, in one of `FORMATS`."""
     figure = Figure(figsize=(7, 4), dpi=150, layout="constrained")
     axes = figure.subplots()
@@ -166,7 +166,7 @@ def _in_brief(setting: object) -> str:
     return str(setting) or "default"
 
 
-def _curve(label: str, group: list[Run], x: str, y: str) -> Curve:
+def _curve(label: str, group: list[RunFigures], x: str, y: str) -> Curve:
     """One run has its evaluations' intervals. Several have Student's, for the mean over seeds."""
     names = x, y, f"{y}_low", f"{y}_high"
     lines = [

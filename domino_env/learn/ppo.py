@@ -35,7 +35,7 @@ class Diverged(DominoError):
     """The loss or the weights are no longer finite."""
 
 
-class _Batch(NamedTuple):
+class _Sent(NamedTuple):
     """Decisions, with the network's `inputs` and their other `columns` on the device."""
 
     max_pip: int
@@ -91,7 +91,7 @@ class Learner:
         extremes = torch.stack(lengths).mean(), optimiser.weights.abs().max()
         return torch.cat((totals / count, torch.stack(extremes)))
 
-    def _minibatch(self, played: list[Experience], index: int) -> list[_Batch]:
+    def _minibatch(self, played: list[Experience], index: int) -> list[_Sent]:
         """A share of each of `played`, which are shuffled, as one batch for each size of game."""
         by_shape, count, batches = defaultdict(list), self._config.minibatches, []
         for each in played:
@@ -102,7 +102,7 @@ class Learner:
             names = joined.columns.keys() - columns_of(joined.known).keys()
             columns = {name: model.send(model.pinned(joined.columns[name])) for name in names}
             inputs = list(map(model.send, model.inputs(joined.known)))
-            batches.append(_Batch(joined.known.max_pip, inputs, columns))
+            batches.append(_Sent(joined.known.max_pip, inputs, columns))
         return batches
 
     def _shares(self, progress: float) -> list[float]:
@@ -113,7 +113,7 @@ class Learner:
         shares = [1, value * config.value_weight, -bonus, 0, 0, config.hidden_weight]
         return shares[: len(self._means)]
 
-    def _sums(self, batch: _Batch) -> Tensor:
+    def _sums(self, batch: _Sent) -> Tensor:
         """Each of the means, summed over the batch by its weights."""
         names = "actions", "log_probs", "advantages", "returns", "spreads", "weights"
         actions, old, advantages, returns, spreads, weights = (batch.columns[n] for n in names)

@@ -8,7 +8,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from domino_env import DominoError, Rules, load_bot
 from domino_env.learn import TrainingConfig, TrainingGame, resume, train
-from domino_env.learn.plots import Run, aim_of, curves_of
+from domino_env.learn.plots import RunFigures, aim_of, curves_of
 from domino_env.learn.runs import read_lines
 
 SMALL = {"workers": 1, "width": 8, "layers": 1, "tables": 32, "minibatches": 2}
@@ -50,7 +50,7 @@ def test_a_resumed_run_forgets_the_updates_after_its_checkpoint(runs, tmp_path):
 
 
 def test_seeds_become_a_mean_and_students_band(runs):
-    read = [Run.read(path, "update", "points") for path in runs]
+    read = [RunFigures.read(path, "update", "points") for path in runs]
     seeds, single = curves_of(read, "update", "points")
     assert (seeds.label, single.label) == ("base (entropy 0.04, 2 runs)", "$bold (entropy 0.5)")
     first, second = (np.array([row["points"] for row in each.rows]) for each in read[:2])
@@ -60,7 +60,7 @@ def test_seeds_become_a_mean_and_students_band(runs):
 
 
 def test_runs_with_one_seed_get_no_band(runs):
-    run = Run.read(runs[0], "update")
+    run = RunFigures.read(runs[0], "update")
     with pytest.raises(DominoError, match="twin have the same settings and seed"):
         curves_of([run, run._replace(name="twin")], "update", "points")
 
@@ -69,7 +69,7 @@ def test_a_run_on_matches_is_judged_by_the_share_won(tmp_path):
     game = TrainingGame(Rules.preset("draw", target=20), matches=True)
     config = TrainingConfig(games=[game], updates=2, tables=32, workers=1, evaluate_rounds=400)
     bot = load_bot(train(config, tmp_path, progress=False))
-    run = Run.read(tmp_path, "update")
+    run = RunFigures.read(tmp_path, "update")
     (row,) = run.rows
     assert row["win_rate_low"] < row["win_rate"] < row["win_rate_high"]
     assert row["edge"] == pytest.approx(2 * row["win_rate"] - 1)

@@ -16,7 +16,7 @@ from domino_env.export.checking import sample_views
 from domino_env.learn import TrainingConfig, exploit, resume, train
 from domino_env.learn.models import make_model
 from domino_env.learn.opponents import Pool
-from domino_env.learn.plots import Run
+from domino_env.learn.plots import RunFigures
 from domino_env.learn.rollouts import Collector
 from domino_env.learn.runs import RunFolder
 
@@ -93,7 +93,7 @@ def test_snapshots_sort_and_are_rated_against_an_anchor(tmp_path, capsys):
     resume(out, updates=2, progress=False)
     files = sorted((out / "snapshots").iterdir())
     assert [load_bot(file).network.training["updates"] for file in files] == [3, 6, 9, 12]
-    rows = Run.of_snapshots(out, "random", 4000).rows
+    rows = RunFigures.of_snapshots(out, "random", 4000).rows
     assert [row["update"] for row in rows] == [3, 6, 9, 12]
     last = rows[-1]
     assert 0 < last["rating_low"] < last["rating"] < last["rating_high"]

@@ -110,15 +110,18 @@ def train_maskable_ppo(
     A `target` of 0 trains for points, and any other for match equity. `resume` goes on from that
     file's weights, for `minutes` more.
     """
-    folder = RunFolder(out)
-    run = _Clock(folder.bot, rules, 60 * real(minutes, "minutes"))
+    folder, minutes, seed = RunFolder(out), real(minutes, "minutes"), whole(seed, "seed")
     with folder.claim(new=not resume):
-        earlier = _read_earlier(run.path, rules) if resume else None
+        earlier = _read_earlier(folder.bot, rules) if resume else None
         version = earlier.observation_version if earlier else observation_version
         if version and observation_version and observation_version > version:
-            raise InvalidConfig(f"{run.path} reads observation version {version}: start a new run")
-        model = _new_model(rules, version, whole(seed, "seed"), device, earlier)
-        run.begin(seed, earlier.training if earlier else {"steps": 0, "stages": []})
+            raise InvalidConfig(
+                f"{folder.bot} reads observation version {version}: start a new run"
+            )
+        model = _new_model(rules, version, seed, device, earlier)
+        stage = {"version": __version__, "seed": seed, "minutes": minutes}
+        stages = [*(earlier.training["stages"] if earlier else []), stage]
+        run = _Clock(folder.bot, rules, stages, model.num_timesteps)
         model.lr_schedule = lambda _: _LEARNING_RATE * run.share_left()
         # The network is so small that a second thread costs more than it gives.
         with threadpool_limits(1), progress_bar("Training", progress) as run.report:
@@ -185,24 +188,20 @@ class _Clock(BaseCallback):
     model: MaskablePPO
     report: Report
 
-    def __init__(self, path: Path, rules: Rules, seconds: float) -> None:
+    def __init__(self, path: Path, rules: Rules, stages: list[dict[str, Any]], steps: int) -> None:
+        """The last of the run's `stages` is this one, which begins after so many `steps`."""
         super().__init__()
-        self.path, self._rules, self._seconds = path, rules, seconds
+        self.path, self._rules, self._stages, self._steps = path, rules, stages, steps
+        self._seconds: float = 60 * stages[-1]["minutes"]
         self._started = self._saved = time.monotonic()
-
-    def begin(self, seed: int, earlier: Mapping[str, Any]) -> None:
-        """`earlier` has the `steps` and the `stages` that came before this one."""
-        self._seed, self._earlier = seed, earlier
 
     def share_left(self) -> float:
         elapsed = time.monotonic() - self._started
         return 1 - elapsed / self._seconds if elapsed < self._seconds else 0.0
 
     def save(self, model: MaskablePPO) -> None:
-        bot, steps = read_model(model), model.num_timesteps - self._earlier["steps"]
-        stage = {"version": __version__, "seed": self._seed, "minutes": self._seconds / 60}
-        stages = [*self._earlier["stages"], stage | {"steps": steps}]
-        training = bot.training | {"algo": ALGORITHM, "stages": stages}
+        bot, self._stages[-1]["steps"] = read_model(model), model.num_timesteps - self._steps
+        training = bot.training | {"algo": ALGORITHM, "stages": self._stages}
         dataclasses.replace(bot, rules=(self._rules,), training=training).write(self.path)
         self._saved = time.monotonic()
 
