@@ -207,8 +207,8 @@ def test_self_play_seats_frozen_snapshots(native):
     assert [bot.network.training["steps"] for bot in (older, newer)] == [128, 192]
     assert any((older.network.weights[k] != w).any() for k, w in newer.network.weights.items())
 
-    played, choose = [], newer.choose_known
-    newer.choose_known = lambda *batch: played.append(1) or choose(*batch)
+    played, answer = [], newer.answer
+    newer.answer = lambda *turns: played.append(1) or answer(*turns)
     first.seats.clear(), other.seats.clear()
     evaluate_policy(model, env, 24, warn=False)
     assert played
