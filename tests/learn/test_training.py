@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -347,19 +348,24 @@ def test_shipped_configs_open_by_name(path):
     assert TrainingConfig.from_dict(json.loads(json.dumps(config.to_dict()))) == config
 
 
+def can_start(config, stages):
+    start = Path(config.start_from)
+    shipped = any(ROOT.glob(f"checkpoints/**/{start.stem}.safetensors"))
+    return not config.start_from or shipped or start.stem in stages
+
+
 def test_the_recipe_has_each_stage_after_its_start_and_ends_as_the_shipped_networks_did():
     recipe = (ROOT / "training" / "train_expert.sh").read_text()
     stages = re.findall(r'stages="(.*?)"', recipe, re.S)[0].split()
     configs = {path.stem: TrainingConfig.from_file(path) for path in ROOT.glob("training/*/*.toml")}
     assert sorted(stages) == sorted(configs)
     for at, name in enumerate(stages):
-        start = configs[name].start_from
-        assert not start or (ROOT / start).is_file() or start.removeprefix("runs/") in stages[:at]
+        assert can_start(configs[name], stages[:at]), name
     for path in ROOT.glob("checkpoints/**/*.safetensors"):
         file = BotFile.read(path)
-        assert (path.stem in stages) == ("win" not in file.objectives), path
-        if path.stem in stages:
-            ran, config = TrainingConfig.from_dict(file.training["config"]), configs[path.stem]
+        ran = TrainingConfig.from_dict(file.training["config"])
+        assert (path.stem in stages) == ("win" not in file.objectives and can_start(ran, stages))
+        if config := configs.get(path.stem):
             assert config.updates == file.training["updates"]
             for name in ("games", "seed", "tables", "learning_rate", "entropy", "gae_lambda"):
                 assert getattr(config, name) == getattr(ran, name), (path, name)
