@@ -21,7 +21,7 @@ from domino_env.bots.protocol import (
 )
 from domino_env.game.match import LiveMatch
 from domino_env.game.view import PlayerView, view_of
-from domino_env.networks.known import Known
+from domino_env.networks.network import Known
 from domino_env.rules.rules import Rules
 
 

@@ -1,9 +1,12 @@
-"""The bots that run inside the engine, as players."""
+"""The built-in bots that do not search: those that run inside the engine, and the trained ones."""
+
+import functools
 
 import numpy as np
 
 from domino_env._engine.moves import decode
 from domino_env._engine.rng import streams
+from domino_env._util.files import shipped
 from domino_env.bots.heuristics import (
     BEGINNER,
     CASUAL,
@@ -14,8 +17,10 @@ from domino_env.bots.heuristics import (
     pick_one,
     pick_tables,
 )
+from domino_env.bots.network import NetworkBot
 from domino_env.bots.protocol import MANY, Answers, Chances, Player, Turns, check_on_turn
 from domino_env.game.view import PlayerView, known_in, options_in
+from domino_env.networks.router import Router
 from domino_env.rules.tiles import Move
 
 STRATEGIES = {"random": RANDOM, "greedy": GREEDY, "heuristic": HEURISTIC}
@@ -51,3 +56,23 @@ class CompiledBot(Player):
         if self.strategy >= BEGINNER:
             return super().policy(turns, tries)
         return np.asarray(self.answer(turns, weighed=True).probabilities)
+
+
+def load_expert(seed: int | None, temperature: float = 0.0) -> NetworkBot:
+    """The bot `expert`."""
+    return NetworkBot(expert_router(), "expert", temperature, seed, takes_wins=True)
+
+
+def load_expert_v1(seed: int | None, temperature: float = 0.0) -> NetworkBot:
+    """The bot `expert-v1`. It never changes, so that published results stay comparable."""
+    return NetworkBot(_shipped_router("expert-v1"), "expert-v1", temperature, seed)
+
+
+def expert_router() -> Router:
+    """The networks of `expert`."""
+    return _shipped_router("expert")
+
+
+@functools.cache
+def _shipped_router(name: str) -> Router:
+    return Router.read(shipped("checkpoints") / f"{name}.toml")

@@ -17,8 +17,7 @@ from domino_env._util.parsing import parse
 from domino_env._util.processes import Processes, can_fork
 from domino_env._util.validation import fields_of, located, one_of, short_repr, whole
 from domino_env.bots.adapters import METHODS, adapt
-from domino_env.bots.builtin import STRATEGIES, CompiledBot
-from domino_env.bots.expert import load_expert, load_expert_v1
+from domino_env.bots.builtin import STRATEGIES, CompiledBot, load_expert, load_expert_v1
 from domino_env.bots.mixtures import Mixture, members_of, read_shares
 from domino_env.bots.network import NetworkBot
 from domino_env.bots.protocol import (

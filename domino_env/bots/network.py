@@ -22,8 +22,7 @@ from domino_env.bots.protocol import (
 )
 from domino_env.errors import InvalidBot
 from domino_env.game.view import PlayerView
-from domino_env.networks.known import Known
-from domino_env.networks.network import Masks, Network, Outputs, points_unit
+from domino_env.networks.network import Known, Masks, Network, Outputs, points_unit
 from domino_env.networks.symmetric import Floats
 from domino_env.rules.rules import Rules
 from domino_env.rules.tiles import Move

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from domino_env._engine.state import MAX_MOVES, Buffer, Match
 from domino_env.errors import DominoError, IllegalMove, InvalidBot
 from domino_env.game.view import PlayerView, copy_view, known_in, log_in
-from domino_env.networks.known import Known
+from domino_env.networks.network import Known
 from domino_env.rules.rules import Rules
 from domino_env.rules.tiles import Move
 

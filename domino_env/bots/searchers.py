@@ -8,8 +8,7 @@ from domino_env._engine.refusals import NO_DEAL
 from domino_env._engine.rng import streams
 from domino_env._engine.state import MAX_MOVES, Buffer, Hand
 from domino_env._util.validation import whole
-from domino_env.bots.builtin import CompiledBot
-from domino_env.bots.expert import expert_router
+from domino_env.bots.builtin import CompiledBot, expert_router
 from domino_env.bots.matches import equity_of
 from domino_env.bots.mixtures import members_of, shares_of
 from domino_env.bots.protocol import (

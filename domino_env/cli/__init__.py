@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperCommand
 
 from domino_env import __version__
-from domino_env.cli import arena, bench, export, front_ends, games, training
+from domino_env.cli import arena, front_ends, games, training
 from domino_env.errors import DominoError
 
 __all__ = ["main"]
@@ -46,14 +46,14 @@ for command in (
     arena.dataset,
     training.plot,
     training.convert,
-    export.export,
+    front_ends.export,
     front_ends.bot,
     front_ends.serve,
     games.play,
     games.replay,
     games.analyse,
     games.rules,
-    bench.bench,
+    arena.bench,
 ):
     app.command(cls=_Command)(command)
 

@@ -36,7 +36,7 @@ from domino_env.export.lineup import Entrant, Lineup, Repertoire, default_name
 from domino_env.export.memory import KEPT_EQUITIES, Segment
 from domino_env.game.view import PlayerView, known_in
 from domino_env.networks.files import BotFile, Flat
-from domino_env.networks.known import Known
+from domino_env.networks.network import Known
 from domino_env.networks.onnx import defining_fields
 from domino_env.networks.router import Router
 from domino_env.rules.options import MAX_PIP, OPTIONS

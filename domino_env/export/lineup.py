@@ -8,9 +8,8 @@ import numpy as np
 
 from domino_env._engine.moves import decode
 from domino_env._engine.rng import streams
-from domino_env.bots.builtin import STRATEGIES, CompiledBot
+from domino_env.bots.builtin import STRATEGIES, CompiledBot, expert_router
 from domino_env.bots.equity import EQUITY
-from domino_env.bots.expert import expert_router
 from domino_env.bots.heuristics import pick_one
 from domino_env.bots.loading import BUILT_IN, load_bot, own_game
 from domino_env.bots.network import NetworkBot

@@ -16,7 +16,7 @@ import numpy as np
 from domino_env._util.files import PathLike, write_atomically
 from domino_env._util.parsing import decode, parse
 from domino_env._util.version import __version__
-from domino_env.bots.expert import expert_router
+from domino_env.bots.builtin import expert_router
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.network import NetworkBot
 from domino_env.bots.protocol import Player

@@ -27,8 +27,7 @@ from domino_env.learn.config import TrainingConfig, name_of_network
 from domino_env.learn.runs import RunFolder
 from domino_env.networks.files import MAX_BYTES, BotFile
 from domino_env.networks.forward import ACTION, MOVE_SIZE, POSITION, read_tables_v1, read_tables_v2
-from domino_env.networks.known import Known
-from domino_env.networks.network import Network
+from domino_env.networks.network import Known, Network
 from domino_env.networks.router import router_of
 from domino_env.networks.symmetric import Floats, Symmetric
 from domino_env.networks.torch import SymmetricNetwork

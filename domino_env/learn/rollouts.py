@@ -28,8 +28,7 @@ from domino_env.learn.mixes import random_max_pip, random_rules
 from domino_env.learn.models import Policy
 from domino_env.learn.opponents import Pool, is_slow
 from domino_env.learn.runs import Metrics
-from domino_env.networks.known import Known
-from domino_env.networks.network import points_unit
+from domino_env.networks.network import Known, points_unit
 from domino_env.networks.symmetric import Floats
 from domino_env.rules.options import MAX_PLAYERS
 from domino_env.rules.rules import Rules

@@ -31,8 +31,8 @@ from domino_env._util.validation import (
 from domino_env.errors import DominoError, InvalidBot, InvalidRules
 from domino_env.features.observers import Floats, size_misfit, version_of
 from domino_env.networks.forward import ILLEGAL, Layers
-from domino_env.networks.known import Known
 from domino_env.networks.network import (
+    Known,
     Masks,
     Network,
     Outputs,

@@ -20,9 +20,9 @@ from domino_env.features.catalogue import read_features
 from domino_env.features.observers import Floats, size_misfit
 from domino_env.networks.files import MAX_BYTES, known_version
 from domino_env.networks.forward import ILLEGAL
-from domino_env.networks.known import Known
 from domino_env.networks.network import (
     Arrays,
+    Known,
     Masks,
     Network,
     Outputs,

@@ -16,8 +16,7 @@ from domino_env._util.validation import check_format, fields_of, located
 from domino_env.errors import InvalidBot
 from domino_env.features.observers import Floats, Observer, read_version
 from domino_env.networks.files import BotFile
-from domino_env.networks.known import Known
-from domino_env.networks.network import Masks, Network, Outputs
+from domino_env.networks.network import Known, Masks, Network, Outputs
 from domino_env.networks.symmetric import grow
 from domino_env.rules.rules import FIELDS, Rules
 

@@ -28,8 +28,7 @@ from domino_env.networks.forward import (
     read_tables_v1,
     read_tables_v2,
 )
-from domino_env.networks.known import Known
-from domino_env.networks.network import Masks, Outputs, observer_in
+from domino_env.networks.network import Known, Masks, Outputs, observer_in
 from domino_env.rules.options import MAX_PIP
 from domino_env.rules.rules import Rules
 

@@ -8,7 +8,7 @@ from domino_env.features.observers import observer_for
 from domino_env.learn import TrainingConfig
 from domino_env.learn.models import make_model
 from domino_env.learn.rollouts import sample_actions
-from domino_env.networks.known import Known
+from domino_env.networks.network import Known
 
 
 def positions(rules, count):

@@ -11,7 +11,7 @@ from domino_env.bots import NetworkBot
 from domino_env.export.checking import inputs_of, sample_views
 from domino_env.game.view import known_in
 from domino_env.networks.files import BotFile
-from domino_env.networks.known import Known
+from domino_env.networks.network import Known
 from domino_env.networks.router import Route, Router
 from domino_env.networks.symmetric import Symmetric
 
