@@ -25,11 +25,11 @@ from domino_env._util.validation import flag, listed, whole
 from domino_env.arena.comparison import MAX_BOTS, read_games
 from domino_env.arena.dealer import global_generators_seeded
 from domino_env.batch.kernels import mask_rows
-from domino_env.batch.runner import MatchRunner, Reward, Rows, read_reward
+from domino_env.batch.runner import MatchRunner, Reward, read_reward
 from domino_env.bots.loading import BotSpec, load_bot, own_game, spec_name
 from domino_env.bots.matches import match_length
 from domino_env.bots.mixtures import Roster, members_of
-from domino_env.bots.protocol import Player
+from domino_env.bots.protocol import Player, Rows
 from domino_env.errors import DominoError
 from domino_env.features.observers import Features, Observer, hidden_planes, observer_for
 from domino_env.rules.rules import Rules, RulesLike, as_rules

@@ -19,10 +19,7 @@ from domino_env.arena.schedule import Rotations
 from domino_env.batch.runner import MatchRunner
 from domino_env.bots.loading import BotSpec, factory_modules, is_yet_to_run, load_bot, parts_of
 from domino_env.bots.mixtures import Roster, members_of, specs_of
-from domino_env.bots.protocol import (
-    BotFailure,
-    Player,
-)
+from domino_env.bots.protocol import BotFailure, Player
 from domino_env.rules.rules import Rules
 
 MAX_WORKERS = 256

@@ -16,20 +16,19 @@ from domino_env._engine.state import NOBODY, Buffer
 from domino_env._util.processes import usable_cores
 from domino_env._util.validation import flag, listed, located, short_repr, whole
 from domino_env.batch.history import Journal
-from domino_env.batch.kernels import first_refused, judge_all, show_all, show_rows, step_all
+from domino_env.batch.kernels import first_refused, show_rows, step_all
 from domino_env.batch.players import Games, Guest
 from domino_env.batch.runner import (
     MAX_SIZE,
     MatchRunner,
     Reward,
-    Rows,
     is_for_points,
     read_actions,
     refuse_action,
 )
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.mixtures import members_of
-from domino_env.bots.protocol import Answers
+from domino_env.bots.protocol import Answers, Rows
 from domino_env.errors import DominoError, InvalidBot, InvalidPosition
 from domino_env.features.observers import Features, hidden_planes, observer_for
 from domino_env.game.game import Game, game_of, live_match, read_deals
@@ -340,9 +339,8 @@ class BatchGame:
         return rewards, done
 
     def _step_in_stages(self, actions: Buffer) -> tuple[Floats, NDArray[np.bool_]]:
-        runner, moves = self._runner, np.empty_like(actions)
-        judge_all(self._matches, self._legal, actions, moves)
-        runner.play_judged(self._rows, moves)
+        runner = self._runner
+        runner.play(self._rows, actions)
         if self._skip_forced:
             runner.advance()
         rewards = runner.rewards[:, : self._rules.players].copy()
@@ -370,7 +368,7 @@ class BatchGame:
         raise DominoError("under these rules every move is forced: leave out skip_forced")
 
     def _show(self, start: int, stop: int) -> None:
-        show_all(start, stop, self._matches, *self._shown())
+        show_rows(self._rows[start:stop], self._matches, self._shown())
 
     def _shown(self) -> tuple[Buffer, ...]:
         """What the kernels need to show the games, and the arrays that they fill."""

@@ -15,7 +15,7 @@ from domino_env._engine.dealing import deal_round, reset_match
 from domino_env._engine.legal import NO_MOVES, can_play, list_legal
 from domino_env._engine.moves import DRAW, MISPLAY, PASS
 from domino_env._engine.play import REFUSED, judge, play_for_rewards
-from domino_env._engine.state import BLOCKED, NOBODY, OUT, PLAYING, Buffer, Match, Table
+from domino_env._engine.state import BLOCKED, NOBODY, OUT, PLAYING, Buffer, Match
 from domino_env.bots.heuristics import pick
 from domino_env.features import v1
 from domino_env.features.catalogue import clear
@@ -247,13 +247,6 @@ def first_refused(matches: Buffer, masks: Buffer, actions: Buffer) -> int:
 
 
 @compiled
-def judge_all(matches: Buffer, masks: Buffer, actions: Buffer, moves: Buffer) -> None:
-    """Fill `moves` with what `actions` come to, once `first_refused` has let them through."""
-    for row in range(len(matches)):
-        moves[row] = _judged(matches[row].table, masks[row], actions[row])
-
-
-@compiled
 def step_all(
     start: int,
     stop: int,
@@ -284,7 +277,7 @@ def step_all(
         _fetch(observations, row, 0, 2)
         prefetch(masks, (row + 2) * masks.strides[0])
         if not match.over:
-            move = _judged(table, masks[row], actions[row])
+            move = move_of(table, actions[row]) + MISPLAY * (not masks[row, actions[row]])
             log_move(table, move, logs[row])
             play_for_rewards(match, move, for_points, rewards[row])
         done[row] = match.over
@@ -301,35 +294,14 @@ def step_all(
 
 
 @compiled
-def show_all(
-    start: int,
-    stop: int,
-    matches: Buffer,
-    logs: Buffer,
-    offsets: Buffer,
-    observations: Buffer,
-    masks: Buffer,
-    copies: Buffer,
-    turns: Buffer,
-) -> None:
-    """The last stage of `step_all` by itself."""
-    for row in range(max(start, 0), stop):
+def show_rows(rows: Buffer, matches: Buffer, shown: tuple[Buffer, ...]) -> None:
+    """The last stage of `step_all` by itself. It is `shown` the same arrays."""
+    logs, offsets, observations, masks, copies, turns = shown
+    for row in rows:
         _fetch(observations, row + 1, 0, 1)
         _show(matches[row], logs[row], offsets, observations[row], masks[row])
         turns[row] = matches[row].table.turn
-    copy_bytes(masks[start:stop], copies[start:stop])
-
-
-@compiled
-def show_rows(rows: Buffer, matches: Buffer, shown: tuple[Buffer, ...]) -> None:
-    logs, offsets, observations, masks, copies, turns = shown
-    for row in rows:
-        show_all(row, row + 1, matches, logs, offsets, observations, masks, copies, turns)
-
-
-@compiled
-def _judged(table: Table, mask: Buffer, action: int) -> int:
-    return move_of(table, action) + MISPLAY * (not mask[action])
+        copy_bytes(masks[row], copies[row])
 
 
 @compiled

@@ -24,20 +24,10 @@ from domino_env._util.validation import located, one_of, whole
 from domino_env.batch import kernels as kernels
 from domino_env.batch.players import Games, Seated
 from domino_env.bots.matches import MAX_LENGTH, EquityLedger, check_match_length
-from domino_env.bots.protocol import (
-    Actions,
-    Answers,
-    Masks,
-    Observations,
-    Player,
-    view_at,
-)
+from domino_env.bots.protocol import Actions, Answers, Masks, Observations, Player, Rows, view_at
 from domino_env.errors import IllegalMove
 from domino_env.features.history import new_logs, resized
-from domino_env.features.observers import (
-    Observer,
-    shared_observer,
-)
+from domino_env.features.observers import Observer, shared_observer
 from domino_env.game.game import RECORD_FORMAT, write_round
 from domino_env.game.match import LiveMatch, deal_next
 from domino_env.game.refusals import refusal
@@ -90,8 +80,6 @@ def refuse_action(rules: Rules, match: Match, row: int, action: int) -> IllegalM
 
 
 CALLER = -1
-
-Rows = NDArray[np.int64]
 
 
 class MatchRunner:

@@ -14,11 +14,7 @@ from domino_env._engine.state import Buffer
 from domino_env._util.validation import whole
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.mixtures import members_of, shares_of
-from domino_env.bots.protocol import (
-    Player,
-    check_on_turn,
-    turns_at,
-)
+from domino_env.bots.protocol import Player, check_on_turn, turns_at
 from domino_env.bots.search import analysis as kernel
 from domino_env.bots.searchers import evaluator_for, moves_in, position_in, workspace_for
 from domino_env.game.sampling import MAX_GAMES, sample_matches

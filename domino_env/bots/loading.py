@@ -7,7 +7,7 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Literal, Protocol, overload
@@ -20,15 +20,10 @@ from domino_env.bots.adapters import METHODS, adapt
 from domino_env.bots.builtin import STRATEGIES, CompiledBot, load_expert, load_expert_v1
 from domino_env.bots.mixtures import Mixture, members_of, read_shares
 from domino_env.bots.network import NetworkBot
-from domino_env.bots.protocol import (
-    FAULTS,
-    Bot,
-    Player,
-    described,
-    name_of,
-)
+from domino_env.bots.protocol import FAULTS, Bot, Player, described, name_of
 from domino_env.bots.searchers import MasterBot, SearchBot
 from domino_env.errors import DominoError, InvalidBot, InvalidRules
+from domino_env.game.view import PlayerView
 from domino_env.networks.files import BotFile
 from domino_env.rules.rules import Rules, as_rules, name_of_game, nearest_preset, varied
 
@@ -43,6 +38,13 @@ class BatchBot(Protocol):
         """A legal action for each row of `observations` and `masks`, and any new `states`."""
 
 
+class SlowBot(Protocol):
+    """A player whose calls can overlap."""
+
+    def choose_many(self, views: list[PlayerView]) -> Sequence[object]:
+        """A move for each view."""
+
+
 class Starter(Protocol):
     """A bot with a memory."""
 
@@ -50,7 +52,7 @@ class Starter(Protocol):
         """A new player for that seat and one episode."""
 
 
-BotSpec = Bot | BatchBot | Starter | PathLike | Mapping[Any, float]
+BotSpec = Bot | BatchBot | SlowBot | Starter | PathLike | Mapping[Any, float]
 Maker = Callable[..., Player]
 
 _OPTIONS = re.compile(r"(.+):([^:=/\\]+=[^:/\\]*)")

@@ -265,25 +265,4 @@ class _Turns:
             yield env.agent_selection
 
 
-def env(
-    rules: RulesLike = "draw",
-    reward: Reward = "win",
-    illegal: OnIllegal | None = None,
-    render_mode: str | None = None,
-    *,
-    max_cycles: int | None = None,
-    observation_version: int | None = None,
-    features: Features | None = None,
-    **rule_fields: Any,
-) -> DominoesAECEnv:
-    """The PettingZoo environment. It checks order and range itself, so it needs no wrappers."""
-    return DominoesAECEnv(
-        rules,
-        reward,
-        illegal,
-        render_mode,
-        max_cycles=max_cycles,
-        observation_version=observation_version,
-        features=features,
-        **rule_fields,
-    )
+env = DominoesAECEnv  # PettingZoo's name. It checks order and range itself, so it has no wrappers

@@ -10,13 +10,10 @@ from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
 from domino_env._util.validation import short_repr
-from domino_env.batch.runner import Reward
 from domino_env.envs.aec import DominoesAECEnv, Observation
-from domino_env.envs.common import NO_GAME, OVER, FixedArguments, OnIllegal, only_pass, read_limit
+from domino_env.envs.common import NO_GAME, OVER, FixedArguments, only_pass, read_limit
 from domino_env.errors import DominoError, IllegalMove
-from domino_env.features.observers import Features
 from domino_env.game.game import Game
-from domino_env.rules.rules import RulesLike
 
 Observations = dict[str, Observation]
 Flags = dict[str, bool]
@@ -32,27 +29,9 @@ class DominoesParallelEnv(FixedArguments, ParallelEnv[str, Observation, int]):  
 
     metadata: ClassVar[dict[str, Any]] = DominoesAECEnv.metadata
 
-    def __init__(
-        self,
-        rules: RulesLike = "draw",
-        reward: Reward = "win",
-        illegal: OnIllegal | None = None,
-        render_mode: str | None = None,
-        *,
-        max_cycles: int | None = None,
-        observation_version: int | None = None,
-        features: Features | None = None,
-        **rule_fields: Any,
-    ) -> None:
-        self._turns = turns = DominoesAECEnv(
-            rules,
-            reward,
-            illegal,
-            render_mode,
-            observation_version=observation_version,
-            features=features,
-            **rule_fields,
-        )
+    def __init__(self, *arguments: Any, max_cycles: int | None = None, **options: Any) -> None:
+        """It takes the arguments of the turn-based environment."""
+        self._turns = turns = DominoesAECEnv(*arguments, **options)
         self._rules, self._arguments = turns.rules, turns._arguments
         self._steps = 0
         self.max_cycles = read_limit(max_cycles, "max_cycles")
@@ -146,25 +125,4 @@ class DominoesParallelEnv(FixedArguments, ParallelEnv[str, Observation, int]):  
         return observations, infos
 
 
-def parallel_env(
-    rules: RulesLike = "draw",
-    reward: Reward = "win",
-    illegal: OnIllegal | None = None,
-    render_mode: str | None = None,
-    *,
-    max_cycles: int | None = None,
-    observation_version: int | None = None,
-    features: Features | None = None,
-    **rule_fields: Any,
-) -> DominoesParallelEnv:
-    """The PettingZoo environment, for libraries that want every agent to act at once."""
-    return DominoesParallelEnv(
-        rules,
-        reward,
-        illegal,
-        render_mode,
-        max_cycles=max_cycles,
-        observation_version=observation_version,
-        features=features,
-        **rule_fields,
-    )
+parallel_env = DominoesParallelEnv  # PettingZoo's name

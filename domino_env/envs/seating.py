@@ -9,15 +9,10 @@ from numpy.typing import NDArray
 
 from domino_env._engine.rng import roll_rows
 from domino_env._util.validation import located, whole
-from domino_env.batch.runner import CALLER, Rows
+from domino_env.batch.runner import CALLER
 from domino_env.bots.loading import BotSpec, load_bot
 from domino_env.bots.mixtures import members_of, read_shares, shares_of, specs_of
-from domino_env.bots.protocol import (
-    Actions,
-    Masks,
-    Player,
-    draw_actions,
-)
+from domino_env.bots.protocol import Actions, Masks, Player, Rows, draw_actions
 from domino_env.envs.common import Fixed
 from domino_env.errors import InvalidBot
 from domino_env.rules.rules import Rules

@@ -17,11 +17,11 @@ from domino_env.batch.runner import (
     MAX_SIZE,
     MatchRunner,
     Reward,
-    Rows,
     is_for_points,
     read_actions,
     refuse_action,
 )
+from domino_env.bots.protocol import Rows
 from domino_env.envs.common import (
     RESET_OPTIONS,
     CopyableLock,

@@ -18,14 +18,7 @@ from domino_env._util.validation import check_format, fields_of, listed, located
 from domino_env.errors import InvalidRecord
 from domino_env.game.events import events_of
 from domino_env.game.layout import layout_of
-from domino_env.game.match import (
-    VOID_DEAL,
-    LiveMatch,
-    RoundResult,
-    Start,
-    shuffler_after,
-    somebody,
-)
+from domino_env.game.match import VOID_DEAL, LiveMatch, RoundResult, Start, shuffler_after, somebody
 from domino_env.game.positions import TABLE_ALONE, read_scores
 from domino_env.game.view import PlayerView, copy_view, laid_in, legal_moves, view_of
 from domino_env.rules.options import OPTIONS, written

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from domino_env._compiler.jit import compiled
 from domino_env._engine.state import Buffer
-from domino_env.batch.runner import Rows
+from domino_env.bots.protocol import Rows
 from domino_env.networks.network import Known
 from domino_env.networks.symmetric import Floats
 

@@ -5,11 +5,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from domino_env._util.validation import located
-from domino_env.batch.runner import CALLER, Rows
+from domino_env.batch.runner import CALLER
 from domino_env.bots.loading import load_bot
 from domino_env.bots.mixtures import Mixture, Roster, read_shares
 from domino_env.bots.network import NetworkBot
-from domino_env.bots.protocol import MANY, Player
+from domino_env.bots.protocol import MANY, Player, Rows
 from domino_env.errors import InvalidConfig
 from domino_env.export.modules import tensors_of
 from domino_env.learn.config import PAST, Population, TrainingConfig

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from domino_env._compiler.jit import compiled
 from domino_env._engine.state import NOBODY, Buffer, Match
 from domino_env._util.processes import in_threads
-from domino_env.batch.runner import MatchRunner, Rows
+from domino_env.batch.runner import MatchRunner
 from domino_env.bots.equity import Equity, appraise, final_values
 from domino_env.bots.matches import check_match_length, equity_of
-from domino_env.bots.protocol import Masks
+from domino_env.bots.protocol import Masks, Rows
 from domino_env.errors import InvalidBot, InvalidConfig
 from domino_env.features.observers import hidden_planes
 from domino_env.learn.config import TrainingConfig, TrainingGame

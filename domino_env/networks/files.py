@@ -40,12 +40,7 @@ from domino_env.networks.network import (
     met_a_match,
     read_objectives,
 )
-from domino_env.networks.symmetric import (
-    Symmetric,
-    Weights,
-    evaluate_observed,
-    evaluate_tables,
-)
+from domino_env.networks.symmetric import Symmetric, Weights, evaluate_observed, evaluate_tables
 from domino_env.rules.rules import Rules
 
 ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {

@@ -9,13 +9,7 @@ from domino_env._compiler.intrinsics import LANES
 from domino_env._compiler.jit import compiled
 from domino_env._engine import refusals
 from domino_env._engine.moves import DOUBLE, DRAW, MISPLAY, PASS, TRAIN, read_play
-from domino_env._engine.positions import (
-    MAX_ROUND,
-    NO_DUTY,
-    UNSAID,
-    most_points,
-    turned_up,
-)
+from domino_env._engine.positions import MAX_ROUND, NO_DUTY, UNSAID, most_points, turned_up
 from domino_env._engine.state import (
     CROSS,
     MAX_ACTIONS,

@@ -19,15 +19,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from domino_env import DominoError, Game, InvalidConfig, Rules, __version__, load_bot
 from domino_env.arena import compare
-from domino_env.learn import (
-    TrainingConfig,
-    TrainingGame,
-    exploit,
-    resume,
-    rollouts,
-    train,
-    trainer,
-)
+from domino_env.learn import TrainingConfig, TrainingGame, exploit, resume, rollouts, train, trainer
 from domino_env.learn.experience import estimate_advantages
 from domino_env.learn.mixes import random_rules
 from domino_env.learn.ppo import Optimiser

@@ -17,14 +17,7 @@ from domino_env.bots.search.network_rollouts import (
     keep_weighty,
     roll_out,
 )
-from domino_env.bots.search.plain import (
-    STRIDE,
-    Style,
-    add_leads,
-    find_leads,
-    overrule,
-    shortlist,
-)
+from domino_env.bots.search.plain import STRIDE, Style, add_leads, find_leads, overrule, shortlist
 from domino_env.bots.search.workspace import Workspace, list_options, sample_deals
 
 NEVER = -1

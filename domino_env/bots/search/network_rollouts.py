@@ -13,14 +13,7 @@ from domino_env._engine.rng import extended, roll
 from domino_env._engine.state import PLAYING, Buffer
 from domino_env._engine.winning import keep_wins
 from domino_env.bots.equity import Equity, estimate, value_to
-from domino_env.bots.search.evaluator import (
-    IDLE,
-    Evaluator,
-    answer,
-    key_of,
-    place_of,
-    start_afresh,
-)
+from domino_env.bots.search.evaluator import IDLE, Evaluator, answer, key_of, place_of, start_afresh
 from domino_env.bots.search.workspace import FEWEST_DEALS, Workspace
 from domino_env.features.history import log_move
 
