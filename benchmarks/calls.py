@@ -190,7 +190,8 @@ def arena(game: Game, folder: Path) -> Timings:
     quiet: dict[str, Any] = {"rules": game.rules, "seed": 1, "progress": False}
     rounds = len(game.results) + 1
     bots: dict[str, Any] = {"`heuristic`": "heuristic", "`expert`": "expert"}
-    for name, bot in (bots | {"`choose`": First(), "`start`": Starting()}).items():
+    users: dict[str, Any] = {"`choose`": First(), "`start`": Starting()}
+    for name, bot in (bots | users).items():
         count = 1024 // rounds if name in bots else 8
         call = partial(compare, [bot, "greedy"], matches=count, workers=1, **quiet)
         yield f"`compare` with {name}, a round", timed(call, call().pairs[0].rounds)

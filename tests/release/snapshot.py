@@ -55,7 +55,7 @@ def aec_steps(rules):
 
 
 def gymnasium_steps(rules):
-    pool = dict.fromkeys(baselines(rules), 1)
+    pool = [dict.fromkeys(baselines(rules), 1)] * (rules.players - 1)  # each seat draws its own
     env = gymnasium.make("domino_env/Dominoes-v0", rules=rules.replace(target=0), opponents=pool)
     for seed in range(4):
         (_, info), over = env.reset(seed=seed), False
