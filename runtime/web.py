@@ -35,7 +35,11 @@ from runtime.shared import (
 _layouts = fixed(np.zeros(1, LAYOUT), address_of("layout"))
 _offsets = fixed(np.zeros(1, OFFSETS), address_of("offsets"))
 
-CALLS = Entries()
+_AS_THEY_ARE = (
+    begin_position, start_match, list_moves, set_seed,
+    players.observe, players.uniform, players.weigh, players.choice, players.analyse,
+)  # fmt: skip
+CALLS = Entries({call.__name__: call for call in _AS_THEY_ARE})
 
 
 @CALLS.add
@@ -59,11 +63,6 @@ def most_points() -> int:
 
 
 @CALLS.add
-def begin_reading() -> None:
-    begin_position()
-
-
-@CALLS.add
 def end_reading() -> Wide:
     cause = take_position()
     shared().match.over = details()[0].over
@@ -75,11 +74,6 @@ def set_snapshot() -> Wide:
     """Set only the table, for a record's start."""
     laid = shared().past[: shared().past_count]
     return positions.set_snapshot(tables(), details(), laid, shared().log[:])
-
-
-@CALLS.add
-def new_match(seed: Wide) -> None:
-    start_match(seed)
 
 
 @CALLS.add
@@ -131,17 +125,6 @@ def make_move(move: int, marked_as_misplay: int) -> Wide:
 
 
 @CALLS.add
-def legal_moves() -> int:
-    return list_moves()
-
-
-@CALLS.add
-def observe(seat: int, version: int) -> int:
-    """Write the seat's observation, and return its size."""
-    return players.observe(seat, version)
-
-
-@CALLS.add
 def observe_features(seat: int, size: int) -> None:
     """Write the slices to which the record's `offsets` give a place."""
     hand, seen = shared().match.hands[seat], shared().observation[:size]
@@ -157,31 +140,6 @@ def conditions() -> int:
 def mask() -> None:
     """Write the mask of the seat to move."""
     write_mask(tables()[0], position()[1], shared().mask[:])
-
-
-@CALLS.add
-def seed(value: Wide) -> None:
-    set_seed(value)
-
-
-@CALLS.add
-def uniform() -> float:
-    return players.uniform()
-
-
-@CALLS.add
-def weigh(kind: int, setting: int, workspace: int, network: int) -> int:
-    return players.weigh(kind, setting, workspace, network)
-
-
-@CALLS.add
-def choice(count: int, temperature: float, sample: float) -> int:
-    return players.choice(count, temperature, sample)
-
-
-@CALLS.add
-def analyse(workspace: int, network: int) -> int:
-    return players.analyse(workspace, network)
 
 
 @CALLS.add

@@ -60,6 +60,12 @@ def earlier_output(path: Path) -> bytes:
         return read_bytes(path, 2 * MAX_BYTES) if path.is_file() else b""
 
 
+def check_replaceable(path: Path, is_ours: Callable[[bytes], bool]) -> None:
+    """Refuse to write over a file that is no earlier export."""
+    if (earlier := earlier_output(path)) and not is_ours(earlier):
+        raise DominoError(f"{path} is not an earlier export: move it, or choose another name")
+
+
 def sample_views(rules: Rules, count: int) -> list[PlayerView]:
     """Positions on turn, from all stages of some random games. They are the same every time."""
     rng, views = random.Random(0), list[PlayerView]()

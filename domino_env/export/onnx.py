@@ -25,7 +25,7 @@ from domino_env.export.checking import (
     POSITIONS,
     Exported,
     check_outputs,
-    earlier_output,
+    check_replaceable,
     inputs_of,
     outputs_of,
     sample_views,
@@ -97,9 +97,8 @@ def export_onnx(
         raise DominoError(f"{path} does not end in .onnx: name the file so, as in bot.onnx")
     # JavaScript runtimes cannot read a model's metadata, so the description goes beside it too.
     beside = path.with_name(f"{path.name}.json")
-    for output, is_ours in ((path, _is_model), (beside, _is_description)):
-        if (earlier := earlier_output(output)) and not is_ours(earlier):
-            raise DominoError(f"{output} is not an earlier export: move it, or choose another name")
+    check_replaceable(path, _is_model)
+    check_replaceable(beside, _is_description)
     torch = sys.modules.get("torch")  # whoever has a module has imported it
     if torch and isinstance(bot, torch.nn.Module):
         game = as_rules("draw" if rules is None else rules)

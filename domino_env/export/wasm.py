@@ -22,7 +22,7 @@ from domino_env.export.checking import (
     STAMP,
     Exported,
     check_moves,
-    earlier_output,
+    check_replaceable,
     has_node,
     run_in_node,
 )
@@ -103,11 +103,9 @@ def export_wasm(bot: BotSpec, out: PathLike, rules: RulesLike | None = None) -> 
     path = Path(out)
     if path.suffix.lower() != ".wasm":
         raise DominoError(f"{path} does not end in .wasm: name the file so, as in bot.wasm")
-    if (earlier := earlier_output(path)) and _SECTION_NAME not in earlier[:32]:
-        raise DominoError(f"{path} is not an earlier export: move it, or choose another name")
     header = path.with_name(f"{path.stem}_calls.h")
-    if (earlier := earlier_output(header)) and STAMP.encode() not in earlier[:200]:
-        raise DominoError(f"{header} is not an earlier export: move it, or choose another name")
+    check_replaceable(path, lambda earlier: _SECTION_NAME in earlier[:32])
+    check_replaceable(header, lambda earlier: STAMP.encode() in earlier[:200])
     source = load_bot(bot)
     game = game_for(source, rules)
     lineup = Lineup({default_name(source): source}, [game])

@@ -37,7 +37,7 @@ def slices(max_pip: int, actions: int) -> dict[str, slice]:
 STARTS = {name: part.start for name, part in slices(0, 0).items()}
 VALUES: int = STARTS["number"]
 ROWS: int = STARTS["hand"] - VALUES
-SCORES, IS_MATCH, RULES = (STARTS[name] for name in ("scores", "is_match", "rules"))
+SCORES, RULES = STARTS["scores"], STARTS["rules"]
 
 _BY_MAX_PIP = np.concatenate([offsets_of(NAMES, axes(top, 1), 2) for top in range(MAX_PIP + 1)])
 

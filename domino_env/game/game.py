@@ -119,15 +119,14 @@ class Game:
 
     def view(self, seat: int) -> PlayerView:
         """What `seat` knows now."""
-        seat = whole(seat, "seat", 0, self._live.rules.players - 1)
-        return view_of(self._live, seat)
+        return view_of(self._live, self._read_seat(seat))
 
     def information_state(self, seat: int) -> str:
         """All that `seat` has seen: equal in two games just when it cannot tell them apart.
 
         Unlike a view, it recalls earlier rounds, and which tiles the seat drew and when.
         """
-        return _information_state(self._live, whole(seat, "seat", 0, self._live.rules.players - 1))
+        return _information_state(self._live, self._read_seat(seat))
 
     def legal_moves(self) -> list[Move]:
         """The legal moves of the seat to move."""
@@ -145,8 +144,7 @@ class Game:
 
     def events(self, seat: int, start: int = 0) -> list[dict[str, Any]]:
         """What has happened, as `seat` saw it, from the event numbered `start` on."""
-        seat = whole(seat, "seat", 0, self._live.rules.players - 1)
-        return events_of(self._live, seat, whole(start, "start"))
+        return events_of(self._live, self._read_seat(seat), whole(start, "start"))
 
     def layout(
         self, round: int | None = None, aims: Mapping[Any, int] | None = None
@@ -163,6 +161,9 @@ class Game:
     def copy(self) -> Self:
         """An independent game in the same state, with the same deals to come."""
         return copy.copy(self)
+
+    def _read_seat(self, seat: object) -> int:
+        return whole(seat, "seat", 0, self._live.rules.players - 1)
 
     def _replay(self, number: int, deal: list[object], moves: object) -> None:
         """Play round `number` of a record, which must be the round just dealt."""

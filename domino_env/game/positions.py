@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -52,20 +52,8 @@ _ANY_FIELD = tuple(dict.fromkeys(WITH_MOVES[0] + SNAPSHOT[0]))
 _, _A_MOVE, _A_TILE, _ALLOWED = PARTS
 
 
-class Position(NamedTuple):
-    """The fields of a `PlayerView`."""
-
-    rules: Rules
-    seat: int
-    over: bool
-    table: bytes
-    hand: bytes
-    log: bytes
-    laid: bytes
-
-
-def read_position(position: object) -> Position:
-    """Check a position, and rebuild the table that it describes."""
+def read_position(position: object) -> tuple[Rules, int, bool, bytes, bytes, bytes, bytes]:
+    """Check a position, and give the fields of its `PlayerView`."""
     with located("", InvalidPosition):
         fields, details = _read_fields(position), _new_details()
         given = details[0]
@@ -90,7 +78,7 @@ def read_position(position: object) -> Position:
         log, hand = np.empty(len(moves), ENTRY), np.zeros(LANES, np.int16)
         _check(take_position(tables, details, moves, log, hand), rules, given)
         logs = (b"", log.tobytes()) if "table" in fields else (log.tobytes(), b"")
-        return Position(rules, seat, bool(given["over"]), tables.tobytes(), hand.tobytes(), *logs)
+        return rules, seat, bool(given["over"]), tables.tobytes(), hand.tobytes(), *logs
 
 
 def read_scores(given: object, rules: Rules, tables: Buffer, least: int = 0) -> list[int]:

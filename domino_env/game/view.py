@@ -73,7 +73,7 @@ class PlayerView:
     def from_dict(cls, position: Mapping[str, Any]) -> "PlayerView":
         """The view of a position. One that no game could reach raises `InvalidPosition`."""
         read = read_position(position)
-        return cls(*read, (read.rules, read.seat))
+        return cls(*read, read[:2])
 
     def to_dict(self) -> dict[str, Any]:
         """The view as a position, ready for JSON."""

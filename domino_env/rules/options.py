@@ -428,5 +428,3 @@ class Fields:
 OPTIONS: dict[str, Option] = {
     field.name: field.metadata[Option] for field in dataclasses.fields(Fields)
 }
-CHOICES = {name: each.choices for name, each in OPTIONS.items() if each.choices}
-RANGES = {name: each.limits for name, each in OPTIONS.items() if each.limits}

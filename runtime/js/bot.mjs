@@ -42,7 +42,7 @@ export function analyse(position, options = {}) {
   const seed = readSeed(optionsOf(options, ["seed"]).seed);
   const [user, { rules }] = [analyst(), useTurn(position)];
   const network = networkFor(user, rules);
-  calls.seed(seed);
+  calls.set_seed(seed);
   const count = found(calls.analyse(addressOf(user.workspace), addressOf(network)));
   const best = Math.max(...shared.scores.subarray(0, count));
   const verdicts = listedMoves(count, rules).map((move, index) => {
@@ -127,7 +127,7 @@ function refuseOptions(options, call) {
 function weigh(bot, rules, seed) {
   const { kind, setting, workspace, router } = bot;
   const network = router || bot === NETWORK ? networkFor(bot, rules) : null;
-  calls.seed(seed);
+  calls.set_seed(seed);
   return found(calls.weigh(kind, setting, addressOf(workspace), addressOf(network)));
 }
 

@@ -4,7 +4,8 @@ import { FORMATS } from "./constants.mjs";
 import { calls, match, matchBytes, table } from "./engine.mjs";
 import { seenBy } from "./events.mjs";
 import { layoutOf, readAims } from "./layout.mjs";
-import { begin, deal, play, playsOf, positionOf, scores, snapshotOf, undo } from "./match.mjs";
+import { begin, copyOf, deal, play, playsOf, positionOf } from "./match.mjs";
+import { scores, snapshotOf, undo } from "./match.mjs";
 import { handText, somebody, tileText } from "./notation.mjs";
 import { listedMoves, markedSeats, turn } from "./position.mjs";
 import { replay } from "./record.mjs";
@@ -114,7 +115,7 @@ export class Game {
 
   legalMoves() {
     const { rules } = enter(this);
-    return listedMoves(match.over[0] ? 0 : calls.legal_moves(), rules);
+    return listedMoves(match.over[0] ? 0 : calls.list_moves(), rules);
   }
 
   position(seat) {
@@ -163,7 +164,7 @@ export class Game {
   copy() {
     const state = enter(this);
     const twin = Object.create(Object.getPrototypeOf(this));
-    return keep(twin, { ...structuredClone(state), rules: state.rules });
+    return keep(twin, copyOf(state));
   }
 }
 

@@ -15,7 +15,7 @@ export const scores = () => [...table.scores.subarray(0, options.sides[0])];
 export function begin(given, seed, deals) {
   const rules = located("", () => useRules(given), InvalidRules);
   const dealsToCome = located("", () => readDeals(deals, rules), InvalidRecord).reverse();
-  calls.new_match(seed);
+  calls.start_match(seed);
   return { rules, dealsToCome, rounds: [], bytes: matchBytes.slice() };
 }
 
@@ -87,14 +87,23 @@ export function undo(state) {
     if (rounds.length === 1) check(CAUSES.NOTHING_TO_UNDO);
     dealsToCome.push(rounds.pop().deal);
   }
-  const [round, [shuffler]] = [rounds.at(-1), match.shuffler];
-  const moves = round.moves.splice(0);
-  round.movers.length = 0;
-  round.events.length = round.events.findIndex((event) => "seat" in event);
+  const [round, [shuffler]] = [rounds.pop(), match.shuffler];
+  const { moves, events } = round;
+  const ofTheDeal = events.slice(0, events.findIndex((event) => "seat" in event));
+  rounds.push({ ...round, moves: [], movers: [], events: ofTheDeal });
   matchBytes.set(round.opening);
   match.shuffler[0] = shuffler;
   for (const move of moves.slice(0, -1)) play(state, move);
   return moves.at(-1);
+}
+
+/** An independent state. Only the last round is ever added to, so the others are shared. */
+export function copyOf(state) {
+  const { rounds, dealsToCome, bytes } = state;
+  const { moves, movers, events, ...dealt } = rounds.at(-1);
+  const last = { ...dealt, moves: [...moves], movers: [...movers], events: [...events] };
+  const own = { rounds: [...rounds.slice(0, -1), last], dealsToCome: [...dealsToCome] };
+  return { ...state, ...own, bytes: bytes.slice() };
 }
 
 /** The plays whose tiles are on a round's table. An engine is not one. */

@@ -30,7 +30,7 @@ export function useTurn(position) {
 
 /** Set the engine's table, which has its rules and scores. Return the plays that are on it. */
 export function useSnapshot(fields, rules, round) {
-  calls.begin_reading();
+  calls.begin_position();
   details.round[0] = round;
   readTable(fields, rules);
   checkPart(calls.set_snapshot(), rules);
@@ -92,7 +92,7 @@ function read(fields) {
   checkFormat(fields.format, FORMATS.position);
   const rules = located("rules", () => useRules(fields.rules));
   const seat = whole(fields.seat, "seat", 0, rules.players - 1);
-  calls.begin_reading();
+  calls.begin_position();
   details.seat[0] = seat;
   fill("tiles", "tile_count", located("hand", () => readTiles(fields.hand, rules)));
   if ((fields.scores ?? null) !== null) useScores(fields.scores);
@@ -106,7 +106,7 @@ function read(fields) {
   }
   checkPart(calls.end_reading(), rules);
   const onTurn = !match.over[0] && seat === turn();
-  return { rules, seat, moves: listedMoves(onTurn ? calls.legal_moves() : 0, rules) };
+  return { rules, seat, moves: listedMoves(onTurn ? calls.list_moves() : 0, rules) };
 }
 
 function readRound(fields, rules) {

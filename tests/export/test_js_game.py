@@ -237,3 +237,16 @@ def test_memory_does_not_grow_over_a_hundred_thousand_games(expert):
     ((before, after),) = ask(expert, asked)
     assert after[0] == before[0]
     assert after[1] < before[1] + 1e6
+
+
+def test_a_copy_keeps_its_past_when_the_original_goes_back(expert):
+    asked = """(_, { Game }) => {
+      const game = new Game("draw", { seed: 1 });
+      while (game.results.length < 2) game.play(game.legalMoves()[0]);
+      const [twin, before] = [game.copy(), JSON.stringify([game, game.events(0)])];
+      while (game.results.length) game.undo();
+      game.play(game.legalMoves().at(-1));
+      return [before, JSON.stringify([twin, twin.events(0)])];
+    }"""
+    ((before, after),) = ask(expert, asked)
+    assert before == after

@@ -12,7 +12,7 @@ from domino_env import DominoError, InvalidBot, __version__
 from domino_env._util.files import write_atomically
 from domino_env.export import export_js, lineup
 from domino_env.networks.symmetric import Symmetric
-from domino_env.rules.options import CHOICES, OPTIONS
+from domino_env.rules.options import OPTIONS
 
 TYPED = """
 import { Game, InvalidPosition, analyse, choose, type Position, type Rules } from "domino-env-bot";
@@ -95,7 +95,7 @@ def test_the_type_declarations_cover_every_export_member_and_rule(expert):
     game = declared.partition("export class Game")[2].partition("\n}")[0]
     assert set(re.findall(r"^  (?:readonly )?(\w+)[(:]", game, re.M)) == set(members)
     for name in OPTIONS:
-        assert f"  {name}?: {' | '.join(map(json.dumps, CHOICES.get(name, ())))}" in declared
+        assert f"  {name}?: {' | '.join(map(json.dumps, OPTIONS[name].choices))}" in declared
 
 
 def test_the_code_names_no_option_but_those_that_shape_its_text():

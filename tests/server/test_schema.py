@@ -5,9 +5,12 @@ from jsonschema import Draft202012Validator
 from domino_env import InvalidPosition, PlayerView, Rules
 from domino_env._engine.state import MAX_MOVES
 from domino_env.game import positions
-from domino_env.rules.options import CHOICES, RANGES
+from domino_env.rules.options import OPTIONS
 from domino_env.rules.rules import FIELDS
 from domino_env.server.schema import position_schema
+
+CHOICES = {name: each.choices for name, each in OPTIONS.items() if each.choices}
+RANGES = {name: each.limits for name, each in OPTIONS.items() if each.limits}
 
 SCHEMA = position_schema()
 EXAMPLE = SCHEMA["examples"][0]
