@@ -39,9 +39,9 @@ class Experience:
         )
 
     @property
-    def shape(self) -> tuple[int, int]:
-        """The size of the set, and the number of actions. Decisions that share it can be joined."""
-        return self._max_pip, self.columns["masks"].shape[1]
+    def shape(self) -> tuple[object, ...]:
+        """Decisions that share it can be joined. Tables for many players are larger records."""
+        return self._max_pip, self._table, *(each.shape[1:] for each in self.columns.values())
 
     def take(self, rows: Rows) -> Self:
         """Some of the decisions."""

@@ -8,7 +8,7 @@ from sb3_contrib import MaskablePPO
 from domino_env import Game, InvalidConfig, Rules, load_bot
 from domino_env.arena import compare
 from domino_env.features.observers import read_version
-from domino_env.learn import TrainingConfig, TrainingGame, exploit, train
+from domino_env.learn import TrainingConfig, TrainingGame, exploit, rollouts, train
 from domino_env.learn.mixes import random_max_pip, random_rules
 from domino_env.learn.sb3 import DominoesVecEnv, SymmetricPolicy, convert
 from domino_env.rules.options import OPTIONS
@@ -47,6 +47,13 @@ def test_one_run_takes_every_new_game_and_random_mixes(tmp_path):
     games = [*NEW_PRESETS, "draw", TrainingGame(Rules.preset("mexican-train", 8), True), "random"]
     config = TINY.replace(games=games, opponents=["past", "heuristic"], evaluate_rounds=10)
     assert load_bot(train(config, tmp_path, progress=False)).observation_version == 2
+
+
+def test_groups_of_one_set_may_keep_records_of_different_sizes(tmp_path, monkeypatch):
+    crowded = Rules(players=6, hand_size=4, target=0)
+    monkeypatch.setattr(rollouts, "random_rules", lambda *_, **__: crowded)
+    bot = train(TINY.replace(games=["draw", "random"]), tmp_path, progress=False)
+    assert load_bot(bot).network.training["updates"] == 1
 
 
 def test_mixes_keep_to_what_the_opponents_can_play(tmp_path, capsys):
