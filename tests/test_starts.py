@@ -3,20 +3,23 @@
 `tests/export` gives the same starts to JavaScript and WebAssembly.
 """
 
+import asyncio
 import itertools
 import json
 import pickle
 
 import gymnasium
+import httpx
 import numpy as np
 import pytest
-from helpers import random_play
+from helpers import random_play, run
 from starts import DEAD, STARTS
 
 import domino_env
 from domino_env import BatchGame, Game, IllegalMove, InvalidPosition, Move, PlayerView, Rules
 from domino_env.bots import analyse, beliefs, load_bot, sample_games
 from domino_env.render import to_text
+from domino_env.server.app import make_app
 
 FEATURES = ["compact", "history"]
 SINGLE = "domino_env/Dominoes-v0"
@@ -141,6 +144,19 @@ def test_a_bot_answers_in_a_batch_as_it_may_alone(view, spec):
         with pytest.raises(IllegalMove) as refusal:
             bot.choose(view)
         assert refusal.value.code == "not_on_turn"
+
+
+def test_the_pipe_and_the_server_answer_as_the_bot_does(view, capsys, monkeypatch, tmp_path):
+    bot, position = load_bot("expert"), view.to_dict()
+    (tmp_path / "input").write_text(json.dumps(position))
+    with (tmp_path / "input").open() as source:
+        monkeypatch.setattr("sys.stdin", source)
+        piped = json.loads(run(capsys, "bot", "expert")[1])
+    server = httpx.AsyncClient(transport=httpx.ASGITransport(make_app({"expert": bot})))
+    assert piped == asyncio.run(server.post("http://localhost/api/move", json=position)).json()
+    assert piped.get("move", piped.get("code")) == str(
+        bot.choose(view) if view.on_turn else "not_on_turn"
+    )
 
 
 def test_beliefs_and_an_analysis_take_every_start(view):

@@ -18,6 +18,9 @@ _POWER = NormalDist().inv_cdf(0.8)
 _MIXTURE_DEALS = 200  # the sequential test is keenest at about ten times this many deals
 _PRIOR_DEALS = 2  # imagined deals wholly won, and as many wholly lost, as Agresti and Coull add
 
+_ELO = 400 / math.log(10)
+_PRIOR_GAMES = 1  # shared evenly in each pair, so that an unbeaten bot's rating is finite
+
 
 def critical_value(deals: int, sequential: bool) -> float:
     """How many standard errors a 95% interval reaches each way.
@@ -107,10 +110,6 @@ def _student(freedom: int) -> float:
         (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
     )
     return z + sum(term / freedom**power for power, term in enumerate(terms, 1))
-
-
-_ELO = 400 / math.log(10)
-_PRIOR_GAMES = 1  # shared evenly in each pair, so that an unbeaten bot's rating is finite
 
 
 def fit_ratings(bots: int, pairs: Sequence[Contest], wins: Moments) -> tuple[Floats, Floats]:

@@ -40,6 +40,8 @@ MAX_SIZE = 250_000
 
 Reward = Literal["win", "equity", "points"]
 
+CALLER = -1
+
 
 def read_reward(reward: str) -> Reward:
     """Check the name of a reward."""
@@ -77,9 +79,6 @@ def refuse_action(rules: Rules, match: Match, row: int, action: int) -> IllegalM
     move = decode(rules.players, move_of(match["table"], action))
     error = refusal(rules, match, move)
     return IllegalMove(f"game {row}: {error}", code=error.code)
-
-
-CALLER = -1
 
 
 class MatchRunner:

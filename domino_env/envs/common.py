@@ -22,6 +22,21 @@ from domino_env.render import Screen
 from domino_env.rules.rules import Rules, differences, most_in_match
 from domino_env.rules.tiles import Move
 
+NO_GAME = "there is no game yet: call reset() first"
+OVER = "the episode is over: call reset()"
+RULES_NOTE, FEATURES_NOTE = "domino_env_rules", "domino_env_features"
+RESET_OPTIONS = ("deals", "record", "position")
+_CHECKERS_OPTION = "options"  # PettingZoo's `api_test` passes it, to see that it is tolerated
+OnIllegal = Literal["forfeit", "raise", "replace"]
+# The libraries' checkers ignore masks, and forfeit a few dozen episodes at most.
+MAX_FORFEITS = 100
+_MAX_IN_A_STEP = 5  # so that a large vector also survives a few unmasked steps
+_WAYS_OUT = (
+    "Choose among the actions of the mask, as sb3-contrib's MaskablePPO does. For a learner that "
+    'cannot, pass illegal="replace", which plays a random legal action instead. To go on '
+    'forfeiting, pass illegal="forfeit"'
+)
+
 
 class Fixed:
     """An argument that can be read back but not changed.
@@ -85,14 +100,6 @@ class OneTable(FixedArguments):
         vars(self).update(state)
         if self.np_random is self._entropy:
             self._start_unseeded()
-
-
-NO_GAME = "there is no game yet: call reset() first"
-OVER = "the episode is over: call reset()"
-
-RULES_NOTE, FEATURES_NOTE = "domino_env_rules", "domino_env_features"
-RESET_OPTIONS = ("deals", "record", "position")
-_CHECKERS_OPTION = "options"  # PettingZoo's `api_test` passes it, to see that it is tolerated
 
 
 class CopyableLock(_thread.RLock):  # type: ignore[misc]
@@ -189,18 +196,6 @@ def _check(rules: Rules, start: Game | PlayerView, what: str, kind: type[DominoE
         raise kind(f"the {what} has other rules than the environment: make one with {changes}")
     if start.over:
         raise kind(f"the {what} is of a finished game, so there is nothing left to play")
-
-
-OnIllegal = Literal["forfeit", "raise", "replace"]
-
-# The libraries' checkers ignore masks, and forfeit a few dozen episodes at most.
-MAX_FORFEITS = 100
-_MAX_IN_A_STEP = 5  # so that a large vector also survives a few unmasked steps
-_WAYS_OUT = (
-    "Choose among the actions of the mask, as sb3-contrib's MaskablePPO does. For a learner that "
-    'cannot, pass illegal="replace", which plays a random legal action instead. To go on '
-    'forfeiting, pass illegal="forfeit"'
-)
 
 
 class Referee:
