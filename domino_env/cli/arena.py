@@ -221,11 +221,13 @@ def dataset(
     reward: Annotated[
         str | None,
         typer.Option(
-            metavar="points|win|equity", help="[default: points for rounds, win for matches]"
+            metavar="points|win|equity",
+            help="What the rewards count. [default: points for rounds, win for matches]",
         ),
     ] = None,
     observation_version: Annotated[
-        int | None, typer.Option(metavar="V", help="[default: that of the rules]")
+        int | None,
+        typer.Option(metavar="V", help="Which observation. [default: the lowest that fits]"),
     ] = None,
     features: FeaturesOption = None,
     compress: Annotated[bool, typer.Option(help="Whether the shards are compressed.")] = True,
@@ -258,12 +260,13 @@ def exploit(
         typer.Option(
             metavar="search|exact|train",
             parser=str,
-            help="[default: search, or train with --out, --network or --with]",
+            help="How to respond. [default: search, or train with --out, --network or --with]",
         ),
     ] = None,
     matches: MatchesOption = False,
     minutes: Annotated[
-        float | None, typer.Option(metavar="M", help="[default: 3 to search, 1 to train]")
+        float | None,
+        typer.Option(metavar="M", help="How long to work. [default: 3 to search, 1 to train]"),
     ] = None,
     rounds: Annotated[
         int | None, typer.Option(metavar="N", help="Fresh rounds to measure on.")

@@ -156,7 +156,9 @@ def serve(
         typer.Option("--bot", metavar="[NAME=]BOT", help="Offer this bot too. May be repeated."),
     ] = None,
     only: Annotated[bool, typer.Option("--only", help="Offer no bots but those of --bot.")] = False,
-    port: Annotated[int, typer.Option(metavar="P", min=0, max=65535, help="0: any.")] = 8000,
+    port: Annotated[
+        int, typer.Option(metavar="P", min=0, max=65535, help="The port, or 0 for any free one.")
+    ] = 8000,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     origins: Annotated[
         list[str] | None,
