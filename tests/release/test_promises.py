@@ -12,21 +12,24 @@ from helpers import DATA, ROOT
 from domino_env import Rules
 from domino_env.cli import app
 
-MANUAL, SEEDS = (
-    json.loads((DATA / "formats" / name).read_text()) for name in ("manual-1.json", "seeds-1.json")
-)
+SEEDS = json.loads((DATA / "formats" / "seeds-1.json").read_text())
+MANUALS = {path.stem: json.loads(path.read_text()) for path in DATA.glob("formats/manual-*.json")}
+each_manual = pytest.mark.parametrize("manual", sorted(MANUALS))
 
 
-@pytest.mark.parametrize(("package", "names"), MANUAL["names"].items(), ids=MANUAL["names"])
-def test_every_name_in_the_manual_is_exported(package, names):
-    assert set(names) <= set(importlib.import_module(package).__all__)
+@each_manual
+def test_every_name_in_the_manual_is_exported(manual):
+    for package, names in MANUALS[manual]["names"].items():
+        assert set(names) <= set(importlib.import_module(package).__all__)
 
 
-def test_every_flag_in_the_manual_is_taken_unless_the_changelog_says_that_it_is_gone():
+@each_manual
+def test_every_flag_in_the_manual_is_taken_unless_the_changelog_says_that_it_is_gone(manual):
     commands = typer.main.get_command(app).commands
     gone = re.findall(r"`(--[a-z-]+)` is gone", (ROOT / "CHANGELOG.md").read_text())
-    for name, flags in MANUAL["flags"].items():
-        taken = {flag for option in commands[name].params for flag in option.opts}
+    for name, flags in MANUALS[manual]["flags"].items():
+        options = commands[name].params
+        taken = {flag for option in options for flag in (*option.opts, *option.secondary_opts)}
         assert set(flags) - taken <= set(gone)
 
 
