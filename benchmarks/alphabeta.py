@@ -10,6 +10,7 @@ from typing import Any
 
 import dominoes
 from dominoes.players import bota_gorda, probabilistic_alphabeta
+from tables import head, row
 
 from domino_env import Bot, Game, Move, Rules, Tile, load_bot
 
@@ -57,11 +58,9 @@ def main(spec: str = "expert-v1", rounds: str = "1000") -> None:
         both = [net_points(bot, side, deal) for side in (0, 1)]
         wins.append(50.0 * sum(each > 0 for each in both))  # a drawn round is not a win
         points.append(sum(both) / 2)
-        if deal % 25 == 24:
-            print(
-                f"{2 * len(wins)} rounds: {interval(wins)}% won, {interval(points)} a round",
-                flush=True,
-            )
+        print(f"{2 * len(wins)} of {rounds} rounds", end="\r", file=sys.stderr)
+    head("bot", "rounds", "net points a round", "percentage of rounds won")
+    row(f"`{spec}`", f"{2 * len(wins):,}", interval(points), interval(wins))
 
 
 if __name__ == "__main__":

@@ -1,28 +1,19 @@
-"""How true and how quick `analyse` is, as Markdown: python benchmarks/analysis.py"""
+"""How true `analyse` is, as Markdown: python benchmarks/analysis.py"""
 
-import itertools
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
+from tables import head, row
 
 from domino_env import Game, Rules, load_bot
 from domino_env.bots import analyse
-from domino_env.play.advice import review
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from best_response import exact_values
 
 FIRST_SEED = 1000  # the tests and the tuning use lower ones
 SMALL = (("block", 3, 4), ("draw", 3, 4), ("all-fives", 3, 4))
-WHOLE = (
-    ("draw", 2),
-    ("cross", 2),
-    ("all-fives", 2),
-    ("block-partnership", 4),
-    ("mexican-train", 4),
-)
 EXPERT = load_bot("expert")
 
 
@@ -44,24 +35,8 @@ def accuracy(rules: Rules, rounds: int) -> str:
     return f"{len(errors)} | {np.mean(errors):.2f} | {close:.0%} | {np.mean(covered):.0%}"
 
 
-def seconds(rules: Rules, rounds: int) -> str:
-    """The mean and the longest time to judge every seat's decisions of a round."""
-    times = []
-    for seed in range(rounds):
-        game = Game(rules, seed)
-        while not game.over:
-            game.play(EXPERT.choose(game.view(game.turn)))
-        list(itertools.islice(review(game, [1], range(rules.players), 0), 1))  # loads the code
-        began = time.process_time()
-        list(review(game, [1], range(rules.players), 0))
-        times.append(time.process_time() - began)
-    return f"{np.mean(times):.2f} | {max(times):.2f}"
-
-
 if __name__ == "__main__":
+    head("game", "moves", "mean error in `value`", "within 0.5 points", "`cost_ci` covers the cost")
     for name, max_pip, hand_size in SMALL:
         rules = Rules.preset(name, max_pip=max_pip, hand_size=hand_size, target=0, rounding="exact")
-        print(f"| `{name}`, double-{max_pip} | {accuracy(rules, 40)} |", flush=True)
-    for name, players in WHOLE:
-        rules = Rules.preset(name, players, target=0)
-        print(f"| `{name}`, {players} | {seconds(rules, 2)} |", flush=True)
+        row(f"`{name}`", accuracy(rules, 40))

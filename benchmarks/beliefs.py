@@ -1,6 +1,7 @@
 """How well `beliefs` foretell the hands in games of `expert`: python benchmarks/beliefs.py"""
 
 import numpy as np
+from tables import head, row
 
 from domino_env import Game, Rules, load_bot
 from domino_env.bots import beliefs
@@ -26,9 +27,10 @@ def log_losses(rules: Rules, seed: int) -> list[float]:
 
 
 if __name__ == "__main__":
+    head("game", "no model", '`model="expert"`', "gain")
     for name in GAMES:
         preset = Rules.preset(name, target=0)
         losses = np.array([log_losses(preset, SEED + index) for index in range(ROUNDS)])
         (even, weighted), gains = losses.mean(0), losses @ (1, -1)
         gain = f"{gains.mean():.3f} ± {1.96 * gains.std(ddof=1) / ROUNDS**0.5:.3f}"
-        print(f"| `{name}` | {even:.3f} | {weighted:.3f} | {gain} |", flush=True)
+        row(f"`{name}`", f"{even:.3f}", f"{weighted:.3f}", gain)

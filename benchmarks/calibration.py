@@ -11,6 +11,7 @@ import sys
 import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
+from tables import head, row
 
 from domino_env import BatchGame, Game, Rules, load_bot
 from domino_env.batch.runner import MatchRunner
@@ -27,6 +28,7 @@ HOUSE_RULES = {
     "trains, to 200": Rules.preset("mexican-train-short", 3, finish="round_end", target=200),
 }
 GAMES = {name: Rules.preset(name) for name in Rules.presets()} | HOUSE_RULES
+USUAL = ["draw", "cross", "dominican", "chicken-foot", "mexican-train"]
 
 Numbers = NDArray[np.float64]
 
@@ -54,8 +56,8 @@ def play_on(rules: Rules, games: list[Game]) -> Numbers:
     """By game and ending: 1 if the seat to move wins."""
     runner = MatchRunner(rules, len(games) * ENDINGS, [load_bot("expert")], seed=SEED + 1)
     runner.seat(runner.rows, [0] * rules.players)
-    for row in range(runner.size):
-        runner.load(row, live_match(games[row // ENDINGS].copy()))
+    for slot in range(runner.size):
+        runner.load(slot, live_match(games[slot // ENDINGS].copy()))
     runner.advance()
     sides = np.array([[rules.side_of(game.turn)] for game in games])
     return np.asarray(runner.matches["winner"].reshape(-1, ENDINGS) == sides, np.float64)
@@ -69,7 +71,7 @@ def measure(name: str, rules: Rules) -> tuple[Numbers, Numbers]:
     gaps = 100 * (chances - shares)
     gap = f"{gaps.mean():+.1f} ± {1.96 * gaps.std(ddof=1) / len(gaps) ** 0.5:.1f}"
     brier = f"{np.square(chances[:, None] - won).mean():.3f} | {won.var():.3f}"
-    print(f"| {name} | {chances.mean():.1%} | {won.mean():.1%} | {gap} | {brier} |", flush=True)
+    row(f"`{name}`", f"{chances.mean():.1%}", f"{won.mean():.1%}", gap, brier)
     return chances, shares
 
 
@@ -92,7 +94,8 @@ def plot(results: list[tuple[Numbers, Numbers]], path: str) -> None:
 
 
 if __name__ == "__main__":
-    names = [name for name in sys.argv[1:] if not name.endswith(".png")] or list(GAMES)
+    names = [name for name in sys.argv[1:] if not name.endswith(".png")] or USUAL
+    head("game", "mean chance", "share won", "difference", "Brier score", "a constant's")
     measured = [measure(name, GAMES[name]) for name in names]
     for path in set(sys.argv[1:]) - set(names):
         plot(measured, path)

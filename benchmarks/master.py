@@ -6,9 +6,9 @@ the differences have the same mean as `domino-env compare` gives, without the lu
 """
 
 import sys
-import time
 
 import numpy as np
+from tables import head, row
 
 from domino_env import Game, Move, Rules, load_bot
 from domino_env._engine.moves import encode
@@ -21,8 +21,7 @@ from domino_env.game.game import live_match
 FIRST_SEED = 20_261_227  # no tuning used these deals
 ORDERS = 32
 DEPTH = 10_000  # longer than any round, so the expert makes every move and nothing is solved
-GAMES = ["block-partnership:4:4000", "dominican:4:4000", "cross:2:2000", "draw:2:2000"]
-GAMES += ["all-fives:2:2000", "mexican-train:2:1000", "chicken-foot:4:1000"]
+GAMES = ["block-partnership:4:800", "cross:2:400", "draw:2:600", "all-fives:2:400"]
 
 
 def advantage(game: Game, move: Move, usual: Move, random: np.random.Generator) -> float:
@@ -43,8 +42,8 @@ def advantage(game: Game, move: Move, usual: Move, random: np.random.Generator) 
 def measure(name: str, players: int, rounds: int) -> None:
     rules, random = Rules.preset(name, players, target=0), np.random.default_rng(FIRST_SEED)
     master, expert = load_bot("master", 0), load_bot("expert")
-    gains, seconds = np.zeros(rounds), []
-    for index in range(-4, rounds):  # the first few load the compiled code
+    gains = np.zeros(rounds)
+    for index in range(rounds):
         game, gain = Game(rules, FIRST_SEED + index), 0.0
         while not game.over:
             if len(legal := game.legal_moves()) == 1:
@@ -53,18 +52,16 @@ def measure(name: str, players: int, rounds: int) -> None:
             view = game.view(game.turn)
             move = usual = expert.choose(view)
             if rules.side_of(game.turn) == index % rules.sides:
-                began = time.process_time()
                 move = master.choose(view)
-                seconds += [time.process_time() - began] * (index >= 0)
             gain += advantage(game, move, usual, random) if move != usual else 0.0
             game.play(move)
-        gains[max(index, 0)] = gain
+        gains[index] = gain
     points = f"{gains.mean():+.2f} ± {1.96 * gains.std(ddof=1) / rounds**0.5:.2f}"
-    speed = f"{1000 * np.mean(seconds):.0f}, {1000 * np.percentile(seconds, 99):.0f}"
-    print(f"| `{name}`, {players} | {rounds:,} | {points} | {speed} |", flush=True)
+    row(f"`{name}`, {players}", f"{rounds:,}", points)
 
 
 if __name__ == "__main__":
+    head("game, players", "rounds", "net points a round")
     for spec in sys.argv[1:] or GAMES:
         preset, *numbers = spec.split(":")
         measure(preset, *map(int, numbers))

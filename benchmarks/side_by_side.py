@@ -1,4 +1,4 @@
-"""The figures of docs/performance.md, as tables. Run it on an idle machine.
+"""The speeds of docs/results.md, as Markdown. Run it on an idle machine.
 
 python benchmarks/side_by_side.py [--release FOLDER] [PART...]
 """
@@ -15,6 +15,8 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import tables
 
 HERE = Path(__file__).resolve().parent
 
@@ -106,8 +108,8 @@ PARTS: dict[str, tuple[int, list[Row]]] = {
     "help": (9, [Row("`domino-env --help`", "s", ("show_help",))]),
     "memory": (1, [
         Row("a game of four-player `cross`, of 100,000", "bytes", ("bytes_a_game", 100_000, 1)),
-        Row("the most in 2,000 steps, of 1,024", "bytes", ("bytes_a_game", 1024, 2000)),
-        Row("the most in 10,000 steps", "bytes", ("bytes_a_game", 1024, 10_000), 1),
+        Row("the same at most, in 2,000 steps of 1,024", "bytes", ("bytes_a_game", 1024, 2000)),
+        Row("the same in 10,000 steps", "bytes", ("bytes_a_game", 1024, 10_000), 1),
     ]),
 }  # fmt: skip
 
@@ -153,7 +155,6 @@ def show(part: str, ours: Probe, release: Probe | None) -> None:
     for _ in range(turns):
         theirs = release and functools.cache(release)  # two rows may share a probe
         runs.append([measure(row, ours, theirs) for row in rows])
-    print(f"\n| {part} | figure | ratio | to the release |\n|---|---|---|---|")
     for at, row in enumerate(rows):
         figure, ratio, gain = statistics.median(run[at][0] for run in runs), "", ""
         if (other := row.beside) is not None:
@@ -161,7 +162,8 @@ def show(part: str, ours: Probe, release: Probe | None) -> None:
             ratio = f"{written(times)} times {rows[other].what}"
         if release and row.released:
             gain = f"{statistics.median(run[at][0] / run[at][1] for run in runs):.2f}"
-        print(f"| {row.what} | {written(figure)} {row.unit} | {ratio} | {gain} |", flush=True)
+        cells = [row.what, f"{written(figure)} {row.unit}", ratio]
+        tables.row(*cells, *[gain] * bool(release))
 
 
 def main() -> None:
@@ -179,6 +181,7 @@ def main() -> None:
     if options.release and not (options.release / "domino_env").is_dir():
         parser.error(f"{options.release} is not a checkout: it has no folder domino_env")
     flags = ["--cpu-time"] * options.cpu_time
+    tables.head("what", "figure", "ratio", *["to the release"] * bool(options.release))
     for part in options.parts or PARTS:
         with ExitStack() as stack:  # new processes, so that no part inherits another's threads
             ours = prober(HERE.parent, flags, stack)

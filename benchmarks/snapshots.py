@@ -6,12 +6,12 @@ Each column plays the same deals: from a bare snapshot, with `laid_by`, with `la
 a position with all its moves.
 """
 
+from tables import head, points, row
+
 from domino_env import Move, PlayerView, load_bot
-from domino_env.arena import compare
 from domino_env.bots import Bot
 
-SEED = 20_261_231  # no tuning used these deals
-ROUNDS = {"draw": 20_000, "dominican": 20_000, "all-fives": 3000, "mexican-train": 2000}
+ROUNDS = {"draw": 20_000, "dominican": 20_000, "mexican-train": 2000}
 EXTRAS = (), ("laid_by",), ("laid_by", "lacks")
 
 
@@ -30,16 +30,8 @@ class FromSnapshots:
         return self._expert.choose(PlayerView.from_dict(told))
 
 
-def points(bot: Bot | str, game: str, rounds: int) -> str:
-    """The bot's net points a round, with half the width of their 95% interval."""
-    bots = [bot, "heuristic"]
-    (pair,) = compare(bots, game, rounds=rounds, seed=SEED, workers=1, progress=False).pairs
-    low, high = pair.points_ci
-    return f"{pair.points:+.1f} ± {(high - low) / 2:.1f}"
-
-
 if __name__ == "__main__":
+    head("game", "rounds", "bare", "`laid_by`", "`laid_by` and `lacks`", "with `moves`")
     for game, rounds in ROUNDS.items():
         bots: list[Bot | str] = [*map(FromSnapshots, EXTRAS), "expert"]
-        cells = (points(bot, game, rounds) for bot in bots)
-        print(f"| `{game}` | {rounds:,} | {' | '.join(cells)} |", flush=True)
+        row(f"`{game}`", f"{rounds:,}", *(points(bot, "heuristic", game, rounds) for bot in bots))

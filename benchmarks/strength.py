@@ -1,100 +1,88 @@
-"""The tables of `expert` in docs/bots.md, as Markdown.
+"""One table of the built-in bots' strength, as Markdown.
 
-python benchmarks/strength.py [greedy] [heuristic] [frozen] [search] [presets] [mixes] [PRESET ...]
-
-Name presets to get only their rows of `heuristic`, `search` and `presets`.
+python benchmarks/strength.py greedy|frozen|presets|mixes|levels|known|exploit
 """
 
-import sys
-from collections import Counter
+import argparse
+import itertools
 
 import numpy as np
+from tables import SEED, game, head, points, row, wins
 
-from domino_env import Rules
-from domino_env.arena import compare
+from domino_env import Rules, arena
 from domino_env.learn.mixes import random_max_pip, random_rules
-from domino_env.rules.rules import preset_tables
-
-SEED = 20_261_231  # no training, and no choice between checkpoints, uses this one
-PRESETS = [name for name in sys.argv[1:] if name in Rules.presets()] or list(Rules.presets())
-SEARCH_MATCHES = {"draw": 1000, "cross": 400, "all-fives": 2000, "fives-and-threes": 2000}
-SEARCH_MATCHES |= {"dominican": 2000, "chicken-foot": 400, "mexican-train": 200}
-
-
-def margin(opponent: str, rules: Rules, rounds: int) -> tuple[float, float]:
-    (pair,) = compare(["expert", opponent], rules, rounds=rounds, seed=SEED, progress=False).pairs
-    return pair.points, pair.points_ci[1] - pair.points
-
-
-def points(opponent: str, rules: Rules, rounds: int) -> str:
-    return "{:+.2f} ± {:.2f}".format(*margin(opponent, rules, rounds))
-
-
-def wins(opponent: str, rules: Rules, matches: int) -> str:
-    (pair,) = compare(["expert", opponent], rules, matches=matches, seed=SEED, progress=False).pairs
-    low, high = pair.win_rate_ci
-    return f"{pair.win_rate:.1%} ± {50 * (high - low):.1f}"
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def greedy() -> None:
-    for name in ("draw", "cross", "block-partnership", "mexican-train"):
-        rules = Rules.preset(name)
-        row(f"`{name}`, {rules.players}", points("greedy", rules, 20_000))
-
-
-def heuristic() -> None:
-    for name in PRESETS:
-        tables = preset_tables(name)
-        cells = (points("heuristic", tables[n], 12_000) if n in tables else "" for n in range(2, 9))
-        row(f"`{name}`", *cells)
+    head("game, players", "`heuristic`", "`expert`")
+    for name in ("draw", "cross", "all-fives", "block-partnership", "mexican-train"):
+        row(game(name), *(points(bot, "greedy", name, 20_000) for bot in ("heuristic", "expert")))
 
 
 def frozen() -> None:
-    """Against `expert-v1`."""
-    for name in (
-        "cross",
-        "block-partnership",
-        "all-fives",
-        "block",
-        "draw-free",
-        "cross-partnership",
-    ):
-        row(f"`{name}`", points("expert-v1", Rules.preset(name), 60_000))
-
-
-def search() -> None:
-    for name in filter(SEARCH_MATCHES.__contains__, PRESETS):
-        rules, matches = Rules.preset(name), SEARCH_MATCHES[name]
-        row(f"`{name}`, {rules.players}", f"{matches:,}", wins("search", rules, matches))
+    head("game, players", "net points a round")
+    games = "cross", "block-partnership", "all-fives", "block", "draw-free", "cross-partnership"
+    for name in games:
+        row(game(name), points("expert", "expert-v1", name, 60_000))
 
 
 def presets() -> None:
-    """Each preset at its usual size: matches against `heuristic`, and rounds against `search`."""
-    for name in PRESETS:
-        rules = Rules.preset(name)
-        against = wins("heuristic", rules, 1000), points("search", rules, 1000)
-        row(f"`{name}`, {rules.players}", *against)
+    against = "points from `heuristic`", "matches won against `heuristic`", "points from `search`"
+    head("game, players", *against)
+    for name in Rules.presets():
+        row(
+            game(name),
+            points("expert", "heuristic", name, 12_000),
+            wins("expert", "heuristic", name, 1000),
+            points("expert", "search", name, 1000),
+        )
 
 
 def mixes() -> None:
     """Against `heuristic`, on mixes of options that training leaves out."""
-    random, verdicts = np.random.default_rng(SEED + 1), Counter[str]()
+    random, pairs = np.random.default_rng(SEED + 1), list[arena.Pair]()
     for _ in range(100):
         max_pip = random_max_pip(random)
         rules = random_rules(random, max_pip, matches=False, held_out=True, observation_version=2)
-        shape = rules.players, rules.max_pip, rules.hand_size, rules.layout, rules.draw, rules.count
-        mean, error = margin("heuristic", rules, 3000)
-        verdicts["wins" if mean > error else "loses" if mean < -error else "too close"] += 1
-        row(*shape, f"{mean:+.2f} ± {error:.2f}")
-    print(dict(verdicts))
+        bots = ["expert", "heuristic"]
+        pairs += arena.compare(bots, rules, rounds=3000, seed=SEED, progress=False).pairs
+    verdicts: list[str] = [pair.verdict for pair in pairs]
+    worst = min(pairs, key=lambda pair: pair.points)
+    kinds = "better", "too close to call", "worse"
+    head(*kinds, "net points a round in the worst mix")
+    margin = worst.points_ci[1] - worst.points
+    row(*map(verdicts.count, kinds), f"{worst.points:+.1f} ± {margin:.1f}")
+
+
+def levels() -> None:
+    """Each level against the one below."""
+    steps = list(itertools.pairwise(("random", "beginner", "casual", "club", "expert")))
+    head("game, players", *(f"`{higher}` against `{lower}`" for lower, higher in steps))
+    for name in ("draw", "cross", "all-fives", "block-partnership"):
+        row(game(name), *(wins(higher, lower, name, 2000) for lower, higher in steps))
+
+
+def known() -> None:
+    head("game, players", "rounds", "net points a round")
+    sizes = ("draw", 2, 4), ("draw", 4, 2), ("cross", 2, 1), ("cross", 4, 1)
+    for name, players, millions in sizes:
+        rules, rounds = Rules.preset(name, players), millions * 1_000_000
+        row(game(name, players), f"{rounds:,}", points("greedy", "random", rules, rounds, seed=77))
+
+
+def exploit() -> None:
+    """With the defaults, which search for three minutes on every core."""
+    head("game, players", "rounds searched", "net points a round")
+    for name in ("block", "cross", "block-partnership"):
+        found = arena.exploit("expert-v1", name, seed=SEED, progress=False)
+        if found.interrupted:
+            raise KeyboardInterrupt
+        low, high = found.gain_ci
+        row(game(name), f"{found.rounds:,}", f"{found.gain:+.2f} ± {(high - low) / 2:.2f}")
 
 
 if __name__ == "__main__":
-    tables = {each.__name__: each for each in (greedy, heuristic, frozen, search, presets, mixes)}
-    for table in [name for name in sys.argv[1:] if name not in PRESETS] or tables:
-        print(f"\n{table}")
-        tables[table]()
+    tables = {it.__name__: it for it in (greedy, frozen, presets, mixes, levels, known, exploit)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", choices=tables)
+    tables[parser.parse_args().table]()
