@@ -8,7 +8,7 @@ install = (test -x $(1)/bin/pip || $(PYTHON) -m venv $(1)) && \
 # Installing skips bytecode, so let Python keep it: each new process would compile torch again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo lint test runtime browser test-firefox test-wheel test-lowest test-trainers test-bounds test-thorough
+.PHONY: demo lint test reference runtime browser test-firefox test-wheel test-lowest test-trainers test-bounds test-thorough
 
 demo: .venv/.train  ## Train a bot for a minute, and compare it with the baselines
 	out=runs/demo-$$(date +%Y%m%d-%H%M%S) && \
@@ -22,6 +22,9 @@ lint: .venv/.dev  ## Lint and type-check
 
 test: lint tests/js/node_modules  ## Lint, type-check and test
 	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+reference: .venv/.dev  ## Write docs/reference.md again, after a change to a docstring or to help
+	$(BIN)/python docs/build_reference.py
 
 runtime: .venv-runtime/.ready  ## Build the WebAssembly modules again, after a change to compiled code
 	.venv-runtime/bin/python -m runtime.build
