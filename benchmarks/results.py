@@ -29,7 +29,6 @@ SECTIONS = {
     "training": "training.py",
     "exploitability": "exploitability.py runs/learners",
     "speed": "side_by_side.py",
-    "calls": "calls.py",
 }
 
 

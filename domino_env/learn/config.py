@@ -77,6 +77,10 @@ def _setting(default: Any, read: Callable[..., Any], *limits: Any) -> Any:
     return field(default=default, metadata={"read": lambda value, name: read(value, name, *limits)})
 
 
+def _rate(value: object, name: str) -> float | None:
+    return None if value is None else real(value, name)
+
+
 def _text(value: object, name: str) -> str:
     if not isinstance(value, str | os.PathLike):
         raise InvalidConfig(f"{name} must be text, not {short_repr(value)}")
@@ -182,9 +186,9 @@ class TrainingConfig:
     learn_share: float = _setting(0.3, real, 0.01, 1)
     """About this share of the decisions is learnt from, and most often those that teach most."""
     minibatches: int = _setting(8, whole, 1, 1024)
-    learning_rate: float = _setting(3e-3, real)
+    learning_rate: float | None = _setting(None, _rate)
     """Adam's rate. Both rates fall to 0 over the run."""
-    muon_rate: float = _setting(0.012, real)
+    muon_rate: float | None = _setting(None, _rate)
     """The rate for the hidden layers' matrices. With 0, Adam trains those too."""
     entropy: float = _setting(0.04, real)
     final_entropy: float = _setting(0.004, real)
@@ -266,7 +270,17 @@ class TrainingConfig:
             raise InvalidConfig(
                 "partners need a game with teams, such as block-partnership or dominican"
             )
-        return self.replace(features=self.features_read)
+        adam, muon = self.rates
+        return self.replace(features=self.features_read, learning_rate=adam, muon_rate=muon)
+
+    @property
+    def rates(self) -> tuple[float, float]:
+        """Adam's and Muon's. A new network's usual rates would undo what a trained one knows."""
+        adam, muon = (0.00075, 0.003) if self.start_from else (0.003, 0.012)
+        return (
+            adam if self.learning_rate is None else self.learning_rate,
+            muon if self.muon_rate is None else self.muon_rate,
+        )
 
     @property
     def objectives(self) -> tuple[str, ...]:

@@ -87,7 +87,7 @@ class Learner:
             gradients = self._group.total(optimiser.gather()) / self._group.size
             lengths.append(torch.linalg.norm(gradients))
             gradients /= lengths[-1].clamp(min=1)
-            optimiser.step(gradients, config.learning_rate * pace, config.muon_rate * pace)
+            optimiser.step(gradients, *(rate * pace for rate in config.rates))
         extremes = torch.stack(lengths).mean(), optimiser.weights.abs().max()
         return torch.cat((totals / count, torch.stack(extremes)))
 

@@ -57,7 +57,7 @@ def test_self_play_learns_to_beat_greedy_and_leaves_a_full_run(tmp_path):
     (pair,) = compare([bot, "greedy"], rounds=4000, seed=1, workers=1, progress=False).pairs
     assert pair.points_ci[0] > 5
 
-    assert TrainingConfig.from_file(tmp_path / "config.json") == config
+    assert TrainingConfig.from_file(tmp_path / "config.json") == config.checked()
     assert np.array_equal(weights(tmp_path / "best.safetensors"), weights(tmp_path))
     assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
     metrics = json.loads((tmp_path / "metrics.jsonl").read_text())
@@ -185,8 +185,8 @@ def test_a_resumed_run_says_what_was_run_stage_by_stage(tmp_path):
     train(TINY, tmp_path, progress=False)
     with pytest.raises(DominoError, match="diverged"):
         resume(tmp_path, updates=50, learning_rate=1e20, muon_rate=1e20, progress=False)
-    resume(tmp_path, updates=2, learning_rate=0.001, muon_rate=TINY.muon_rate, tables=8)
-    assert TrainingConfig.from_file(tmp_path / "config.json") == TINY
+    resume(tmp_path, updates=2, learning_rate=0.001, muon_rate=TINY.rates[1], tables=8)
+    assert TrainingConfig.from_file(tmp_path / "config.json") == TINY.checked()
     stages = json.loads((tmp_path / "config.json").read_text())["stages"]
     same = {"version": __version__, "learners": 1}
     changes = {"updates": 5, "tables": 8, "learning_rate": 0.001}
@@ -365,3 +365,11 @@ def test_the_recipe_has_each_stage_after_its_start_and_ends_as_the_shipped_netwo
 
 def test_random_rules_are_stored_in_one_spelling():
     assert TrainingConfig.from_dict({"rules": " RANDOM"}).games == (TrainingGame("random"),)
+
+
+def test_a_run_from_a_trained_network_learns_gently_unless_it_is_told_its_rates(tmp_path):
+    config = TINY.replace(start_from="expert", updates=1, evaluate_rounds=0)
+    assert config.rates == pytest.approx([rate / 4 for rate in TINY.rates])
+    train(config.replace(muon_rate=0.02), tmp_path, progress=False)
+    stored = json.loads((tmp_path / "config.json").read_text())
+    assert (stored["learning_rate"], stored["muon_rate"]) == (0.00075, 0.02)
