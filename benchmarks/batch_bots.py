@@ -70,30 +70,29 @@ def measure(trial: str, batched: bool) -> float:
     return count / min(times)
 
 
-def share_in_forward() -> float:
-    """The percentage of a comparison's time that a small recurrent network takes itself."""
+def share_in_forward(width: int) -> float:
+    """The percentage of a comparison's time that a GRU with a state for each seat takes itself."""
     import torch
 
     torch.set_num_threads(1)
-    words, memory = torch.nn.Embedding(16, 8), torch.nn.GRU(5 * 8, 32, batch_first=True)
-    head = torch.nn.Linear(32 + 49, 51)
+    read, head = torch.nn.Linear(376, width), torch.nn.Linear(width, 51)
+    remember = torch.nn.GRUCell(width, width)
 
-    class Reader:
-        features = "hand", "history"
+    class Recurrent:
+        initial_state = np.zeros(width, np.float32)
         seconds = 0.0
 
         @torch.no_grad()
-        def choose_batch(self, observations: NDArray[np.float32], masks: NDArray[np.int8]) -> Any:
-            hand, history = torch.from_numpy(observations).tensor_split([49], 1)
+        def choose_batch(self, observations: Any, masks: Any, states: Any) -> Any:
             began = time.perf_counter()
-            _, last = memory(words(history.long()).view(len(hand), -1, 5 * 8))
-            logits = head(torch.cat((last[0], hand), 1))
+            after = remember(read(torch.from_numpy(observations)).relu(), torch.from_numpy(states))
+            actions = head(after).masked_fill(torch.from_numpy(masks) == 0, -1e9).argmax(1)
             self.seconds += time.perf_counter() - began
-            return np.where(masks, logits.numpy(), -np.inf).argmax(1)
+            return actions.numpy(), after.numpy()
 
-    for rounds in (4, 2000):  # the first loads the engine
-        bot, began = Reader(), time.perf_counter()
-        compare([bot, "greedy"], "block-partnership", rounds=rounds, workers=1, progress=False)
+    for rounds in (4, 10_000):  # the first loads the engine
+        bot, began = Recurrent(), time.perf_counter()
+        compare([bot, "greedy"], RULES, rounds=rounds, workers=1, progress=False)
     return 100 * bot.seconds / (time.perf_counter() - began)
 
 

@@ -112,10 +112,10 @@ def sample(at_once: bool) -> float:
     return speed.rate(deal, SECONDS)
 
 
-def sequence_share() -> float:
+def memory_share(width: int) -> float:
     import batch_bots
 
-    return batch_bots.share_in_forward()
+    return batch_bots.share_in_forward(width)
 
 
 def dataset(*options: str) -> float:

@@ -65,9 +65,10 @@ PARTS: dict[str, tuple[int, list[Row]]] = {
     "research": (2, [
         Row("`dataset expert`", "rows/s", ("dataset",)),
         Row("`dataset expert --states`", "rows/s", ("dataset", "--states")),
-        Row("a recurrent network's share of `compare`", "%", ("sequence_share",), None, False),
+        Row("a GRU of 96: its share of `compare`", "%", ("memory_share", 96), None, False),
+        Row("a GRU of 256", "%", ("memory_share", 256), None, False),
         Row("`sample_games` and then `load`", "games/s", ("sample", False), None, False),
-        Row("`BatchGame.sample`", "games/s", ("sample", True), 3, False),
+        Row("`BatchGame.sample`", "games/s", ("sample", True), 4, False),
     ]),
     "threads": (3, [
         Row("16,384 games of `block`, one thread", "steps/s", ("batch", "block", 2, 16_384, 1)),
