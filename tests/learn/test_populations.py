@@ -73,7 +73,8 @@ def test_every_decision_is_learnt_from_once_even_if_its_outcome_comes_an_update_
 def test_a_run_with_tables_of_weights_is_stored_and_resumes(tmp_path):
     config = TINY.replace(opponents={"past": 1, "greedy": 2}, partners={"past": 1, "expert": 1})
     train(config, tmp_path, progress=False)
-    assert TrainingConfig.from_file(tmp_path / "config.json") == config
+    stored = TrainingConfig.from_file(tmp_path / "config.json")
+    assert stored == config.replace(learning_rate=0.003, muon_rate=0.012)  # the rates that it used
     resume(tmp_path, updates=1, progress=False)
     with pytest.raises(InvalidConfig, match="cannot change partners"):
         resume(tmp_path, updates=1, partners=["greedy"])
